@@ -1,0 +1,62 @@
+/* grid/backend.h: what runs the arithmetic of grid/, on a GPU or on threads.
+ *
+ * Work goes through a queue, in order, and may still be running when a call returns. One thread uses a
+ * queue at a time. The first failure sticks: later calls do nothing, those that return memory give NULL,
+ * and gm_wait reports it. So a recipe of many calls needs one check.
+ *
+ * The host may not touch backend memory. All memory belongs to its queue, and goes back when that closes. */
+#pragma once
+
+#include "grid/bin_job.h"
+#include "grid/error.h"
+#include "grid/rope.h"
+#include "grid/stats.h"
+#include "grid/table.h"
+
+GM_BEGIN_C
+
+typedef struct gm_backend gm_backend;
+typedef struct gm_queue gm_queue;
+
+const char *gm_backend_name(const gm_backend *backend);   /* "gpu" or "cpu". */
+const char *gm_backend_device(const gm_backend *backend); /* For people. */
+void gm_backend_close(gm_backend *backend);               /* After its queues. Accepts NULL. */
+
+gm_queue *gm_queue_open(gm_backend *backend, gm_error *err);
+void gm_queue_close(gm_queue *queue); /* Accepts NULL. */
+bool gm_wait(gm_queue *queue, gm_error *err);
+
+void *gm_alloc(gm_queue *queue, size_t size);
+void *gm_alloc_zeroed(gm_queue *queue, size_t size);
+/* Host memory that the backend copies to and from at full speed. */
+void *gm_alloc_host(gm_queue *queue, size_t size);
+/* Lets later work on this queue reuse backend memory. Accepts NULL. */
+void gm_free(gm_queue *queue, void *memory);
+void gm_zero(gm_queue *queue, void *memory, size_t size);
+/* Between any two kinds of memory. The host leaves both alone until gm_wait. */
+void gm_copy(gm_queue *queue, void *to, const void *from, size_t size);
+/* Waits, and shows backend memory to the host. The view holds while that memory is left unchanged. */
+const void *gm_fetch(gm_queue *queue, const void *memory, size_t size);
+
+/* Empty cells for a grid, with the given gm_plane bits. */
+gm_cells gm_cells_alloc(gm_queue *queue, const gm_geometry *grid, unsigned planes);
+/* The free locks that gm_bin needs for a grid. */
+int *gm_locks_alloc(gm_queue *queue, const gm_geometry *grid);
+/* A host chunk to fill with records for gm_bin. It is the caller's until then. */
+uint8_t *gm_stage(gm_queue *queue, size_t *capacity);
+/* Adds points to cells. `records` is the chunk last staged, or backend memory. */
+void gm_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
+
+/* Runs an operation for each of width by height places. Use GM_RUN, from grid/ops.h. */
+void gm_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
+
+/* Waits, and fills results, on the host, with the statistics of each array of `size` values. */
+void gm_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
+
+/* Waits, and lists in backend memory, rising, the indices of the flags that are not 0. */
+const uint32_t *gm_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
+
+/* Appends the table's text to the rope. The text is there after gm_wait. */
+void gm_print(gm_queue *queue, const gm_table *table, gm_rope *rope);
+
+GM_END_C

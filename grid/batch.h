@@ -1,0 +1,32 @@
+/* grid/batch.h: bins a stream of records into scratch cells while it arrives. */
+#pragma once
+
+#include "grid/backend.h"
+#include "grid/sink.h"
+
+typedef struct {
+    gm_geometry grid; /* Only its resolution counts if the bounds are automatic. */
+    bool automatic;   /* The grid is fitted to the points, which are kept until the end for that. */
+    gm_rules rules;
+    unsigned planes; /* The gm_plane bits to fill. */
+    uint64_t max_points, max_cells;
+} gm_batch_plan;
+
+/* Each point counts once: received is the sum of the next four. */
+typedef struct {
+    uint64_t received, binned, outside, filtered, invalid;
+    uint64_t at_origin;    /* Exactly 0,0,0 in the points' frame, and not filtered. */
+    gm_box outside_extent; /* If any are outside. */
+    unsigned roles;        /* The fields that the points had, as GM_ROLE_BIT. */
+} gm_point_counts;
+
+typedef struct gm_batch gm_batch;
+
+gm_batch *gm_batch_open(gm_queue *queue, const gm_batch_plan *plan, gm_error *err);
+gm_sink *gm_batch_sink(gm_batch *batch);
+/* The cells belong to the queue. */
+bool gm_batch_finish(gm_batch *batch, gm_cells *cells, gm_point_counts *counts, gm_error *err);
+void gm_batch_close(gm_batch *batch); /* Accepts NULL. */
+
+/* Rules that keep every point where it is. */
+gm_rules gm_rules_default(void);

@@ -1,0 +1,90 @@
+/* grid/cell.h: what a cell keeps of its points.
+ *
+ * A cell's parts lie in separate planes, so a request holds only those that its layers need. In every
+ * plane all zeros is an empty cell, and merging is exact in any order. */
+#pragma once
+
+#include "grid/geometry.h"
+#include "grid/stats.h"
+
+#define GM_HEIGHT_LIMIT 0x1p20
+#define GM_SLABS_PER_UNIT 16
+
+/* A point in the map's frame. */
+typedef struct {
+    double x, y, z;
+    double value;     /* z, or the field asked for in its place. */
+    double intensity; /* Null if it has none. */
+    uint32_t color;   /* GM_HAS_COLOR | 0xRRGGBB, or 0. */
+} gm_sample;
+
+enum { GM_HAS_COLOR = 1 << 24 };
+
+typedef struct {
+    gm_u128 intensity_sum; /* In ticks. */
+    uint64_t intensity_count;
+    uint64_t bottom, top;   /* Keys of the extremes of z, whatever the statistics are of. */
+    uint64_t top_intensity; /* A key. Of several points at the top, the greatest; the colour likewise. */
+    uint64_t slabs;         /* Bit k: a point lies k slabs above the slab of the lowest. */
+    uint64_t top_color;
+} gm_details;
+
+GM_INLINE int64_t gm_slab_of(double z)
+{
+    return (int64_t)floor(z * GM_SLABS_PER_UNIT);
+}
+
+GM_INLINE uint64_t gm_slabs_above(const gm_details *details, int64_t lowest_slab)
+{
+    int64_t rise = gm_slab_of(gm_from_key(~details->bottom)) - lowest_slab;
+    return rise < 64 ? details->slabs << rise : 0;
+}
+
+GM_INLINE void gm_details_merge(gm_details *into, const gm_details *from)
+{
+    if (!from->top)
+        return;
+    if (!into->top) {
+        *into = *from;
+        return;
+    }
+    uint64_t bottom = GM_MAX(into->bottom, from->bottom);
+    int64_t lowest_slab = gm_slab_of(gm_from_key(~bottom));
+    into->slabs = gm_slabs_above(into, lowest_slab) | gm_slabs_above(from, lowest_slab);
+    into->bottom = bottom;
+    into->intensity_sum += from->intensity_sum;
+    into->intensity_count += from->intensity_count;
+    if (from->top > into->top) {
+        into->top = from->top;
+        into->top_intensity = from->top_intensity;
+        into->top_color = from->top_color;
+    } else if (from->top == into->top) {
+        into->top_intensity = GM_MAX(into->top_intensity, from->top_intensity);
+        into->top_color = GM_MAX(into->top_color, from->top_color);
+    }
+}
+
+GM_INLINE void gm_details_add(gm_details *details, const gm_sample *sample)
+{
+    gm_details one;
+    bool has_intensity = fabs(sample->intensity) < GM_VALUE_LIMIT;
+    one.intensity_sum = has_intensity ? (gm_u128)(gm_i128)llrint(sample->intensity * GM_TICKS) : 0;
+    one.intensity_count = has_intensity;
+    one.top = gm_key_of(sample->z + 0.0);
+    one.bottom = ~one.top;
+    one.top_intensity = has_intensity ? gm_key_of(sample->intensity) : 0;
+    one.slabs = 1;
+    one.top_color = sample->color;
+    gm_details_merge(details, &one);
+}
+
+typedef enum {
+    GM_PLANE_DETAILS = 1,
+} gm_plane;
+
+/* A grid's cells by row and then column, in backend memory. A plane that is not kept is NULL. */
+typedef struct {
+    gm_geometry grid;
+    gm_stats *stats;
+    gm_details *details;
+} gm_cells;

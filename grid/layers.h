@@ -1,0 +1,34 @@
+/* grid/layers.h: the table of layers. */
+#pragma once
+
+#include "grid/backend.h"
+
+/* What layers are computed from. */
+typedef struct {
+    gm_cells cells;
+} gm_layer_source;
+
+typedef struct {
+    const char *name, *unit, *meaning;
+    unsigned planes;    /* The gm_plane bits that it reads. */
+    unsigned roles;     /* The fields that points need for it, as GM_ROLE_BIT. */
+    int quantity;       /* A gm_quantity: what it reads off each cell. */
+    uint8_t decimals;   /* In text, unless the request says. */
+    bool zero_is_empty; /* An empty cell is 0, not null. */
+} gm_layer;
+
+typedef struct {
+    const gm_layer *layer;
+    char name[24];
+} gm_layer_choice;
+
+typedef struct {
+    gm_layer_choice items[GM_MAX_LAYERS];
+    size_t count;
+} gm_layer_list;
+
+const gm_layer *gm_layer_table(size_t *count);
+/* False if no layer has that name. */
+bool gm_layer_find(const char *name, gm_layer_choice *choice);
+unsigned gm_layer_planes(const gm_layer_list *layers);
+unsigned gm_layer_roles(const gm_layer_list *layers);

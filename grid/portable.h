@@ -1,0 +1,60 @@
+/* grid/portable.h: what lets one header serve both the C and the CUDA compiler. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define GM_INLINE static __host__ __device__ __forceinline__
+#else
+#define GM_INLINE static inline __attribute__((always_inline, unused))
+#endif
+
+#ifdef __cplusplus
+#define GM_BEGIN_C extern "C" {
+#define GM_END_C }
+#else
+#define GM_BEGIN_C
+#define GM_END_C
+#endif
+
+#define GM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define GM_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define GM_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define GM_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+__extension__ typedef __int128 gm_i128;
+__extension__ typedef unsigned __int128 gm_u128;
+
+GM_INLINE uint64_t gm_bits_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+GM_INLINE double gm_double_of(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* "No value". Processors disagree on the bits of a computed NaN, so answers carry only this one. */
+GM_INLINE double gm_null(void)
+{
+    return gm_double_of(0x7ff8000000000000U);
+}
+
+GM_INLINE bool gm_is_null(double value)
+{
+    return value != value;
+}
+
+GM_INLINE size_t gm_divide_up(size_t count, size_t size)
+{
+    return (count + size - 1) / size;
+}

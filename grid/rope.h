@@ -1,0 +1,30 @@
+/* grid/rope.h: an answer as a list of pieces, so that bulk bytes reach the socket uncopied.
+ * All zeros is an empty one. */
+#pragma once
+
+#include "grid/buffer.h"
+
+GM_BEGIN_C
+
+typedef struct {
+    const void *bytes;
+    size_t size;
+    void *owned; /* Freed with the rope. */
+} gm_piece;
+
+typedef struct {
+    gm_buffer list;
+    size_t size; /* Of all pieces together. */
+} gm_rope;
+
+const gm_piece *gm_rope_pieces(const gm_rope *rope, size_t *count);
+
+/* The bytes must outlive the rope. A queue's host memory does, for the answer made on that queue. */
+bool gm_rope_borrow(gm_rope *rope, const void *bytes, size_t size, gm_error *err);
+/* Takes over memory from malloc, also on failure. */
+bool gm_rope_adopt(gm_rope *rope, void *bytes, size_t size, gm_error *err);
+bool gm_rope_copy(gm_rope *rope, const void *bytes, size_t size, gm_error *err);
+bool gm_rope_printf(gm_rope *rope, gm_error *err, const char *format, ...) GM_PRINTF(3);
+void gm_rope_free(gm_rope *rope);
+
+GM_END_C

@@ -1,0 +1,1 @@
+# Builds gm_in.

@@ -1,0 +1,59 @@
+/* proto/in/reader.h: a request's body in, points out. The only header of this folder that others use. */
+#pragma once
+
+#include "grid/sink.h"
+#include "grid/workers.h"
+#include "proto/option.h"
+
+/* How to read a body. All zeros is the default. Text is borrowed for the whole request. */
+typedef struct {
+    const char *format; /* `input`; NULL to tell it from the content. */
+    const char *fields;
+    const char *value; /* The field that takes the role GM_VALUE. */
+    uint32_t stride;
+    bool big_endian;
+} gm_input_options;
+
+extern const gm_option gm_input_option_table[];
+
+/* A coordinate system as the file gave it. All zeros is none. */
+typedef struct {
+    uint32_t epsg;
+    char *wkt;
+    /* The three GeoTIFF key records of a LAS file, in host byte order. */
+    uint16_t *geo_keys;
+    double *geo_doubles;
+    char *geo_ascii;
+    size_t geo_key_count, geo_double_count; /* Of array elements. */
+} gm_crs;
+
+/* How the body was read. It shows in the answer, so it may not depend on how the upload was cut or on the
+ * order of the points. */
+typedef struct {
+    const char *format; /* As `input` names it. */
+    char detail[256];   /* For people: "binary_compressed, x y z rgb, gzip". */
+    bool layout_given;  /* The user's `fields` laid out binary records, so it may be wrong. */
+    gm_crs crs;         /* Owned by the reader. */
+} gm_input_report;
+
+typedef struct {
+    gm_input_options options;
+    unsigned roles; /* The fields wanted beside x, y and z, as GM_ROLE_BIT. Others need not be read. */
+    const char *content_type, *content_encoding; /* The request's headers, or NULL. */
+    uint64_t max_bytes; /* For the body once expanded. The caller checks it as it was sent. */
+    uint64_t max_points;
+    gm_sink *sink;
+    gm_workers *workers; /* May be NULL. */
+    gm_warnings *warnings;
+} gm_input;
+
+typedef struct gm_reader gm_reader;
+
+/* Copies *input. Fails for what can be refused before any of the body is seen. */
+gm_reader *gm_reader_open(const gm_input *input, gm_error *err);
+/* Takes the body in pieces of any size. After a failure only gm_reader_close may follow. */
+bool gm_reader_feed(gm_reader *reader, const void *bytes, size_t size, gm_error *err);
+bool gm_reader_finish(gm_reader *reader, gm_error *err);
+/* Complete after gm_reader_finish, and valid until gm_reader_close. */
+const gm_input_report *gm_reader_report(const gm_reader *reader);
+void gm_reader_close(gm_reader *reader); /* Accepts NULL. */

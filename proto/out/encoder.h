@@ -1,0 +1,41 @@
+/* proto/out/encoder.h: a raster in, an answer's body out. */
+#pragma once
+
+#include "grid/batch.h"
+#include "grid/raster.h"
+#include "proto/in/reader.h"
+#include "proto/option.h"
+
+typedef struct gm_output_format gm_output_format;
+
+typedef struct {
+    const gm_output_format *format; /* NULL until `format` or Accept has chosen. */
+    gm_layer_list layers;           /* Empty until `layers` or the format's default has. */
+    gm_box window;
+    bool has_window;
+    int decimals; /* Negative for each layer's own. */
+    bool float64;
+} gm_output_options;
+
+extern const gm_option gm_output_option_table[];
+gm_output_options gm_output_defaults(void);
+
+/* Picks the format, by the Accept header (or NULL) if no option did, and its default layers.
+ * Fails for options that the format cannot serve, before any of the body is read. */
+bool gm_output_settle(gm_output_options *options, const char *accept, gm_error *err);
+
+typedef struct {
+    const gm_raster *raster;
+    const gm_output_options *options;
+    const gm_point_counts *points; /* NULL if the request brought none; input likewise. */
+    const gm_input_report *input;
+    const gm_warnings *warnings;
+    gm_workers *workers;
+} gm_answer;
+
+struct gm_output_format {
+    const char *name;
+    const char *content_type;
+    const char *default_layers;
+    bool (*encode)(const gm_answer *answer, gm_rope *body, gm_error *err);
+};

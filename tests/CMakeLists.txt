@@ -1,0 +1,12 @@
+pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+
+# A Check program from NAME.c, which defines test_suite(), and the libraries that follow.
+function(gridmapd_unit_test name)
+  add_executable(${name} ${name}.c ${PROJECT_SOURCE_DIR}/tests/unit/main.c)
+  target_link_libraries(${name} PRIVATE PkgConfig::check ${ARGN})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endfunction()
+
+add_subdirectory(unit)
+add_subdirectory(in)
