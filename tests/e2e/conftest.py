@@ -1,0 +1,95 @@
+"""Fixtures. A test that uses `daemon`, `start_daemon` or `backend` runs once on each backend."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.gridmapd import Daemon, program  # noqa: E402
+from harness.process import StartError  # noqa: E402
+
+# Every server here is local, whatever proxy the machine has for curl and urllib.
+os.environ["no_proxy"] = "*"
+
+
+def stop_cleanly(daemon):
+    """A crash, a leak or a sanitizer's report shows in the exit status."""
+    assert daemon.stop() == 0, daemon.log[-8000:]
+
+
+def pytest_sessionstart():
+    if not program().is_file():
+        raise pytest.UsageError(f"{program()} is not there: build it, or set GRIDMAPD_BIN")
+
+
+@pytest.fixture(scope="session")
+def cpu_daemon(tmp_path_factory):
+    daemon = Daemon(tmp_path_factory.mktemp("cpu"), backend="cpu")
+    yield daemon
+    stop_cleanly(daemon)
+
+
+@pytest.fixture(scope="session")
+def gpu_daemon(tmp_path_factory):
+    try:
+        daemon = Daemon(tmp_path_factory.mktemp("gpu"), backend="gpu")
+    except StartError as error:
+        if os.environ.get("GRIDMAPD_REQUIRE_GPU") == "1":
+            raise
+        pytest.skip(f"NO GPU: {error.log.strip()}")
+    yield daemon
+    stop_cleanly(daemon)
+
+
+@pytest.fixture(scope="session", params=["cpu", "gpu"])
+def backend(request):
+    """The name of a backend that can start here."""
+    request.getfixturevalue(f"{request.param}_daemon")
+    return request.param
+
+
+@pytest.fixture
+def daemon(request, backend):
+    """A daemon with the default settings, shared by all tests."""
+    shared = request.getfixturevalue(f"{backend}_daemon")
+    yield shared
+    assert shared.running, shared.log[-8000:]
+
+
+@pytest.fixture
+def start_daemon(backend, tmp_path_factory):
+    """Starts daemons of the test's own: start_daemon("--flag", config="[limits]...", env={...}).
+
+    One that refuses to start raises StartError. Those that the test has not stopped or killed
+    are stopped after it, and must exit cleanly.
+    """
+    started = []
+
+    def start(*flags, **settings):
+        started.append(Daemon(tmp_path_factory.mktemp("daemon"), *flags, **{"backend": backend, **settings}))
+        return started[-1]
+
+    yield start
+    left = [daemon for daemon in started if daemon.process.returncode is None]
+    for daemon in left:
+        daemon.stop()
+    for daemon in left:
+        stop_cleanly(daemon)
+
+
+@pytest.fixture(scope="session")
+def clouds():
+    """The folder of real point-cloud files."""
+    folder = os.environ.get("GRIDMAPD_CLOUDS")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("NO REAL CLOUDS: set GRIDMAPD_CLOUDS to their folder")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """Finds a program, as in tool("curl"), or skips the test."""
+    return lambda name: shutil.which(name) or pytest.skip(f"NO {name} on the PATH")
