@@ -1,0 +1,195 @@
+#include "proto/in/columns.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+enum { NO_RANK = 1000, LIST_SIZE = 400 };
+
+/* As `simplify` leaves them, the likeliest first. */
+static const char *const role_names[GM_ROLES] = {
+    [GM_X] = "x xm posx positionx pointx points0 coordx xcoord xcoordinate xpos easting east eastings "
+             "rechtswert longitude lon lng long",
+    [GM_Y] = "y ym posy positiony pointy points1 coordy ycoord ycoordinate ypos northing north northings "
+             "hochwert latitude lat",
+    [GM_Z] = "z zm posz positionz pointz points2 coordz zcoord zcoordinate zpos elevation elev height "
+             "altitude alt",
+    [GM_VALUE] = "rgb rgba",
+    [GM_INTENSITY] = "intensity intensities i reflectance reflectivity remission",
+    [GM_RED] = "red r diffusered rf colorr",
+    [GM_GREEN] = "green g diffusegreen gf colorg",
+    [GM_BLUE] = "blue b diffuseblue bf colorb",
+    [GM_CLASS] = "classification class label",
+    [GM_RETURN] = "returnnumber returnnum return",
+    [GM_RETURNS] = "numberofreturns numreturns returns",
+    [GM_WITHHELD] = "withheld",
+};
+
+/* Keeps the letters and digits, without a unit in brackets or CloudCompare's prefix for extra fields. */
+static void simplify(const char *name, char simple[GM_NAME_SIZE])
+{
+    size_t length = 0;
+    if (strncasecmp(name, "scalar_", 7) == 0)
+        name += 7;
+    for (; *name && length + 1 < GM_NAME_SIZE && !(length && strchr("([", *name)); name++)
+        if (isalnum((unsigned char)*name))
+            simple[length++] = (char)tolower((unsigned char)*name);
+    simple[length] = '\0';
+}
+
+static size_t rank_for(const char *name, gm_role role)
+{
+    char simple[GM_NAME_SIZE];
+    simplify(name, simple);
+    gm_cursor names = gm_span_of(role_names[role]);
+    for (size_t rank = 0; gm_left(&names); rank++)
+        if (gm_equals(gm_next_word(&names), simple))
+            return rank;
+    return NO_RANK;
+}
+
+gm_role gm_role_of(const char *name)
+{
+    gm_role role = GM_X;
+    while (role < GM_ROLES && rank_for(name, role) == NO_RANK)
+        role++;
+    return role;
+}
+
+const gm_column *gm_columns_find(const gm_columns *columns, gm_role role)
+{
+    const gm_column *best = NULL;
+    size_t best_rank = NO_RANK;
+    for (size_t i = 0; i < columns->count && best_rank > 0; i++) {
+        size_t rank = rank_for(columns->items[i].name, role);
+        if (rank < best_rank) {
+            best = &columns->items[i];
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+bool gm_columns_have_position(const gm_columns *columns)
+{
+    return gm_columns_find(columns, GM_X) && gm_columns_find(columns, GM_Y) && gm_columns_find(columns, GM_Z);
+}
+
+void gm_column_rename(gm_column *column, gm_cursor name)
+{
+    size_t length = GM_MIN(gm_left(&name), GM_NAME_SIZE - 1);
+    memcpy(column->name, name.at, length);
+    column->name[length] = '\0';
+}
+
+bool gm_columns_add(gm_columns *columns, gm_cursor name, gm_field field, gm_error *err)
+{
+    if (columns->count == GM_MAX_COLUMNS)
+        return gm_fail(err, GM_BAD_INPUT, "a point has more than %d fields; leave some out", GM_MAX_COLUMNS);
+    gm_column *column = &columns->items[columns->count++];
+    gm_column_rename(column, name);
+    column->field = field;
+    return true;
+}
+
+void gm_columns_name_by_custom(gm_columns *columns)
+{
+    size_t count = columns->count;
+    gm_cursor names = gm_span_of(count == 6 || count == 9 ? "x y z red green blue"
+                                 : count == 7             ? "x y z intensity red green blue"
+                                                          : "x y z intensity");
+    for (size_t i = 0; i < count; i++) {
+        if (gm_left(&names))
+            gm_column_rename(&columns->items[i], gm_next_word(&names));
+        else
+            snprintf(columns->items[i].name, GM_NAME_SIZE, "column%zu", i + 1);
+    }
+}
+
+void gm_columns_list(const gm_columns *columns, char *text, size_t room)
+{
+    size_t used = 0;
+    text[0] = '\0';
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *name = columns->items[i].name;
+        if (name[0] == '\0' || strcmp(name, "_") == 0)
+            continue;
+        bool fits = used + strlen(name) + sizeof "  ..." <= room;
+        used += (size_t)snprintf(text + used, room - used, "%s%s", used ? " " : "", fits ? name : "...");
+        if (!fits)
+            return;
+    }
+}
+
+/* 0 for the very name, more for a looser likeness, and NO_RANK for none. */
+static size_t distance_to(const char *name, const char *wanted)
+{
+    char simple[GM_NAME_SIZE], simple_wanted[GM_NAME_SIZE];
+    simplify(name, simple);
+    simplify(wanted, simple_wanted);
+    if (strcmp(name, wanted) == 0)
+        return 0;
+    if (simple[0] && strcmp(simple, simple_wanted) == 0)
+        return 1;
+    gm_role role = gm_role_of(wanted);
+    return role != GM_ROLES && role == gm_role_of(name) ? 2 : NO_RANK;
+}
+
+bool gm_name_means(const char *name, const char *wanted)
+{
+    return distance_to(name, wanted) != NO_RANK;
+}
+
+static bool lay_out_value(const gm_columns *columns, const char *value, gm_layout *layout, gm_error *err)
+{
+    size_t least = NO_RANK;
+    for (size_t i = 0; i < columns->count; i++) {
+        size_t distance = distance_to(columns->items[i].name, value);
+        if (distance < least) {
+            least = distance;
+            layout->fields[GM_VALUE] = columns->items[i].field;
+        }
+    }
+    if (least != NO_RANK)
+        return true;
+    char list[LIST_SIZE];
+    gm_columns_list(columns, list, sizeof list);
+    return gm_fail(err, GM_BAD_INPUT, "value=%.60s names no field of these points; they have: %s", value,
+                   list);
+}
+
+/* PCL and ROS keep a colour in one 32-bit field, as 0xAARRGGBB, whatever type they call it. */
+static void lay_out_color(const gm_columns *columns, gm_layout *layout)
+{
+    gm_field *channels = &layout->fields[GM_RED];
+    if (channels[0].type && channels[1].type && channels[2].type)
+        return;
+    const gm_column *packed = gm_columns_find(columns, GM_VALUE);
+    for (int i = 0; i < 3; i++) {
+        channels[i] = (gm_field){0};
+        if (packed && gm_type_size(packed->field.type) == 4)
+            channels[i] = (gm_field){.offset = packed->field.offset,
+                                     .type = GM_U32,
+                                     .big_endian = packed->field.big_endian,
+                                     .first_bit = (uint8_t)(16 - 8 * i),
+                                     .bits = 8};
+    }
+}
+
+bool gm_columns_lay_out(const gm_columns *columns, unsigned roles, const char *value, gm_layout *layout,
+                        gm_error *err)
+{
+    for (gm_role role = GM_X; role < GM_ROLES; role++) {
+        bool wanted = role <= GM_Z || (role != GM_VALUE && (roles & GM_ROLE_BIT(role)));
+        const gm_column *column = wanted ? gm_columns_find(columns, role) : NULL;
+        layout->fields[role] = column ? column->field : (gm_field){0};
+        if (!column && role <= GM_Z) {
+            char list[LIST_SIZE];
+            gm_columns_list(columns, list, sizeof list);
+            return gm_fail(err, GM_BAD_INPUT, "a point needs the fields x, y and z, and %c is not among: %s",
+                           "xyz"[role], list);
+        }
+    }
+    if (roles & GM_ROLE_BIT(GM_RED))
+        lay_out_color(columns, layout);
+    return !value || lay_out_value(columns, value, layout, err);
+}

@@ -1,0 +1,38 @@
+#include "proto/in/cursor.h"
+
+bool gm_next_line(gm_cursor *in, gm_cursor *line)
+{
+    const uint8_t *end = in->at;
+    while (end < in->end && !gm_is_line_end(*end))
+        end++;
+    bool may_go_on = end == in->end || (*end == '\r' && end + 1 == in->end);
+    if (in->at == in->end || (may_go_on && !in->last))
+        return false;
+    *line = gm_span(in->at, end);
+    in->at = end;
+    gm_take(in, "\r");
+    gm_take(in, "\n");
+    return true;
+}
+
+bool gm_is_text(gm_cursor bytes)
+{
+    /* Some writers end text with a C string's NUL, or with the end-of-file mark of DOS. */
+    while (bytes.end > bytes.at && (bytes.end[-1] == 0 || bytes.end[-1] == 0x1a))
+        bytes.end--;
+    for (; bytes.at < bytes.end; bytes.at++)
+        if (*bytes.at < '\t' || (*bytes.at > '\r' && *bytes.at < ' '))
+            return false;
+    return true;
+}
+
+bool gm_read_count(gm_cursor word, uint64_t *count)
+{
+    *count = 0;
+    for (const uint8_t *at = word.at; at < word.end; at++) {
+        if (!gm_is_digit(*at) || *count >= INT64_MAX / 10)
+            return false;
+        *count = *count * 10 + (*at - '0');
+    }
+    return word.at < word.end;
+}

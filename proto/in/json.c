@@ -1,0 +1,441 @@
+/* proto/in/json.c: JSON and JSON Lines: points as rows, as objects or as columns. */
+#include <inttypes.h>
+
+#include "proto/in/formats.h"
+#include "proto/in/json_tokens.h"
+#include "proto/in/number.h"
+#include "proto/in/table.h"
+
+/* A longer row is more likely a whole column, or many points in a flat list. */
+enum { LONGEST_ROW = 32, LONGEST_LONE_ROW = 4 };
+
+/* What an open bracket holds. An array is UNKNOWN until its first item. */
+typedef enum { DOCUMENTS, UNKNOWN, LIST, ROW, NAMES, OBJECT, HOLDER, COLUMN, SKIPPED } content;
+
+typedef enum { NO_FORM, ROWS, OBJECTS, COLUMNS } point_form;
+
+typedef struct {
+    gm_stage stage;
+    gm_json_tokens tokens;
+    content open[GM_JSON_MAX_DEPTH + 1];
+    unsigned depth;
+    gm_column key;
+    gm_table table;
+
+    point_form form;
+    gm_columns columns;  /* Every key so far, or the cells of the longest row. */
+    size_t laid_out;     /* How many of them the table knows. */
+    bool rows_are_named; /* By a first row of strings, or a "columns" member. */
+    size_t cell;         /* The next of a row; the latest of an object. */
+    double cells[GM_MAX_COLUMNS];
+    bool present[GM_MAX_COLUMNS];
+    bool wordy[GM_MAX_COLUMNS];      /* Holds no number, which matters only if the cell is wanted. */
+    gm_buffer lists[GM_MAX_COLUMNS]; /* The numbers of each column, which must wait for the others. */
+    bool has_lists;
+    uint64_t points, documents;
+    size_t lone_row; /* The length of a row that is a document of its own. */
+} json_reader;
+
+static const char forms_hint[] = "send [[x,y,z],...], [{\"x\":1,\"y\":2,\"z\":3},...] or "
+                                 "{\"x\":[...],\"y\":[...],\"z\":[...]}, bare or under \"points\"";
+
+static bool refuse_shape(const char *found, gm_error *err)
+{
+    return gm_fail(err, GM_BAD_INPUT, "%s; %s", found, forms_hint);
+}
+
+static void free_lists(json_reader *json)
+{
+    for (size_t i = 0; i < json->columns.count; i++)
+        gm_buffer_free(&json->lists[i]);
+    json->has_lists = false;
+}
+
+static void forget_columns(json_reader *json, point_form form)
+{
+    free_lists(json);
+    json->columns.count = json->laid_out = 0;
+    json->rows_are_named = false;
+    json->form = form;
+}
+
+static void clear_cell(json_reader *json, size_t cell)
+{
+    json->cells[cell] = gm_null();
+    json->present[cell] = json->wordy[cell] = false;
+}
+
+static void clear_cells(json_reader *json)
+{
+    for (size_t i = 0; i < json->columns.count; i++)
+        clear_cell(json, i);
+    json->cell = 0;
+}
+
+static bool add_column(json_reader *json, gm_cursor name, gm_error *err)
+{
+    size_t cell = json->columns.count;
+    if (!gm_columns_add(&json->columns, name, gm_untyped_cell(cell), err))
+        return false;
+    clear_cell(json, cell);
+    return true;
+}
+
+/* False for what is no number. Numbers in quotes come from tools that went through CSV. */
+static bool number_of(const gm_json_token *token, double *number)
+{
+    *number = token->number;
+    if (token->kind != GM_JSON_STRING)
+        return token->kind == GM_JSON_NUMBER || token->kind == GM_JSON_BOOL;
+    gm_cursor text = gm_trimmed(token->text);
+    *number = gm_null();
+    return gm_left(&text) == 0 || gm_scan_number(text.at, text.end, '.', number) == text.end;
+}
+
+static void set_cell(json_reader *json, size_t cell, const gm_json_token *token)
+{
+    json->present[cell] = true;
+    json->wordy[cell] = !number_of(token, &json->cells[cell]) ||
+                        (token->kind == GM_JSON_BOOL && gm_role_of(json->columns.items[cell].name) <= GM_Z);
+}
+
+static bool lay_out(json_reader *json, gm_error *err)
+{
+    static const char *const form_names[] = {[ROWS] = "rows", [OBJECTS] = "objects", [COLUMNS] = "columns"};
+    gm_source *source = json->stage.source;
+    if (json->laid_out == json->columns.count && json->laid_out)
+        return true;
+    json->laid_out = json->columns.count;
+    gm_source_note_variant(source, "%s", form_names[json->form]);
+    if (json->form != ROWS)
+        gm_source_ignore_fields(source, "JSON with keys");
+    else if ((source->given.count || !json->rows_are_named) &&
+             !gm_source_name_columns(source, &json->columns, err))
+        return false;
+    return gm_table_start(&json->table, source, &json->columns, err);
+}
+
+static bool add_point(json_reader *json, gm_error *err)
+{
+    if (!lay_out(json, err))
+        return false;
+    json->points++;
+    for (uint32_t slot = 0; slot < json->table.slots; slot++) {
+        uint32_t cell = json->table.cells[slot];
+        if (json->wordy[cell] || (!json->present[cell] && json->table.position_slots >> slot & 1))
+            return gm_fail(err, GM_BAD_INPUT,
+                           "point %" PRIu64 " has no number for %s; write null if it has none", json->points,
+                           json->columns.items[cell].name);
+    }
+    return gm_table_add(&json->table, json->stage.source, json->cells, err);
+}
+
+static void start_row(json_reader *json)
+{
+    if (json->form != ROWS)
+        forget_columns(json, ROWS);
+    clear_cells(json);
+}
+
+static bool add_to_row(json_reader *json, const gm_json_token *token, gm_error *err)
+{
+    if (token->kind == GM_JSON_ARRAY || token->kind == GM_JSON_OBJECT)
+        return refuse_shape("a list holds both numbers and brackets", err);
+    if (json->cell == json->columns.count) {
+        if (json->cell >= GM_MAX(LONGEST_ROW, json->stage.source->given.count))
+            return refuse_shape("a list of numbers is too long to be one point", err);
+        if (!add_column(json, gm_span_of("_"), err))
+            return false;
+    }
+    set_cell(json, json->cell++, token);
+    return true;
+}
+
+static bool end_row(json_reader *json, gm_error *err)
+{
+    if (json->cell < 3)
+        return gm_fail(err, GM_BAD_INPUT, "point %" PRIu64 " has %zu of the 3 numbers that x, y and z need",
+                       json->points + 1, json->cell);
+    if (json->open[json->depth] != LIST)
+        json->lone_row = json->cell;
+    return add_point(json, err);
+}
+
+/* Keys mostly come in the same order as in the point before. */
+static bool find_key(json_reader *json, gm_error *err)
+{
+    size_t count = json->columns.count;
+    for (size_t tried = 0; tried < count; tried++, json->cell++) {
+        json->cell = json->cell < count ? json->cell : 0;
+        if (strcmp(json->columns.items[json->cell].name, json->key.name) != 0)
+            continue;
+        return !json->present[json->cell] ||
+               gm_fail(err, GM_BAD_INPUT, "the key \"%s\" is there twice; keep one", json->key.name);
+    }
+    /* "X" after "x" is the same field. */
+    for (json->cell = 0; json->cell < count; json->cell++)
+        if (!json->present[json->cell] &&
+            strcasecmp(json->columns.items[json->cell].name, json->key.name) == 0)
+            return true;
+    return add_column(json, gm_span_of(json->key.name), err);
+}
+
+static bool is_wanted(const gm_source *source, const char *name)
+{
+    gm_role role = gm_role_of(name);
+    const char *value = source->input.options.value;
+    return (gm_source_roles(source) & GM_ROLE_BIT(role == GM_VALUE ? GM_RED : role)) ||
+           (value && gm_name_means(name, value));
+}
+
+static bool key_is(const json_reader *json, const char *name)
+{
+    return strcasecmp(json->key.name, name) == 0;
+}
+
+/* Options sent in the body would otherwise be dropped without a word. */
+static void warn_of_option(const json_reader *json, const char *key)
+{
+    gm_cursor options = gm_span_of("resolution bounds size center layers pose zmin zmax");
+    while (gm_left(&options))
+        if (gm_equals(gm_next_word(&options), key))
+            gm_warn(json->stage.source->input.warnings,
+                    "\"%s\" in the body was not used; options go in the query, as in ?%s=...", key, key);
+}
+
+/* Sets *inside to what the member holds, if it is an array or an object. */
+static bool add_member(json_reader *json, const gm_json_token *token, content *inside, gm_error *err)
+{
+    content *object = &json->open[json->depth];
+    bool is_array = token->kind == GM_JSON_ARRAY, is_scalar = !is_array && token->kind != GM_JSON_OBJECT;
+    bool in_list = object[-1] == LIST;
+    /* "data" and "columns" are what pandas writes. */
+    bool holds_points = !is_scalar && (key_is(json, "points") || (key_is(json, "data") && !in_list));
+    bool holds_names = is_array && key_is(json, "columns") && !in_list;
+    if (*object == OBJECT && !json->has_lists && (holds_points || holds_names)) {
+        for (size_t i = 0; i < json->columns.count; i++)
+            warn_of_option(json, json->columns.items[i].name);
+        forget_columns(json, NO_FORM);
+        *object = HOLDER;
+    }
+    if (*object == HOLDER) {
+        warn_of_option(json, json->key.name);
+        if (holds_names && json->points)
+            return gm_fail(err, GM_BAD_INPUT,
+                           "\"columns\" comes after the points that it names; put it first");
+        if (holds_points && (json->points == 0 || key_is(json, "points")))
+            *inside = is_array ? UNKNOWN : OBJECT;
+        else if (holds_names)
+            *inside = NAMES;
+        return true;
+    }
+    if (!find_key(json, err))
+        return false;
+    set_cell(json, json->cell, token);
+    if (!is_scalar && !in_list && is_wanted(json->stage.source, json->key.name)) {
+        json->has_lists |= gm_role_of(json->key.name) <= GM_Z;
+        *inside = COLUMN;
+    }
+    return true;
+}
+
+static bool add_to_column(json_reader *json, const gm_json_token *token, gm_error *err)
+{
+    gm_buffer *list = &json->lists[json->cell];
+    uint64_t limit = json->stage.source->input.max_points;
+    double number;
+    if (!number_of(token, &number))
+        return gm_fail(err, GM_BAD_INPUT, "item %zu of \"%s\" is not a number; write null if it has none",
+                       list->size / sizeof number + 1, json->columns.items[json->cell].name);
+    if (list->size / sizeof number >= limit)
+        return gm_fail(err, GM_TOO_LARGE,
+                       "the body has more than the limit of %" PRIu64 " points; send fewer", limit);
+    return gm_buffer_append(list, &number, sizeof number, err);
+}
+
+static bool end_columns(json_reader *json, gm_error *err)
+{
+    json->form = COLUMNS;
+    json->laid_out = 0;
+    if (!lay_out(json, err))
+        return false;
+    const uint32_t *cells = json->table.cells;
+    size_t size = json->lists[cells[0]].size;
+    for (uint32_t slot = 1; slot < json->table.slots; slot++)
+        if (json->lists[cells[slot]].size != size)
+            return gm_fail(err, GM_BAD_INPUT, "\"%s\" lists %zu numbers and \"%s\" %zu; they must be as many",
+                           json->columns.items[cells[0]].name, size / sizeof(double),
+                           json->columns.items[cells[slot]].name,
+                           json->lists[cells[slot]].size / sizeof(double));
+    for (size_t at = 0; at < size; at += sizeof(double), json->points++) {
+        for (uint32_t slot = 0; slot < json->table.slots; slot++)
+            memcpy(&json->cells[cells[slot]], json->lists[cells[slot]].bytes + at, sizeof(double));
+        if (!gm_table_add(&json->table, json->stage.source, json->cells, err))
+            return false;
+    }
+    forget_columns(json, COLUMNS);
+    return true;
+}
+
+static bool end_object(json_reader *json, gm_error *err)
+{
+    if (json->laid_out == 0 && !gm_columns_have_position(&json->columns)) {
+        char keys[160];
+        gm_columns_list(&json->columns, keys, sizeof keys);
+        return gm_fail(err, GM_BAD_INPUT, "an object lacks \"x\", \"y\" or \"z\" among its keys (%s); %s",
+                       keys, forms_hint);
+    }
+    return json->has_lists ? end_columns(json, err) : add_point(json, err);
+}
+
+static bool close_bracket(json_reader *json, gm_error *err)
+{
+    switch (json->open[json->depth--]) {
+    case UNKNOWN:
+        return json->open[json->depth] != LIST || refuse_shape("a point is an empty list", err);
+    case ROW:
+        return end_row(json, err);
+    case OBJECT:
+        return end_object(json, err);
+    default:
+        return true;
+    }
+}
+
+static void open_bracket(json_reader *json, content inside)
+{
+    json->open[++json->depth] = inside;
+    if (inside == NAMES) {
+        forget_columns(json, ROWS);
+        json->rows_are_named = true;
+    } else if (inside == OBJECT) {
+        if (json->form != OBJECTS)
+            forget_columns(json, OBJECTS);
+        clear_cells(json);
+    }
+}
+
+/* Settles what an array holds by its first item. */
+static void settle_array(json_reader *json, const gm_json_token *token)
+{
+    double number;
+    if (token->kind == GM_JSON_ARRAY || token->kind == GM_JSON_OBJECT) {
+        json->open[json->depth] = LIST;
+    } else if (token->kind == GM_JSON_STRING && !number_of(token, &number) && json->form == NO_FORM &&
+               json->open[json->depth - 1] != HOLDER && json->stage.source->given.count == 0) {
+        json->depth--;
+        open_bracket(json, NAMES);
+    } else {
+        json->open[json->depth] = ROW;
+        start_row(json);
+    }
+}
+
+static bool take_token(json_reader *json, const gm_json_token *token, gm_error *err)
+{
+    if (token->kind == GM_JSON_CLOSE)
+        return close_bracket(json, err);
+    if (token->kind == GM_JSON_KEY) {
+        gm_column_rename(&json->key, token->text);
+        return true;
+    }
+    if (json->open[json->depth] == UNKNOWN)
+        settle_array(json, token);
+    bool opens = token->kind == GM_JSON_ARRAY || token->kind == GM_JSON_OBJECT;
+    content inside = SKIPPED;
+    switch (json->open[json->depth]) {
+    case ROW:
+        return add_to_row(json, token, err);
+    case COLUMN:
+        return add_to_column(json, token, err);
+    case NAMES:
+        if (opens || (token->kind != GM_JSON_STRING && json->open[json->depth - 1] != HOLDER))
+            return refuse_shape("a row starts with a word", err);
+        json->rows_are_named = token->kind == GM_JSON_STRING;
+        return add_column(json, token->text, err);
+    case DOCUMENTS:
+    case LIST:
+        if (!opens)
+            return refuse_shape("a lone value stands where a point was expected", err);
+        json->documents += json->depth == 0;
+        inside = token->kind == GM_JSON_ARRAY ? UNKNOWN : OBJECT;
+        break;
+    case OBJECT:
+    case HOLDER:
+        if (!add_member(json, token, &inside, err))
+            return false;
+        break;
+    default:
+        break;
+    }
+    if (opens)
+        open_bracket(json, inside);
+    return true;
+}
+
+static bool finish(json_reader *json, gm_error *err)
+{
+    gm_source *source = json->stage.source;
+    if (json->documents == 0)
+        return refuse_shape("the body is empty", err);
+    if (json->points == 1 && json->lone_row > GM_MAX(LONGEST_LONE_ROW, source->given.count))
+        return refuse_shape("a flat list of numbers could be one point or several", err);
+    if (json->points == 0 && json->rows_are_named && !gm_columns_have_position(&json->columns))
+        return refuse_shape("there are words, but no points", err);
+    if (json->points == 0)
+        gm_source_note_variant(source, "no points");
+    return gm_table_flush(&json->table, source, err);
+}
+
+static bool read_json(gm_stage *stage, gm_cursor *in, gm_error *err)
+{
+    json_reader *json = (json_reader *)stage;
+    if (gm_offset(in) == 0)
+        gm_skip_byte_order_mark(in);
+    gm_json_token token = {0};
+    while (gm_json_next(&json->tokens, in, &token, err)) {
+        if (token.kind == GM_JSON_NONE)
+            return !in->last || finish(json, err);
+        if (!take_token(json, &token, err))
+            break;
+    }
+    return err->status == GM_BAD_INPUT && gm_fail_at(err, "line %" PRIu64 ", byte %" PRIu64,
+                                                     json->tokens.line_ends + 1, json->tokens.offset);
+}
+
+static void close_json(gm_stage *stage)
+{
+    json_reader *json = (json_reader *)stage;
+    free_lists(json);
+    gm_buffer_free(&json->table.records);
+}
+
+static gm_match detect_json(gm_cursor head)
+{
+    gm_skip_byte_order_mark(&head);
+    gm_skip_spaces(&head);
+    if (!(gm_starts_with(head, "[") || gm_starts_with(head, "{")) || !gm_is_text(head))
+        return GM_NO_MATCH;
+    /* A few good tokens are more than binary spells by chance, and more than a title in brackets has. */
+    enum { ENOUGH = 6 };
+    gm_json_tokens tokens = {0};
+    gm_json_token token;
+    gm_error ignored;
+    gm_cursor rest = head, line;
+    int count = 0;
+    while (count < ENOUGH && gm_json_next(&tokens, &rest, &token, &ignored))
+        count = token.kind == GM_JSON_NONE ? ENOUGH : count + 1;
+    if (count == ENOUGH)
+        return GM_SURE;
+    rest = head;
+    bool is_title = count == 1 && *head.at == '[' && gm_next_line(&rest, &line) && gm_left(&rest) &&
+                    gm_contains(line, "]");
+    return is_title ? GM_NO_MATCH : GM_LIKELY;
+}
+
+const gm_format gm_json_format = {.name = "json",
+                                  .title = "JSON",
+                                  .size = sizeof(json_reader),
+                                  .detect = detect_json,
+                                  .read = read_json,
+                                  .close = close_json};

@@ -1,0 +1,51 @@
+/* A field's high bytes change little from point to point, so bytes that lie whole records apart agree far
+ * more often than others do. */
+#include "proto/in/period.h"
+
+enum { LEAST_BYTES = 2048, SHORTEST = 12, LONGEST = 64, MULTIPLES = 5, BLOCK = 240 };
+
+static const double clear_lead = 0.08;
+
+static double agreement(gm_cursor bytes, size_t lag)
+{
+    size_t same = 0, compared = 0;
+    for (; compared + BLOCK + lag <= gm_left(&bytes); compared += BLOCK) {
+        uint8_t in_block = 0; /* Counting in bytes lets the loop take a whole vector a step. */
+        for (size_t i = compared; i < compared + BLOCK; i++)
+            in_block += bytes.at[i] == bytes.at[i + lag];
+        same += in_block;
+    }
+    return compared ? (double)same / (double)compared : 1;
+}
+
+/* One lag can agree by chance, so the period's worst multiple must beat the stride's best. */
+static bool beats(gm_cursor bytes, size_t period, size_t stride)
+{
+    double worst = 1, best = 0;
+    for (size_t k = 1; k <= MULTIPLES; k++) {
+        if (k * period % stride)
+            worst = fmin(worst, agreement(bytes, k * period));
+        if (k * stride % period)
+            best = fmax(best, agreement(bytes, k * stride));
+    }
+    return worst > best + clear_lead;
+}
+
+uint32_t gm_other_period(gm_cursor bytes, uint32_t stride)
+{
+    if (gm_left(&bytes) < LEAST_BYTES)
+        return 0;
+    uint32_t found = 0;
+    double to_beat = agreement(bytes, stride) + clear_lead;
+    for (uint32_t period = SHORTEST; period <= LONGEST; period += 2) {
+        /* Right layouts also repeat at multiples and at parts of their stride. */
+        if (period % stride == 0 || stride % period == 0 || (found && period % found == 0))
+            continue;
+        double share = agreement(bytes, period);
+        if (share > to_beat && beats(bytes, period, stride)) {
+            found = period;
+            to_beat = share;
+        }
+    }
+    return found;
+}

@@ -1,0 +1,145 @@
+#include "proto/in/source.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { TRIAL_RECORDS = 1024 };
+
+unsigned gm_source_roles(const gm_source *source)
+{
+    const unsigned color = GM_ROLE_BIT(GM_RED) | GM_ROLE_BIT(GM_GREEN) | GM_ROLE_BIT(GM_BLUE);
+    unsigned roles = source->input.roles | GM_ROLE_BIT(GM_X) | GM_ROLE_BIT(GM_Y) | GM_ROLE_BIT(GM_Z) |
+                     GM_ROLE_BIT(GM_WITHHELD);
+    return roles & color ? roles | color : roles;
+}
+
+bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *layout, gm_error *err)
+{
+    gm_columns_list(columns, source->names, sizeof source->names);
+    return gm_columns_lay_out(columns, gm_source_roles(source), source->input.options.value, layout, err);
+}
+
+bool gm_source_name_columns(const gm_source *source, gm_columns *columns, gm_error *err)
+{
+    const gm_columns *given = &source->given;
+    if (given->count > columns->count)
+        return gm_fail(err, GM_BAD_INPUT, "`fields` names %zu columns, but there are only %zu; name fewer",
+                       given->count, columns->count);
+    if (given->count == 0)
+        gm_columns_name_by_custom(columns);
+    else
+        for (size_t i = 0; i < columns->count; i++)
+            gm_column_rename(&columns->items[i], gm_span_of(i < given->count ? given->items[i].name : "_"));
+    return true;
+}
+
+/* No format says whether colours in floating point run to 1 or to 255, and unnamed columns that are taken
+ * for colours may be normals. The values tell. */
+static void judge_colors(gm_layout *layout, const gm_buffer *records)
+{
+    gm_field *channels = &layout->fields[GM_RED];
+    bool above_one = false, negative = false;
+    for (size_t at = 0; at + layout->stride <= records->size; at += layout->stride) {
+        for (int i = 0; i < 3; i++) {
+            double level = gm_field_read(&channels[i], records->bytes + at);
+            above_one |= level > 1.001;
+            negative |= level < -0.001;
+        }
+    }
+    for (int i = 0; i < 3; i++) {
+        if (negative)
+            channels[i] = (gm_field){0};
+        else if (!above_one)
+            channels[i].scale = 255;
+    }
+}
+
+bool gm_source_flush(gm_source *source, gm_error *err)
+{
+    gm_sink *sink = source->input.sink;
+    if (source->described || source->layout.stride == 0)
+        return true;
+    if (source->trial.size)
+        judge_colors(&source->layout, &source->trial);
+    source->described = true;
+    bool sent = sink->describe(sink, &source->layout, err) &&
+                (source->trial.size == 0 || sink->write(sink, source->trial.bytes, source->trial.size, err));
+    gm_buffer_free(&source->trial);
+    return sent;
+}
+
+bool gm_source_describe(gm_source *source, const gm_layout *layout, gm_error *err)
+{
+    if (!gm_source_flush(source, err))
+        return false;
+    source->layout = *layout;
+    source->described = false;
+    const gm_field *red = &layout->fields[GM_RED];
+    return (red->type >= GM_F16 && red->scale == 0) || gm_source_flush(source, err);
+}
+
+bool gm_source_describe_columns(gm_source *source, const gm_columns *columns, uint64_t stride, gm_error *err)
+{
+    if (stride > GM_MAX_STRIDE)
+        return gm_fail(err, GM_BAD_INPUT, "a point has %" PRIu64 " bytes, and may have %d; leave fields out",
+                       stride, GM_MAX_STRIDE);
+    for (size_t i = 0; i < columns->count; i++) {
+        const gm_column *column = &columns->items[i];
+        uint64_t end = (uint64_t)column->field.offset + gm_type_size(column->field.type);
+        if (end > stride)
+            return gm_fail(err, GM_BAD_INPUT,
+                           "the field '%s' ends at byte %" PRIu64 " of a point that has only %" PRIu64,
+                           column->name, end, stride);
+    }
+    gm_layout layout = {.stride = (uint32_t)stride};
+    return gm_source_lay_out(source, columns, &layout, err) && gm_source_describe(source, &layout, err);
+}
+
+bool gm_source_write(gm_source *source, const void *bytes, size_t size, gm_error *err)
+{
+    size_t held = 0;
+    if (!source->described && size) {
+        size_t room = (size_t)TRIAL_RECORDS * source->layout.stride - source->trial.size;
+        held = GM_MIN(size, room);
+        if (!gm_buffer_append(&source->trial, bytes, held, err) ||
+            (held == room && !gm_source_flush(source, err)))
+            return false;
+    }
+    gm_sink *sink = source->input.sink;
+    return held == size || sink->write(sink, (const uint8_t *)bytes + held, size - held, err);
+}
+
+bool gm_source_expand(gm_source *source, uint64_t size, gm_error *err)
+{
+    source->expanded += size;
+    return source->expanded <= source->input.max_bytes ||
+           gm_fail(err, GM_TOO_LARGE,
+                   "the body expands past the limit of %" PRIu64
+                   " bytes; send the cloud in parts, or raise the limit in the configuration",
+                   source->input.max_bytes);
+}
+
+void gm_source_note_variant(gm_source *source, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(source->variant, sizeof source->variant, format, arguments);
+    va_end(arguments);
+}
+
+void gm_source_note_wrapping(gm_source *source, const char *name)
+{
+    size_t used = strlen(source->wrappings);
+    if (!strstr(source->wrappings, name))
+        snprintf(source->wrappings + used, sizeof source->wrappings - used, ", %s", name);
+}
+
+void gm_source_ignore_fields(gm_source *source, const char *title)
+{
+    if (source->given.count)
+        gm_warn(
+            source->input.warnings,
+            "`fields` was not used, as the body is %s and names its own; add input=raw if it is headerless",
+            title);
+}

@@ -1,0 +1,45 @@
+/* proto/in/source.h: what the stages of one request share: its options, its report and the way to its sink.
+ */
+#pragma once
+
+#include "grid/buffer.h"
+#include "proto/in/columns.h"
+#include "proto/in/reader.h"
+
+typedef struct {
+    gm_input input;
+    gm_input_report report;
+    gm_columns given;      /* From `fields`; none without it. */
+    uint32_t given_stride; /* Not 0 if `fields` can lay out binary records. */
+    uint64_t expanded;     /* Bytes that came out of compression. */
+    /* The body came as a form, and its start has none of the bytes that `curl -d` drops. */
+    bool may_be_mangled;
+
+    /* The parts of report.detail. */
+    char variant[64], names[128], wrappings[48];
+
+    gm_layout layout;
+    bool described;  /* The sink has the layout. */
+    gm_buffer trial; /* The first records, while their colours' range is not known. */
+} gm_source;
+
+/* The roles to read, as GM_ROLE_BIT. */
+unsigned gm_source_roles(const gm_source *source);
+/* Gives the columns their roles, and notes their names for the report. */
+bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *layout, gm_error *err);
+/* Names columns that have no names: by `fields`, or else by custom. */
+bool gm_source_name_columns(const gm_source *source, gm_columns *columns, gm_error *err);
+
+bool gm_source_describe(gm_source *source, const gm_layout *layout, gm_error *err);
+/* Lays out and describes binary records whose file names their fields. */
+bool gm_source_describe_columns(gm_source *source, const gm_columns *columns, uint64_t stride, gm_error *err);
+bool gm_source_write(gm_source *source, const void *bytes, size_t size, gm_error *err);
+/* Sends on any records that were held back. */
+bool gm_source_flush(gm_source *source, gm_error *err);
+
+/* Counts bytes that compression gave against the limit. */
+bool gm_source_expand(gm_source *source, uint64_t size, gm_error *err);
+void gm_source_note_variant(gm_source *source, const char *format, ...) GM_PRINTF(2);
+void gm_source_note_wrapping(gm_source *source, const char *name);
+/* For a format that names its own fields. */
+void gm_source_ignore_fields(gm_source *source, const char *title);

@@ -1,0 +1,78 @@
+#include "proto/in/stage.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+gm_stage *gm_stage_open(const gm_format *format, gm_source *source, unsigned depth, gm_error *err)
+{
+    gm_stage *stage = calloc(1, format->size);
+    if (stage)
+        *stage = (gm_stage){.format = format, .source = source, .depth = depth};
+    else
+        gm_out_of_memory(err);
+    return stage;
+}
+
+bool gm_stage_feed(gm_stage *stage, const void *bytes, size_t size, bool last, gm_error *err)
+{
+    stage->fed += size;
+    bool kept = stage->left.size > 0 || (size < stage->wanted && !last);
+    if (kept) {
+        if (!gm_buffer_append(&stage->left, bytes, size, err))
+            return false;
+        bytes = stage->left.bytes;
+        size = stage->left.size;
+    }
+    if (!last && (size == 0 || size < stage->wanted))
+        return true;
+
+    const uint8_t *start = size ? bytes : (const uint8_t *)"";
+    gm_cursor in = {.at = start, .end = start + size, .end_offset = stage->fed, .last = last};
+    stage->wanted = 0;
+    if (!stage->format->read(stage, &in, err))
+        return false;
+    if (last)
+        return true;
+
+    /* Doubling keeps the work linear for a stage that reads what it left from the start again. */
+    stage->wanted = GM_MAX(stage->wanted, 2 * gm_left(&in));
+    if (!kept)
+        return gm_buffer_append(&stage->left, in.at, gm_left(&in), err);
+    gm_buffer_consume(&stage->left, size - gm_left(&in));
+    return true;
+}
+
+void gm_stage_close(gm_stage *stage)
+{
+    while (stage) {
+        gm_stage *inner = stage->inner;
+        if (stage->format->close)
+            stage->format->close(stage);
+        gm_buffer_free(&stage->left);
+        free(stage);
+        stage = inner;
+    }
+}
+
+bool gm_await(const gm_cursor *in, const char *what, gm_error *err)
+{
+    return !in->last || gm_fail(err, GM_BAD_INPUT,
+                                "cut off at byte %" PRIu64 ", where %s was expected; send the whole file",
+                                in->end_offset, what);
+}
+
+bool gm_pass_records(gm_stage *stage, gm_cursor *in, uint64_t count, uint64_t *written, gm_error *err)
+{
+    uint32_t stride = stage->source->layout.stride;
+    gm_u128 due = (gm_u128)count * stride - *written;
+    size_t size = (size_t)GM_MIN(due, gm_left(in));
+    if (!gm_source_write(stage->source, in->at, size, err))
+        return false;
+    in->at += size;
+    *written += size;
+    return size == due || !in->last ||
+           gm_fail(err, GM_BAD_INPUT,
+                   "cut off at byte %" PRIu64 ", after %" PRIu64 " of the %" PRIu64
+                   " points of %u bytes that the header promises; send the whole file",
+                   in->end_offset, *written / stride, count, stride);
+}

@@ -1,0 +1,53 @@
+/* proto/in/stage.h: a step on a body's way to the sink: a decoder, or a wrapping around another stage.
+ *
+ * A stage takes what it can use from a cursor. What it leaves comes back with more behind it, so no stage
+ * has to care where the upload was cut. */
+#pragma once
+
+#include "proto/in/cursor.h"
+#include "proto/in/source.h"
+
+/* A format is told from this many bytes, and its stage's first cursor holds them, or the whole body. */
+enum { GM_HEAD_SIZE = 1 << 16 };
+
+/* Headerless binary can start with any bytes, so only a sure match overrules `fields`. */
+typedef enum { GM_NO_MATCH, GM_LIKELY, GM_SURE } gm_match;
+
+typedef struct gm_stage gm_stage;
+
+typedef struct {
+    const char *name;  /* As `input` names it; NULL for a wrapping. */
+    const char *title; /* Starts a decoder's errors. */
+    size_t size;       /* Of the stage's struct, which starts with a gm_stage and is all zeros at first. */
+    gm_match (*detect)(gm_cursor head);
+    bool (*read)(gm_stage *stage, gm_cursor *in, gm_error *err);
+    void (*close)(gm_stage *stage); /* May be NULL. */
+} gm_format;
+
+struct gm_stage {
+    const gm_format *format;
+    gm_source *source;
+    gm_stage *inner; /* What a wrapping feeds. Closed with it. */
+    unsigned depth;  /* How many wrappings lie around this stage. */
+    size_t wanted;   /* A stage may ask not to be called again with fewer bytes. */
+    gm_buffer left;
+    uint64_t fed;
+};
+
+gm_stage *gm_stage_open(const gm_format *format, gm_source *source, unsigned depth, gm_error *err);
+bool gm_stage_feed(gm_stage *stage, const void *bytes, size_t size, bool last, gm_error *err);
+void gm_stage_close(gm_stage *stage); /* Accepts NULL. */
+
+/* The same start of a file, however many bytes a stage's first cursor happens to hold. */
+GM_INLINE gm_cursor gm_head_of(const gm_cursor *in)
+{
+    gm_cursor head = gm_span(in->at, in->at + GM_MIN(gm_left(in), GM_HEAD_SIZE));
+    head.last = gm_left(in) < GM_HEAD_SIZE;
+    return head;
+}
+
+/* For a stage that has run out of bytes inside `what`: true if more will come, else the error. */
+bool gm_await(const gm_cursor *in, const char *what, gm_error *err);
+
+/* Passes records to the sink until *written is `count` of them. Fails if the body ends first. */
+bool gm_pass_records(gm_stage *stage, gm_cursor *in, uint64_t count, uint64_t *written, gm_error *err);

@@ -1,0 +1,87 @@
+#include "proto/in/table.h"
+
+#include <float.h>
+
+enum { FLUSH_SIZE = 1 << 16 };
+
+static uint32_t slot_for(const gm_table *table, uint32_t cell)
+{
+    uint32_t slot = 0;
+    while (slot < table->slots && table->cells[slot] < cell)
+        slot++;
+    return slot;
+}
+
+static void want_cell(gm_table *table, uint32_t cell)
+{
+    uint32_t slot = slot_for(table, cell);
+    if (slot < table->slots && table->cells[slot] == cell)
+        return;
+    memmove(&table->cells[slot + 1], &table->cells[slot], (table->slots++ - slot) * sizeof cell);
+    table->cells[slot] = cell;
+}
+
+bool gm_table_start(gm_table *table, gm_source *source, const gm_columns *columns, gm_error *err)
+{
+    gm_layout layout;
+    if (!gm_table_flush(table, source, err) || !gm_source_lay_out(source, columns, &layout, err))
+        return false;
+    *table = (gm_table){.color_slot = -1, .records = table->records};
+    for (gm_role role = GM_X; role < GM_ROLES; role++)
+        if (gm_layout_has(&layout, role))
+            want_cell(table, layout.fields[role].offset);
+
+    for (gm_role role = GM_X; role < GM_ROLES; role++) {
+        gm_field *field = &layout.fields[role];
+        if (field->type == GM_ABSENT)
+            continue;
+        uint32_t slot = slot_for(table, field->offset);
+        field->offset = slot * (uint32_t)sizeof(double);
+        field->big_endian = false;
+        if (field->bits) {
+            table->color_slot = (int)slot;
+            table->color_is_float = gm_columns_find(columns, GM_VALUE)->field.type == GM_F32;
+        } else if (role >= GM_RED && role <= GM_BLUE && field->type < GM_F16 && field->type != GM_I32) {
+            /* The file says that these are whole levels, so their range needs no judging. */
+            *field = (gm_field){.offset = field->offset, .type = GM_F64, .scale = 1};
+        } else {
+            field->type = GM_F64;
+        }
+        table->position_slots |= role <= GM_Z ? 1U << slot : 0;
+    }
+    layout.stride = table->slots * (uint32_t)sizeof(double);
+    return gm_source_describe(source, &layout, err);
+}
+
+void gm_table_pack_color(const gm_table *table, double *record)
+{
+    /* PCL has written the 32 bits both as a whole number and as the float that they spell. */
+    double number = record[table->color_slot];
+    bool whole = number == floor(number) && number >= INT32_MIN && number <= UINT32_MAX;
+    uint64_t bits = 0;
+    if (whole && (!table->color_is_float || number >= 0xff000000U)) {
+        bits = (uint32_t)(int64_t)number;
+    } else if (fabs(number) <= FLT_MAX) {
+        float single = (float)number;
+        memcpy(&bits, &single, sizeof single);
+    }
+    record[table->color_slot] = gm_double_of(bits);
+}
+
+bool gm_table_add(gm_table *table, gm_source *source, const double *cells, gm_error *err)
+{
+    double record[GM_ROLES];
+    for (uint32_t slot = 0; slot < table->slots; slot++)
+        record[slot] = cells[table->cells[slot]];
+    if (table->color_slot >= 0)
+        gm_table_pack_color(table, record);
+    return gm_buffer_append(&table->records, record, table->slots * sizeof(double), err) &&
+           (table->records.size < FLUSH_SIZE || gm_table_flush(table, source, err));
+}
+
+bool gm_table_flush(gm_table *table, gm_source *source, gm_error *err)
+{
+    size_t size = table->records.size;
+    table->records.size = 0;
+    return gm_source_write(source, table->records.bytes, size, err);
+}
