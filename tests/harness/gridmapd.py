@@ -102,6 +102,12 @@ class Daemon(Server):
         """As post, for a request that must succeed. Returns the JSON document."""
         return document_of(self.post(body, query, **options))
 
+    def answer(self, body: Any, query: str = "", **options: Any) -> bytes:
+        """As post, for a request that must succeed. Returns the body."""
+        response = self.post(body, query, **options)
+        assert response.status_code == 200, response.text
+        return response.content
+
     def refusal(self, body: Any, query: str = "", *, status: int = 400, **options: Any) -> str:
         """As post, for a request that must fail with that status. Returns the detail."""
         return detail_of(self.post(body, query, **options), status)
