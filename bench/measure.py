@@ -1,0 +1,106 @@
+"""What the benchmarks share: options, a lean HTTP client, timing in turns, and tables."""
+
+import argparse
+import os
+import platform
+import re
+import socket
+import statistics
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+# Benchmarks start daemons and check answers as the tests do.
+sys.path.insert(0, str(ROOT / "tests"))
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--programs",
+        type=Path,
+        default=ROOT / "build",
+        help="the build folder, or one with copies of its programs",
+    )
+    return parser
+
+
+def find_program(folder: Path, name: str) -> Path:
+    for path in (folder / name, folder / "bench" / name, folder / "bin" / name):
+        if path.is_file():
+            return path.resolve()
+    raise SystemExit(f"{name} is not in {folder}: run ./run build, or give --programs")
+
+
+def processor() -> str:
+    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{name[1] if name else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+
+
+class Client:
+    """One kept-alive connection that reads into one buffer, so that little of the time is Python's."""
+
+    def __init__(self, address: tuple[str, int]) -> None:
+        self.socket = socket.create_connection(address)
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.buffer = memoryview(bytearray(64 << 20))
+
+    def close(self) -> None:
+        self.socket.close()
+
+    def receive(self, into: memoryview) -> int:
+        if count := self.socket.recv_into(into):
+            return count
+        raise ConnectionError("the server hung up")
+
+    def post(self, path: str, body: bytes) -> memoryview:
+        """The answer is valid until the next request."""
+        self.socket.sendall(
+            f"POST {path} HTTP/1.1\r\nHost: bench\r\nContent-Length: {len(body)}\r\n\r\n".encode()
+        )
+        self.socket.sendall(body)
+        filled, head, gap = 0, b"", b""
+        while not gap:
+            filled += self.receive(self.buffer[filled:4096])
+            head, gap, _ = bytes(self.buffer[:filled]).partition(b"\r\n\r\n")
+        start = len(head) + len(gap)
+        end = start + int(re.findall(rb"(?i)content-length: *(\d+)", head)[0])
+        while filled < end:
+            filled += self.receive(self.buffer[filled:end])
+        if head.split()[1] != b"200":
+            raise RuntimeError(f"{path}: {bytes(self.buffer[:end]).decode(errors='replace')}")
+        return self.buffer[start:end]
+
+
+def in_turns(
+    contenders: Mapping[str, Callable[[], object]], rounds: int, every: Mapping[str, int] | None = None
+) -> dict[str, float]:
+    """Median milliseconds. Taking turns shares the machine's moods; `every` lets slow ones skip rounds."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for turn in range(rounds):
+        # Who follows whom changes, as one may leave the caches cold for the next.
+        for name in list(contenders)[:: 1 if turn % 2 else -1]:
+            if turn % (every or {}).get(name, 1) == 0:
+                start = time.perf_counter()
+                contenders[name]()
+                times[name].append(1000 * (time.perf_counter() - start))
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def milliseconds(value: float | None) -> str:
+    return "-" if value is None else f"{value:.{3 if value < 1 else 2 if value < 100 else 0}f}"
+
+
+def ratio(above: float | None, below: float | None) -> str:
+    return f"{above / below:.2f}x" if above and below else "-"
+
+
+def print_table(title: str, rows: Sequence[Mapping[str, str]]) -> None:
+    """In Markdown, for the docs."""
+    widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
+    heading, rule = {name: name for name in widths}, {name: "-" * width for name, width in widths.items()}
+    print(f"\n{title}\n")
+    for row in (heading, rule, *rows):
+        print("|", " | ".join(row[name].rjust(width) for name, width in widths.items()), "|")
