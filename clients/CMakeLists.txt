@@ -1,0 +1,2 @@
+add_executable(street_scene street_scene.c)
+target_link_libraries(street_scene PRIVATE m)
