@@ -1,2 +1,3 @@
-add_library(gm_grid STATIC buffer.c error.c rope.c workers.c)
+add_library(gm_grid STATIC
+  backend.c batch.c buffer.c error.c geometry.c layers.c pool.c raster.c rope.c workers.c)
 target_link_libraries(gm_grid PUBLIC PkgConfig::uv Threads::Threads m)

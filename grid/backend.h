@@ -31,7 +31,7 @@ void *gm_alloc_zeroed(gm_queue *queue, size_t size);
 /* Host memory that the backend copies to and from at full speed. */
 void *gm_alloc_host(gm_queue *queue, size_t size);
 /* Lets later work on this queue reuse backend memory. Accepts NULL. */
-void gm_free(gm_queue *queue, void *memory);
+void gm_free(gm_queue *queue, const void *memory);
 void gm_zero(gm_queue *queue, void *memory, size_t size);
 /* Between any two kinds of memory. The host leaves both alone until gm_wait. */
 void gm_copy(gm_queue *queue, void *to, const void *from, size_t size);
@@ -50,7 +50,8 @@ void gm_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size
 /* Runs an operation for each of width by height places. Use GM_RUN, from grid/ops.h. */
 void gm_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
 
-/* Waits, and fills results, on the host, with the statistics of each array of `size` values. */
+/* Waits, and fills results, on the host, with the statistics of up to GM_MAX_LAYERS arrays of `size` values.
+ */
 void gm_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
 
 /* Waits, and lists in backend memory, rising, the indices of the flags that are not 0. */

@@ -78,6 +78,13 @@ GM_INLINE void gm_details_add(gm_details *details, const gm_sample *sample)
     gm_details_merge(details, &one);
 }
 
+GM_INLINE double gm_details_intensity(const gm_details *details)
+{
+    if (details->intensity_count == 0)
+        return gm_null();
+    return gm_signed_to_double(details->intensity_sum) / (double)details->intensity_count / GM_TICKS;
+}
+
 typedef enum {
     GM_PLANE_DETAILS = 1,
 } gm_plane;

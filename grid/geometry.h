@@ -29,6 +29,12 @@ GM_INLINE size_t gm_cell_count(const gm_geometry *grid)
     return (size_t)grid->width * grid->height;
 }
 
+/* The index of a lattice cell that lies in the grid. */
+GM_INLINE size_t gm_index_in(const gm_geometry *grid, int64_t col, int64_t row)
+{
+    return (size_t)(row - grid->row) * grid->width + (size_t)(col - grid->col);
+}
+
 /* Each fails if the grid has more than max_cells, or lies where float64 cannot tell its cells apart. */
 
 /* Starts at the box's lower corner, and grows to whole cells at the upper edges. */

@@ -21,45 +21,48 @@ GM_INLINE uint32_t gm_digit_count(uint64_t number)
     return digits;
 }
 
+/* Rounds `part`, from 0 up to 1, to units of 1 / unit. A true tie goes to the even neighbour. */
+GM_INLINE uint32_t gm_round_part(double part, uint32_t unit, uint64_t whole)
+{
+    double scaled = part * unit;
+    uint32_t units = (uint32_t)scaled;
+    double rest = scaled - units;
+    if (rest != 0.5)
+        return units + (rest > 0.5);
+    /* The product may have been rounded onto the tie; what it lost decides. */
+    double lost = fma(part, (double)unit, -scaled);
+    return units + (lost > 0 || (lost == 0 && ((unit > 1 ? units : whole) & 1)));
+}
+
 GM_INLINE gm_decimal gm_decimal_of(double value, uint32_t decimals)
 {
     gm_decimal number;
+    memset(&number, 0, sizeof number);
     double size = GM_MIN(fabs(value), 0x1p1023);
-    number.exponent = 0;
     if (size >= 1e18) {
-        for (; size >= 1e15; size /= 10)
+        while (size >= 1e15) {
+            size /= 10;
             number.exponent++;
+        }
         decimals = 0;
     }
-    uint32_t unit = 1;
-    for (uint32_t i = 0; i < decimals; i++)
-        unit *= 10;
-
-    int64_t whole = (int64_t)size;
-    double part = size - (double)whole, scaled = part * unit;
-    uint32_t fraction = (uint32_t)scaled;
-    double rest = scaled - fraction;
-    if (rest == 0.5) {
-        /* The product may have been rounded onto the tie; what it lost decides. A true tie goes to even. */
-        double lost = fma(part, (double)unit, -scaled);
-        fraction += lost > 0 || (lost == 0 && ((decimals ? fraction : (uint32_t)whole) & 1));
-    } else {
-        fraction += rest > 0.5;
+    number.whole = (uint64_t)(int64_t)size;
+    double part = size - (double)(int64_t)size;
+    if (part > 0) {
+        uint32_t unit = 1;
+        for (uint32_t i = 0; i < decimals; i++)
+            unit *= 10;
+        number.fraction = gm_round_part(part, unit, number.whole);
+        if (number.fraction == unit) {
+            number.fraction = 0;
+            number.whole++;
+        }
+        for (; number.fraction && number.fraction % 10 == 0; decimals--)
+            number.fraction /= 10;
+        number.fraction_digits = decimals;
     }
-    if (fraction == unit) {
-        fraction = 0;
-        whole++;
-    }
-    if (fraction == 0)
-        decimals = 0;
-    for (; decimals && fraction % 10 == 0; decimals--)
-        fraction /= 10;
-
-    number.whole = (uint64_t)whole;
     number.whole_digits = gm_digit_count(number.whole);
-    number.fraction = fraction;
-    number.fraction_digits = decimals;
-    number.negative = value < 0 && (whole || fraction);
+    number.negative = value < 0 && (number.whole || number.fraction);
     return number;
 }
 

@@ -21,6 +21,7 @@
 #define GM_END_C
 #endif
 
+#define GM_UNUSED __attribute__((unused))
 #define GM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define GM_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define GM_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -1,0 +1,45 @@
+/* grid/driver.h: the side of grid/backend.h that a backend implements.
+ * Its calls come only while the queue has not failed, and never for zero items. */
+#pragma once
+
+#include "grid/backend.h"
+#include "grid/pool.h"
+
+GM_BEGIN_C
+
+typedef struct {
+    size_t queue_size; /* Of the backend's own struct, which starts with a gm_queue and is zeroed. */
+    void (*open)(gm_queue *queue);
+    void (*close)(gm_queue *queue); /* Also after a failed open. Leaves no work running. */
+    void (*wait)(gm_queue *queue);
+    void (*zero)(gm_queue *queue, void *memory, size_t size);
+    void (*copy)(gm_queue *queue, void *to, const void *from, size_t size);
+    uint8_t *(*stage)(gm_queue *queue, size_t *capacity);
+    void (*bin)(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
+    void (*run)(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
+    void (*reduce)(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
+    const uint32_t *(*select)(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
+    void (*print)(gm_queue *queue, const gm_table *table, gm_rope *rope);
+} gm_driver;
+
+/* Allocated with malloc, perhaps as the start of something larger. */
+struct gm_backend {
+    const gm_driver *driver;
+    const char *name;
+    char device[320];
+    gm_pool *memory, *host_memory; /* The same pool, where the host can read backend memory. */
+    size_t lock_count;             /* For a grid of any size; 0 for one lock a cell. */
+};
+
+struct gm_queue {
+    gm_backend *backend;
+    gm_error error;
+    gm_block *blocks;
+};
+
+GM_INLINE bool gm_queue_ok(const gm_queue *queue)
+{
+    return queue->error.status == GM_OK;
+}
+
+GM_END_C
