@@ -1,0 +1,117 @@
+#include "cpu/backend.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "cpu/queue.h"
+
+enum {
+    IDLE_LIMIT = 512 << 20,
+    LARGEST_ON_HUGE_PAGES = 256 << 20, /* Larger grids are mostly empty, and untouched pages are free. */
+    SPAN_BYTES = 1 << 20,
+};
+
+typedef struct {
+    gm_backend base;
+    gm_workers *workers;
+} cpu_backend;
+
+static void *map_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    if (size <= LARGEST_ON_HUGE_PAGES)
+        madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+}
+
+static void unmap_memory(void *memory, size_t size)
+{
+    munmap(memory, size);
+}
+
+gm_workers *cpu_settle(gm_queue *queue)
+{
+    cpu_queue *own = (cpu_queue *)queue;
+    for (int i = 0; i < CPU_CHUNKS; i++)
+        if (own->chunks[i])
+            gm_workers_finish(own->workers, &own->binnings[i].work);
+    return own->workers;
+}
+
+static void open_queue(gm_queue *queue)
+{
+    ((cpu_queue *)queue)->workers = ((cpu_backend *)queue->backend)->workers;
+}
+
+static void wait_for_queue(gm_queue *queue)
+{
+    cpu_settle(queue);
+}
+
+typedef struct {
+    uint8_t *to;
+    const uint8_t *from; /* NULL for zeros. */
+    size_t size;
+} transfer;
+
+static void transfer_span(void *context, size_t part)
+{
+    const transfer *whole = context;
+    size_t first = part * SPAN_BYTES, size = GM_MIN((size_t)SPAN_BYTES, whole->size - first);
+    if (whole->from)
+        memcpy(whole->to + first, whole->from + first, size);
+    else
+        memset(whole->to + first, 0, size);
+}
+
+static void copy(gm_queue *queue, void *to, const void *from, size_t size)
+{
+    gm_workers_run(cpu_settle(queue), gm_divide_up(size, SPAN_BYTES), transfer_span,
+                   &(transfer){to, from, size});
+}
+
+static void zero(gm_queue *queue, void *memory, size_t size)
+{
+    copy(queue, memory, NULL, size);
+}
+
+static const gm_driver driver = {
+    .queue_size = sizeof(cpu_queue),
+    .open = open_queue,
+    .close = wait_for_queue,
+    .wait = wait_for_queue,
+    .zero = zero,
+    .copy = copy,
+    .stage = cpu_stage,
+    .bin = cpu_bin,
+    .run = cpu_run,
+    .reduce = cpu_reduce,
+    .select = cpu_select,
+    .print = cpu_print,
+};
+
+gm_backend *gm_cpu_open(gm_workers *workers, gm_error *err)
+{
+    cpu_backend *backend = malloc(sizeof *backend);
+    gm_pool *pool = gm_pool_open((gm_memory_source){
+        .obtain = map_memory, .release = unmap_memory, .is_plain = true, .idle_limit = IDLE_LIMIT});
+    if (!backend || !pool) {
+        free(backend);
+        gm_pool_close(pool);
+        gm_out_of_memory(err);
+        return NULL;
+    }
+    *backend = (cpu_backend){.base = {.driver = &driver,
+                                      .name = "cpu",
+                                      .memory = pool,
+                                      .host_memory = pool,
+                                      .lock_count = (size_t)CPU_BANDS * CPU_LOCK_SPACING},
+                             .workers = workers};
+    unsigned threads = gm_workers_count(workers);
+    snprintf(backend->base.device, sizeof backend->base.device, "%u thread%s", threads,
+             threads == 1 ? "" : "s");
+    return &backend->base;
+}

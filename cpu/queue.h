@@ -1,0 +1,59 @@
+/* cpu/queue.h: what the files of the CPU backend share.
+ * Only the binning of staged chunks runs behind the caller's back; every other call waits for it first. */
+#pragma once
+
+#include "grid/driver.h"
+#include "grid/workers.h"
+
+/* Defines NAME(context, part), which runs the inline BODY as compiled for the processor at hand. */
+#ifdef __x86_64__
+#define CPU_VECTORISED(name, body)                                                                           \
+    __attribute__((target("avx2,bmi2"))) static void name##_avx2(void *context, size_t part)                 \
+    {                                                                                                        \
+        body(context, part);                                                                                 \
+    }                                                                                                        \
+    static void name(void *context, size_t part)                                                             \
+    {                                                                                                        \
+        if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))                                \
+            name##_avx2(context, part);                                                                      \
+        else                                                                                                 \
+            body(context, part);                                                                             \
+    }
+#else
+#define CPU_VECTORISED(name, body)                                                                           \
+    static void name(void *context, size_t part)                                                             \
+    {                                                                                                        \
+        body(context, part);                                                                                 \
+    }
+#endif
+
+enum {
+    CPU_CHUNKS = 4,
+    CPU_BANDS = 64,        /* Cells are dealt into bands, and each band has a lock... */
+    CPU_LOCK_SPACING = 16, /* ...on a cache line of its own. */
+};
+
+typedef struct {
+    gm_work work;
+    gm_bin_job job;
+    const uint8_t *records;
+    size_t count;
+} cpu_binning;
+
+typedef struct {
+    gm_queue base;
+    gm_workers *workers;
+    uint8_t *chunks[CPU_CHUNKS];
+    cpu_binning binnings[CPU_CHUNKS];
+    unsigned staged;
+} cpu_queue;
+
+/* Waits for the binning in flight, and returns the workers for what follows. */
+gm_workers *cpu_settle(gm_queue *queue);
+
+uint8_t *cpu_stage(gm_queue *queue, size_t *capacity);
+void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
+void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
+void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
+const uint32_t *cpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
+void cpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope);

@@ -1,0 +1,54 @@
+/* The calls that boil arrays down: statistics, and the list of set flags. */
+#include "cpu/queue.h"
+
+enum { SPAN = 65536 };
+
+typedef struct {
+    const gm_reduction *arrays;
+    size_t size, spans;
+    gm_stats *partial;
+} reduction;
+
+GM_INLINE void reduce_span_body(void *context, size_t part)
+{
+    const reduction *whole = context;
+    const gm_reduction array = whole->arrays[part / whole->spans];
+    size_t first = part % whole->spans * SPAN, end = GM_MIN(first + SPAN, whole->size);
+    gm_stats stats = {0};
+    for (size_t i = first; i < end; i++)
+        gm_reduction_add(&array, &stats, array.values[i]);
+    whole->partial[part] = stats;
+}
+
+CPU_VECTORISED(reduce_span, reduce_span_body)
+
+void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results)
+{
+    gm_workers *workers = cpu_settle(queue);
+    reduction whole = {.arrays = arrays, .size = size, .spans = gm_divide_up(size, SPAN)};
+    size_t parts = count * whole.spans;
+    whole.partial = gm_alloc(queue, parts * sizeof(gm_stats));
+    if (!whole.partial)
+        return;
+    gm_workers_run(count * size > SPAN ? workers : NULL, parts, reduce_span, &whole);
+    for (size_t part = 0; part < parts; part++)
+        gm_stats_merge(&results[part / whole.spans], &whole.partial[part]);
+    gm_free(queue, whole.partial);
+}
+
+const uint32_t *cpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected)
+{
+    cpu_settle(queue);
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += flags[i] != 0;
+    uint32_t *indices = gm_alloc(queue, count * sizeof *indices);
+    if (!indices)
+        return NULL;
+    for (size_t i = 0, next = 0; next < count; i++) {
+        indices[next] = (uint32_t)i;
+        next += flags[i] != 0;
+    }
+    *selected = count;
+    return indices;
+}
