@@ -1,0 +1,190 @@
+/* The device, its memory, and the streams. The kernels are in the .cu files. */
+#include "gpu/backend.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gpu/queue.h"
+
+enum { CHUNK_BYTES = 4 << 20, IDLE_SHARE = 16, PINNED_IDLE_LIMIT = 1 << 30 };
+
+typedef struct {
+    gm_backend base;
+    unsigned resident_blocks;
+} gpu_backend;
+
+bool gpu_check(gm_queue *queue, cudaError_t status, const char *doing)
+{
+    if (status != cudaSuccess && gm_queue_ok(queue))
+        gm_fail(&queue->error, status == cudaErrorMemoryAllocation ? GM_UNAVAILABLE : GM_INTERNAL,
+                "the GPU failed while %s: %s", doing, cudaGetErrorString(status));
+    return gm_queue_ok(queue);
+}
+
+/* A failed allocation is also left as the thread's last error, where the next launch would find it. */
+static void *obtained(cudaError_t status, void *memory)
+{
+    if (status == cudaSuccess)
+        return memory;
+    cudaGetLastError();
+    return NULL;
+}
+
+static void *obtain_device(size_t size)
+{
+    void *memory = NULL;
+    cudaError_t status = cudaMalloc(&memory, size);
+    return obtained(status, memory);
+}
+
+static void *obtain_pinned(size_t size)
+{
+    void *memory = NULL;
+    cudaError_t status = cudaMallocHost(&memory, size);
+    return obtained(status, memory);
+}
+
+static void release_device(void *memory, GM_UNUSED size_t size)
+{
+    cudaFree(memory);
+}
+
+static void release_pinned(void *memory, GM_UNUSED size_t size)
+{
+    cudaFreeHost(memory);
+}
+
+static void open_queue(gm_queue *queue)
+{
+    gpu_queue *own = (gpu_queue *)queue;
+    own->resident_blocks = ((gpu_backend *)queue->backend)->resident_blocks;
+    gpu_check(queue, cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking), "opening a stream");
+}
+
+static void wait_for_queue(gm_queue *queue)
+{
+    gpu_check(queue, cudaStreamSynchronize(((gpu_queue *)queue)->stream), "working on the request");
+}
+
+static void close_queue(gm_queue *queue)
+{
+    gpu_queue *own = (gpu_queue *)queue;
+    if (!own->stream)
+        return;
+    wait_for_queue(queue);
+    for (int i = 0; i < GPU_CHUNKS; i++)
+        if (own->copied[i])
+            cudaEventDestroy(own->copied[i]);
+    cudaStreamDestroy(own->stream);
+}
+
+static void zero(gm_queue *queue, void *memory, size_t size)
+{
+    gpu_check(queue, cudaMemsetAsync(memory, 0, size, ((gpu_queue *)queue)->stream), "clearing memory");
+}
+
+static void copy(gm_queue *queue, void *to, const void *from, size_t size)
+{
+    gpu_check(queue, cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, ((gpu_queue *)queue)->stream),
+              "copying");
+}
+
+static uint8_t *stage(gm_queue *queue, size_t *capacity)
+{
+    gpu_queue *own = (gpu_queue *)queue;
+    unsigned slot = own->staged = (own->staged + 1) % GPU_CHUNKS;
+    if (own->chunks[slot])
+        gpu_check(queue, cudaEventSynchronize(own->copied[slot]), "uploading points");
+    else if (gpu_check(queue, cudaEventCreateWithFlags(&own->copied[slot], cudaEventDisableTiming),
+                       "making an event"))
+        own->chunks[slot] = gm_alloc_host(queue, CHUNK_BYTES);
+    *capacity = CHUNK_BYTES;
+    return own->chunks[slot];
+}
+
+static void bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
+{
+    gpu_queue *own = (gpu_queue *)queue;
+    if (records != own->chunks[own->staged]) {
+        gpu_bin(queue, job, records, count);
+        return;
+    }
+    uint8_t *uploaded = gm_alloc(queue, CHUNK_BYTES);
+    gm_copy(queue, uploaded, records, count * job->layout.stride);
+    if (gpu_check(queue, cudaEventRecord(own->copied[own->staged], own->stream), "uploading points"))
+        gpu_bin(queue, job, uploaded, count);
+    gm_free(queue, uploaded);
+}
+
+static const gm_driver driver = {
+    .queue_size = sizeof(gpu_queue),
+    .open = open_queue,
+    .close = close_queue,
+    .wait = wait_for_queue,
+    .zero = zero,
+    .copy = copy,
+    .stage = stage,
+    .bin = bin,
+    .run = gpu_run,
+    .reduce = gpu_reduce,
+    .select = gpu_select,
+    .print = gpu_print,
+};
+
+static bool start_device(struct cudaDeviceProp *device, gm_error *err)
+{
+    /* With no driver at all, the runtime's own message blames the driver's version. */
+    int driver_version = 0;
+    if (cudaDriverGetVersion(&driver_version) != cudaSuccess || driver_version == 0)
+        return gm_fail(err, GM_UNAVAILABLE, "no NVIDIA driver is installed; install one for CUDA %d or later",
+                       CUDART_VERSION / 1000);
+    cudaError_t status = cudaGetDeviceProperties(device, 0);
+    if (status == cudaErrorInsufficientDriver)
+        return gm_fail(err, GM_UNAVAILABLE,
+                       "the NVIDIA driver is for CUDA %d, and this build needs %d; update it, or build with "
+                       "an older toolkit",
+                       driver_version / 1000, CUDART_VERSION / 1000);
+    /* Threads that wait for the GPU give way to those that read sockets. */
+    if (status == cudaSuccess)
+        status = cudaSetDeviceFlags(cudaDeviceScheduleYield);
+    if (status == cudaSuccess)
+        status = gpu_try_kernels();
+    if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction)
+        return gm_fail(err, GM_UNAVAILABLE,
+                       "this build has no code for the %s; build with -DCMAKE_CUDA_ARCHITECTURES=%d%d",
+                       device->name, device->major, device->minor);
+    return status == cudaSuccess ||
+           gm_fail(err, GM_UNAVAILABLE, "CUDA cannot start: %s; see whether nvidia-smi shows a GPU",
+                   cudaGetErrorString(status));
+}
+
+gm_backend *gm_gpu_open(gm_error *err)
+{
+    struct cudaDeviceProp device = {0};
+    if (!start_device(&device, err))
+        return NULL;
+    gpu_backend *backend = calloc(1, sizeof *backend);
+    if (!backend) {
+        gm_out_of_memory(err);
+        return NULL;
+    }
+    size_t idle_limit = device.totalGlobalMem / IDLE_SHARE;
+    backend->resident_blocks =
+        (unsigned)(device.multiProcessorCount * (device.maxThreadsPerMultiProcessor / GPU_BLOCK));
+    backend->base = (gm_backend){
+        .driver = &driver,
+        .name = "gpu",
+        .memory = gm_pool_open(
+            (gm_memory_source){.obtain = obtain_device, .release = release_device, .idle_limit = idle_limit}),
+        .host_memory =
+            gm_pool_open((gm_memory_source){.obtain = obtain_pinned,
+                                            .release = release_pinned,
+                                            .idle_limit = GM_MIN(idle_limit, (size_t)PINNED_IDLE_LIMIT)}),
+    };
+    snprintf(backend->base.device, sizeof backend->base.device, "%s", device.name);
+    if (backend->base.memory && backend->base.host_memory)
+        return &backend->base;
+    gm_backend_close(&backend->base);
+    gm_out_of_memory(err);
+    return NULL;
+}

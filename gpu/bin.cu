@@ -1,0 +1,292 @@
+/* Binning: a counting sort puts each cell's points side by side, then each run is folded and merged under its
+ * cell's lock. No step walks the grid, so the cost follows the points.
+ *
+ *   rank   each point finds its cell, and its number among that cell's points
+ *   plan   each cell's first point claims room for the run, and lists it as work
+ *   place  each point moves to its run
+ *   fold   a thread, a warp or a block takes a run, by its length */
+#include <cub/block/block_scan.cuh>
+
+#include "gpu/part.cuh"
+
+constexpr uint32_t MOST_POINTS = 1 << 21; /* For one round of the four kernels. */
+constexpr uint32_t THREAD_RUN = 32, WARP_RUN = 4096, BLOCK_RUN = 32768;
+constexpr uint32_t NO_RANK = UINT32_MAX;
+constexpr int PLANS_PER_THREAD = 8;
+
+struct run {
+    uint32_t cell, start, length;
+};
+
+/* Three counters in one word, so that a block claims its share of all with one scan and one atomic. */
+constexpr int THREAD_RUNS_AT = 22, WARP_RUNS_AT = 44;
+constexpr uint64_t COUNTER_MASK = (1 << THREAD_RUNS_AT) - 1;
+static_assert(MOST_POINTS <= COUNTER_MASK && MOST_POINTS / THREAD_RUN < 1 << (64 - WARP_RUNS_AT));
+
+struct totals {
+    unsigned long long claimed;
+    uint32_t block_runs;
+};
+
+struct grouping {
+    const uint8_t *records;
+    uint32_t count;
+    uint32_t *counts; /* For each cell: its points, then after `plan` its run's start, then 0 again. */
+    uint32_t *cells, *ranks;
+    uint64_t *words, *sorted;
+    run *thread_runs, *warp_runs, *block_runs;
+    totals *total;
+};
+
+/* Neighbouring lanes in one cell, as a lidar gives them, ask for their ranks with one atomic. */
+static __device__ uint32_t claim_rank(uint32_t *counts, int32_t place)
+{
+    unsigned lane = threadIdx.x % GPU_WARP, up_to_me = ALL_LANES >> (31 - lane);
+    int32_t before = __shfl_up_sync(ALL_LANES, place, 1);
+    unsigned leaders = __ballot_sync(ALL_LANES, lane == 0 || place != before);
+    unsigned leader = 31 - __clz(leaders & up_to_me), later = leaders & ~up_to_me;
+    uint32_t first = 0;
+    if (lane == leader && place >= 0)
+        first = atomicAdd(&counts[place], (later ? __ffs(later) - 1 : GPU_WARP) - lane);
+    first = __shfl_sync(ALL_LANES, first, leader);
+    return place >= 0 ? first + lane - leader : NO_RANK;
+}
+
+static __device__ void merge_tally_word(uint64_t *into, int word, uint64_t value)
+{
+    if (value && word < GM_TALLY_SUMS)
+        atomicAdd((unsigned long long *)into, value);
+    else if (value)
+        atomicMax((unsigned long long *)into, value);
+}
+
+/* Warp, then block, then grid, as atomics on one address take turns. */
+static __device__ void publish_tally(const gm_tally &own, gm_tally *all)
+{
+    __shared__ gm_tally block;
+    if (threadIdx.x < GM_TALLY_WORDS)
+        block.words[threadIdx.x] = 0;
+    __syncthreads();
+#pragma unroll
+    for (int word = 0; word < GM_TALLY_WORDS; word++) {
+        uint64_t value = own.words[word];
+        if (!__any_sync(ALL_LANES, value != 0))
+            continue;
+        for (int gap = GPU_WARP / 2; gap; gap /= 2)
+            value = gm_tally_merged(word, value, __shfl_down_sync(ALL_LANES, value, gap));
+        if (threadIdx.x % GPU_WARP == 0)
+            merge_tally_word(&block.words[word], word, value);
+    }
+    __syncthreads();
+    if (threadIdx.x < GM_TALLY_WORDS)
+        merge_tally_word(&all->words[threadIdx.x], threadIdx.x, block.words[threadIdx.x]);
+}
+
+template <class Part>
+static __global__ void __launch_bounds__(GPU_BLOCK)
+    rank_kernel(const __grid_constant__ gm_bin_job job, grouping group)
+{
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        *group.total = totals{};
+    gm_tally tally{};
+    for (uint32_t base = blockIdx.x * GPU_BLOCK; base < group.count; base += gridDim.x * GPU_BLOCK) {
+        uint32_t point = base + threadIdx.x;
+        int32_t place = GM_INVALID;
+        if (point < group.count) {
+            gm_sample sample;
+            bool at_origin;
+            place = locate(job, group.records + (size_t)point * job.layout.stride, &sample, &at_origin);
+            gm_tally_add(&tally, place, sample.x, sample.y, at_origin);
+            group.cells[point] = place;
+            group.words[point] = Part::word_of(sample.value, point);
+        }
+        uint32_t rank = claim_rank(group.counts, place);
+        if (point < group.count)
+            group.ranks[point] = rank;
+    }
+    publish_tally(tally, job.tally);
+}
+
+static __device__ uint64_t claim_of(uint32_t length)
+{
+    if (length == 0 || length > WARP_RUN)
+        return length;
+    return length + (1ULL << (length <= THREAD_RUN ? THREAD_RUNS_AT : WARP_RUNS_AT));
+}
+
+static __device__ void list_run(const grouping &group, uint32_t cell, uint32_t length, uint64_t claim)
+{
+    uint32_t start = claim & COUNTER_MASK;
+    group.counts[cell] = start;
+    if (length <= THREAD_RUN) {
+        group.thread_runs[claim >> THREAD_RUNS_AT & COUNTER_MASK] = {cell, start, length};
+    } else if (length <= WARP_RUN) {
+        group.warp_runs[claim >> WARP_RUNS_AT] = {cell, start, length};
+    } else {
+        /* A crowded cell is cut into pieces, which meet at its lock. */
+        uint32_t slot = atomicAdd(&group.total->block_runs, (length + BLOCK_RUN - 1) / BLOCK_RUN);
+        for (uint32_t done = 0; done < length; done += BLOCK_RUN)
+            group.block_runs[slot++] = {cell, start + done, min(BLOCK_RUN, length - done)};
+    }
+}
+
+static __global__ void __launch_bounds__(GPU_BLOCK) plan_kernel(grouping group)
+{
+    using scan = cub::BlockScan<uint64_t, GPU_BLOCK>;
+    __shared__ scan::TempStorage scratch;
+    __shared__ uint64_t block_claim;
+
+    uint32_t cells[PLANS_PER_THREAD], lengths[PLANS_PER_THREAD];
+    uint64_t claim = 0, block_total;
+#pragma unroll
+    for (int i = 0; i < PLANS_PER_THREAD; i++) {
+        uint32_t point = (blockIdx.x * PLANS_PER_THREAD + i) * GPU_BLOCK + threadIdx.x;
+        cells[i] = point < group.count && group.ranks[point] == 0 ? group.cells[point] : NO_RANK;
+    }
+#pragma unroll
+    for (int i = 0; i < PLANS_PER_THREAD; i++) {
+        lengths[i] = cells[i] == NO_RANK ? 0 : group.counts[cells[i]];
+        claim += claim_of(lengths[i]);
+    }
+    scan(scratch).ExclusiveSum(claim, claim, block_total);
+    if (threadIdx.x == 0)
+        block_claim = block_total ? atomicAdd(&group.total->claimed, block_total) : 0;
+    __syncthreads();
+    claim += block_claim;
+#pragma unroll
+    for (int i = 0; i < PLANS_PER_THREAD; i++) {
+        if (lengths[i])
+            list_run(group, cells[i], lengths[i], claim);
+        claim += claim_of(lengths[i]);
+    }
+}
+
+static __global__ void __launch_bounds__(GPU_BLOCK) place_kernel(grouping group)
+{
+    uint32_t point = blockIdx.x * GPU_BLOCK + threadIdx.x;
+    if (point >= group.count)
+        return;
+    /* Read as a stream, since this is their last use and the cache is better spent on the runs. */
+    uint32_t rank = __ldcs(&group.ranks[point]), cell = __ldcs(&group.cells[point]);
+    uint64_t word = __ldcs(&group.words[point]);
+    if (rank != NO_RANK)
+        group.sorted[group.counts[cell] + rank] = word;
+}
+
+/* The share of a run that falls to one member of a team. */
+template <class Part>
+static __device__ __forceinline__ Part fold_share(const gm_bin_job &job, const grouping &group, run work,
+                                                  uint32_t member, uint32_t team)
+{
+    if (member == 0)
+        group.counts[work.cell] = 0;
+    constexpr int UNROLLED = sizeof(Part) == sizeof(plain_part) ? 4 : 1;
+    Part part{};
+#pragma unroll UNROLLED
+    for (uint32_t i = member; i < work.length; i += team)
+        part.add(job, group.records, __ldg(&group.sorted[work.start + i]));
+    return part;
+}
+
+template <class Part>
+static __device__ __forceinline__ void fold_block_runs(const gm_bin_job &job, const grouping &group)
+{
+    __shared__ Part warp_parts[GPU_BLOCK / GPU_WARP];
+    for (uint32_t i = blockIdx.x; i < group.total->block_runs; i += gridDim.x) {
+        run work = group.block_runs[i];
+        Part part = fold_share<Part>(job, group, work, threadIdx.x, GPU_BLOCK);
+        merge_across_warp(part);
+        if (threadIdx.x % GPU_WARP == 0)
+            warp_parts[threadIdx.x / GPU_WARP] = part;
+        __syncthreads();
+        if (threadIdx.x == 0) {
+#pragma unroll 1
+            for (int warp = 1; warp < GPU_BLOCK / GPU_WARP; warp++)
+                part.merge(warp_parts[warp]);
+            commit(job, work.cell, part);
+        }
+        __syncthreads();
+    }
+}
+
+/* The longest runs go first, so that the short ones fill the gaps. */
+template <class Part>
+static __global__ void __launch_bounds__(GPU_BLOCK)
+    fold_kernel(const __grid_constant__ gm_bin_job job, grouping group)
+{
+    fold_block_runs<Part>(job, group);
+
+    uint32_t thread = blockIdx.x * GPU_BLOCK + threadIdx.x, threads = gridDim.x * GPU_BLOCK;
+    uint64_t claimed = group.total->claimed;
+    for (uint32_t i = thread / GPU_WARP; i < claimed >> WARP_RUNS_AT; i += threads / GPU_WARP) {
+        run work = group.warp_runs[i];
+        Part part = fold_share<Part>(job, group, work, thread % GPU_WARP, GPU_WARP);
+        merge_across_warp(part);
+        if (thread % GPU_WARP == 0)
+            commit(job, work.cell, part);
+    }
+    for (uint32_t i = thread; i < (claimed >> THREAD_RUNS_AT & COUNTER_MASK); i += threads) {
+        run work = group.thread_runs[i];
+        commit(job, work.cell, fold_share<Part>(job, group, work, 0, 1));
+    }
+}
+
+template <class Part> static void launch(const gpu_queue *queue, const gm_bin_job &job, const grouping &group)
+{
+    cudaStream_t stream = queue->stream;
+    unsigned blocks = gpu_blocks(queue, group.count, GPU_BLOCK);
+    rank_kernel<Part><<<blocks, GPU_BLOCK, 0, stream>>>(job, group);
+    plan_kernel<<<gm_divide_up(group.count, GPU_BLOCK * PLANS_PER_THREAD), GPU_BLOCK, 0, stream>>>(group);
+    place_kernel<<<gm_divide_up(group.count, GPU_BLOCK), GPU_BLOCK, 0, stream>>>(group);
+    fold_kernel<Part><<<blocks, GPU_BLOCK, 0, stream>>>(job, group);
+}
+
+/* Room that the next work on the queue may use again once the lease ends. */
+template <class T> struct lease {
+    gm_queue *queue;
+    T *memory;
+
+    lease(gm_queue *owner, size_t count) : queue(owner), memory((T *)gm_alloc(owner, count * sizeof(T)))
+    {
+    }
+
+    ~lease()
+    {
+        gm_free(queue, memory);
+    }
+};
+
+extern "C" void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
+{
+    gpu_queue *own = (gpu_queue *)queue;
+    size_t cell_count = gm_cell_count(&job->cells.grid), most = GM_MIN(count, (size_t)MOST_POINTS);
+    if (own->count_room < cell_count) {
+        gm_free(queue, own->counts);
+        own->counts = (uint32_t *)gm_alloc_zeroed(queue, cell_count * sizeof(uint32_t));
+        own->count_room = cell_count;
+    }
+    lease<uint32_t> cells(queue, most), ranks(queue, most);
+    lease<uint64_t> words(queue, most), sorted(queue, most);
+    lease<run> thread_runs(queue, most), warp_runs(queue, most / THREAD_RUN),
+        block_runs(queue, most / WARP_RUN);
+    lease<totals> total(queue, 1);
+
+    for (size_t done = 0; done < count && gm_queue_ok(queue); done += most) {
+        grouping group = {records + done * job->layout.stride,
+                          (uint32_t)GM_MIN(most, count - done),
+                          own->counts,
+                          cells.memory,
+                          ranks.memory,
+                          words.memory,
+                          sorted.memory,
+                          thread_runs.memory,
+                          warp_runs.memory,
+                          block_runs.memory,
+                          total.memory};
+        if (gm_needs_samples(job))
+            launch<full_part>(own, *job, group);
+        else
+            launch<plain_part>(own, *job, group);
+        gpu_check(queue, cudaGetLastError(), "binning points");
+    }
+}

@@ -1,0 +1,43 @@
+/* gpu/queue.h: what the files of the CUDA backend share. A queue is a stream. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "grid/driver.h"
+
+GM_BEGIN_C
+
+enum { GPU_CHUNKS = 3, GPU_BLOCK = 256, GPU_WARP = 32 };
+
+typedef struct {
+    gm_queue base;
+    cudaStream_t stream;
+    unsigned resident_blocks; /* Of GPU_BLOCK threads: as many as the device runs at once. */
+
+    uint8_t *chunks[GPU_CHUNKS]; /* Pinned. */
+    cudaEvent_t copied[GPU_CHUNKS];
+    unsigned staged;
+
+    uint32_t *counts; /* A word a cell, for grouping points. All zeros between calls. */
+    size_t count_room;
+} gpu_queue;
+
+/* Keeps a failure in the queue, and says whether the queue is still sound. */
+bool gpu_check(gm_queue *queue, cudaError_t status, const char *doing);
+
+/* Enough blocks for the items, but no more than run at once: kernels stride over the rest. */
+GM_INLINE unsigned gpu_blocks(const gpu_queue *queue, size_t items, size_t items_per_block)
+{
+    return (unsigned)GM_MIN(gm_divide_up(items, items_per_block), (size_t)queue->resident_blocks);
+}
+
+/* Whether this build holds code that the device can run. */
+cudaError_t gpu_try_kernels(void);
+/* `records` is device memory. */
+void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
+void gpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
+void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
+const uint32_t *gpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
+void gpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope);
+
+GM_END_C

@@ -1,0 +1,104 @@
+/* The statistics of arrays, by tree reductions in shared memory. One launch does all arrays: blockIdx.y
+ * is the array, and the last of its blocks to finish folds the blocks' results. */
+#include "gpu/part.cuh"
+
+constexpr int STATS_WORDS = offsetof(gm_stats, padding) / sizeof(uint64_t);
+constexpr int VALUES_PER_THREAD = 16; /* At the least, so that the tree is the smaller part of the work. */
+
+struct reductions {
+    gm_reduction arrays[GM_MAX_LAYERS];
+};
+
+/* Word by word, so that neighbouring threads use neighbouring banks. */
+struct tree {
+    uint64_t words[STATS_WORDS][GPU_BLOCK];
+
+    __device__ void put(unsigned slot, const gm_stats &stats)
+    {
+        uint64_t flat[STATS_WORDS];
+        memcpy(flat, &stats, sizeof flat);
+        for (int word = 0; word < STATS_WORDS; word++)
+            words[word][slot] = flat[word];
+    }
+
+    __device__ gm_stats get(unsigned slot) const
+    {
+        uint64_t flat[STATS_WORDS];
+        for (int word = 0; word < STATS_WORDS; word++)
+            flat[word] = words[word][slot];
+        gm_stats stats{};
+        memcpy(&stats, flat, sizeof flat);
+        return stats;
+    }
+
+    /* Every thread of the block calls. Thread 0 ends with the result. */
+    __device__ void reduce(gm_stats &stats)
+    {
+        put(threadIdx.x, stats);
+        __syncthreads();
+        for (unsigned half = GPU_BLOCK / 2; half; half /= 2) {
+            if (threadIdx.x < half) {
+                gm_stats other = get(threadIdx.x + half);
+                gm_stats_merge(&stats, &other);
+                put(threadIdx.x, stats);
+            }
+            __syncthreads();
+        }
+    }
+};
+
+static __global__ void __launch_bounds__(GPU_BLOCK)
+    reduce_kernel(const __grid_constant__ reductions all, size_t size, gm_stats *partial, unsigned *finished,
+                  gm_stats *results)
+{
+    __shared__ tree shared;
+    __shared__ bool is_last;
+    const gm_reduction &array = all.arrays[blockIdx.y];
+    partial += blockIdx.y * gridDim.x;
+
+    gm_stats stats{};
+#pragma unroll 4
+    for (size_t i = blockIdx.x * GPU_BLOCK + threadIdx.x; i < size; i += gridDim.x * GPU_BLOCK)
+        gm_reduction_add(&array, &stats, __ldg(&array.values[i]));
+    shared.reduce(stats);
+    if (threadIdx.x == 0) {
+        partial[blockIdx.x] = stats;
+        __threadfence(); /* The result comes before the count that announces it. */
+        is_last = atomicAdd(&finished[blockIdx.y], 1) == gridDim.x - 1;
+        __threadfence();
+    }
+    __syncthreads();
+    if (!is_last)
+        return;
+
+    stats = gm_stats{};
+    for (unsigned block = threadIdx.x; block < gridDim.x; block += GPU_BLOCK) {
+        gm_stats other = load_shared_by_all(&partial[block]);
+        gm_stats_merge(&stats, &other);
+    }
+    shared.reduce(stats);
+    if (threadIdx.x == 0)
+        results[blockIdx.y] = stats;
+}
+
+extern "C" void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size,
+                           gm_stats *results)
+{
+    gpu_queue *own = (gpu_queue *)queue;
+    reductions all{};
+    memcpy(all.arrays, arrays, count * sizeof *arrays);
+    dim3 blocks(gpu_blocks(own, size, GPU_BLOCK * VALUES_PER_THREAD), count);
+    gm_stats *partial = (gm_stats *)gm_alloc(queue, blocks.x * count * sizeof(gm_stats));
+    unsigned *finished = (unsigned *)gm_alloc_zeroed(queue, count * sizeof(unsigned));
+    /* The kernel writes these few bytes straight to the host. */
+    gm_stats *pinned = (gm_stats *)gm_alloc_host(queue, count * sizeof(gm_stats));
+    if (!gm_queue_ok(queue))
+        return;
+    reduce_kernel<<<blocks, GPU_BLOCK, 0, own->stream>>>(all, size, partial, finished, pinned);
+    if (gpu_check(queue, cudaGetLastError(), "taking statistics") &&
+        gpu_check(queue, cudaStreamSynchronize(own->stream), "taking statistics"))
+        memcpy(results, pinned, count * sizeof *results);
+    gm_free(queue, partial);
+    gm_free(queue, finished);
+    gm_free(queue, pinned);
+}
