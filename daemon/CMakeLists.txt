@@ -1,0 +1,22 @@
+pkg_check_modules(mhd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.73)
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
+
+add_library(gm_daemon STATIC
+  config.c flags.c ini_file.c log.c service.c settings.c
+  http/health.c http/listener.c http/pipeline.c http/rasterize.c http/request.c http/respond.c http/routes.c
+  http/server.c)
+target_link_libraries(gm_daemon PUBLIC gm_in gm_out gm_cpu gm_gpu gm_presets PkgConfig::mhd PkgConfig::inih)
+target_compile_definitions(gm_daemon PRIVATE GM_VERSION="${PROJECT_VERSION}")
+
+# Debian's inih takes its longest line at run time; other builds keep to 200 characters.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::inih)
+check_symbol_exists(ini_max_line ini.h GRIDMAPD_INIH_HAS_SETTINGS)
+if(GRIDMAPD_INIH_HAS_SETTINGS)
+  target_compile_definitions(gm_daemon PRIVATE GM_INIH_HAS_SETTINGS)
+endif()
+
+add_executable(gridmapd main.c)
+target_link_libraries(gridmapd PRIVATE gm_daemon)
+set_target_properties(gridmapd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS gridmapd)

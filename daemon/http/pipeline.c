@@ -1,0 +1,82 @@
+#include "daemon/http/pipeline.h"
+
+#include "proto/advice.h"
+#include "proto/point_options.h"
+
+bool http_pipeline_open(http_request *request, gm_error *err)
+{
+    http_pipeline *self = request->state;
+    if (!gm_output_settle(&self->settings.output, http_header(request, "Accept"), err))
+        return false;
+    self->queue = gm_queue_open(request->service->backend, err);
+    return self->queue;
+}
+
+bool http_pipeline_expect_points(http_request *request, gm_batch_plan *plan, unsigned roles, gm_error *err)
+{
+    http_pipeline *self = request->state;
+    const gm_config *config = request->service->config;
+    plan->rules = self->settings.rules;
+    plan->max_points = config->max_points;
+    plan->max_cells = config->max_cells;
+    self->batch = gm_batch_open(self->queue, plan, err);
+    if (!self->batch)
+        return false;
+    gm_input input = {.options = self->settings.input,
+                      .roles = roles | gm_rules_roles(&plan->rules) |
+                               (self->settings.input.value ? GM_ROLE_BIT(GM_VALUE) : 0),
+                      .content_type = http_header(request, "Content-Type"),
+                      .content_encoding = http_header(request, "Content-Encoding"),
+                      .max_bytes = config->max_body,
+                      .max_points = config->max_points,
+                      .sink = gm_batch_sink(self->batch),
+                      .workers = request->service->workers,
+                      .warnings = &self->warnings};
+    self->reader = gm_reader_open(&input, err);
+    return self->reader;
+}
+
+bool http_pipeline_take(http_request *request, const char *bytes, size_t size, gm_error *err)
+{
+    return gm_reader_feed(((http_pipeline *)request->state)->reader, bytes, size, err);
+}
+
+bool http_pipeline_finish_points(http_request *request, gm_error *err)
+{
+    http_pipeline *self = request->state;
+    http_lap(request, "upload");
+    if (!gm_reader_finish(self->reader, err) ||
+        !gm_batch_finish(self->batch, &self->cells, &self->points, err))
+        return false;
+    http_lap(request, "bin");
+    gm_advise(&self->points, &self->cells.grid, gm_reader_report(self->reader), &self->settings.output.layers,
+              &self->warnings);
+    return true;
+}
+
+bool http_pipeline_encode(http_request *request, gm_error *err)
+{
+    http_pipeline *self = request->state;
+    http_lap(request, "layers");
+    const gm_output_format *format = self->settings.output.format;
+    gm_answer answer = {.raster = &self->raster,
+                        .options = &self->settings.output,
+                        .points = self->reader ? &self->points : NULL,
+                        .input = self->reader ? gm_reader_report(self->reader) : NULL,
+                        .warnings = &self->warnings,
+                        .workers = request->service->workers};
+    if (!format->encode(&answer, &request->body, err))
+        return false;
+    http_lap(request, "encode");
+    request->content_type = format->content_type;
+    return true;
+}
+
+void http_pipeline_end(http_request *request)
+{
+    http_pipeline *self = request->state;
+    gm_reader_close(self->reader);
+    gm_batch_close(self->batch);
+    gm_queue_close(self->queue);
+    gm_settings_free(&self->settings);
+}

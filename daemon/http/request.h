@@ -1,0 +1,55 @@
+/* daemon/http/request.h: one request, as its route sees it. It stays on its connection's thread. */
+#pragma once
+
+#include "daemon/service.h"
+#include "daemon/settings.h"
+
+struct MHD_Connection;
+typedef struct http_request http_request;
+
+enum { HTTP_GET = 1, HTTP_POST = 2, HTTP_PUT = 4, HTTP_DELETE = 8 };
+
+/* Every call but `finish` may be NULL. After one fails, only `end` follows. */
+typedef struct {
+    unsigned methods;
+    const char *path; /* A * stands for one segment, the request's `name`. */
+    size_t state_size;
+    bool (*begin)(http_request *request, gm_error *err); /* With the headers, before the body. */
+    bool (*take)(http_request *request, const char *bytes, size_t size, gm_error *err);
+    bool (*finish)(http_request *request, gm_error *err); /* Fills the answer. */
+    void (*end)(http_request *request);                   /* Once the answer is sent, or given up. */
+} http_route;
+
+enum { HTTP_MAX_HEADERS = 8 };
+
+struct http_request {
+    const gm_service *service;
+    struct MHD_Connection *connection;
+    char method[16];
+    char *target; /* As it was sent: path and query. */
+    char name[256];
+    gm_params query;
+    const http_route *route;
+    void *state;       /* The route's own, zeroed. */
+    uint64_t received; /* Bytes of the body. */
+
+    unsigned status; /* 200 unless the route says. */
+    const char *content_type;
+    gm_rope body;
+    struct {
+        const char *name;
+        char value[192];
+    } headers[HTTP_MAX_HEADERS];
+    size_t header_count;
+
+    uint64_t started_ns, lap_ns;
+    char timing[192];
+};
+
+const char *http_header(const http_request *request, const char *name); /* NULL if absent. */
+/* `name` must outlive the request. */
+void http_set_header(http_request *request, const char *name, const char *format, ...) GM_PRINTF(3);
+/* Puts the time since the last lap into Server-Timing. */
+void http_lap(http_request *request, const char *stage);
+/* For a route that takes no options. */
+bool http_refuse_options(http_request *request, gm_error *err);

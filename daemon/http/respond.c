@@ -1,0 +1,93 @@
+#include "daemon/http/respond.h"
+
+#include <microhttpd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <uv.h>
+
+bool http_answer_json(http_request *request, cJSON *object, gm_error *err)
+{
+    request->content_type = "application/json";
+    return gm_json_write(object, false, &request->body, err);
+}
+
+void http_answer_error(http_request *request, const gm_error *error)
+{
+    static const char no_memory[] =
+        "{\"status\":503,\"title\":\"Service Unavailable\",\"detail\":\"out of memory\"}\n";
+    gm_rope_free(&request->body);
+    request->status = error->status;
+    cJSON *problem = cJSON_CreateObject();
+    bool complete = gm_json_add(problem, "status", gm_json_count(error->status)) &&
+                    gm_json_add(problem, "title", gm_json_text(MHD_get_reason_phrase_for(error->status))) &&
+                    gm_json_add(problem, "detail", gm_json_text(error->detail));
+    gm_error ignored;
+    if (!http_answer_json(request, gm_json_if(complete, problem), &ignored)) {
+        gm_rope_free(&request->body);
+        gm_rope_borrow(&request->body, no_memory, sizeof no_memory - 1, &ignored);
+        request->status = GM_UNAVAILABLE;
+    }
+    request->content_type = "application/problem+json";
+    if (request->status == GM_UNAVAILABLE)
+        http_set_header(request, "Retry-After", "1");
+}
+
+static struct MHD_Response *response_from(const gm_rope *body)
+{
+    size_t count;
+    const gm_piece *pieces = gm_rope_pieces(body, &count);
+    struct MHD_IoVec *vector = malloc((count + 1) * sizeof *vector);
+    if (!vector)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        vector[i] = (struct MHD_IoVec){.iov_base = pieces[i].bytes, .iov_len = pieces[i].size};
+    struct MHD_Response *response = MHD_create_response_from_iovec(vector, (unsigned)count, NULL, NULL);
+    free(vector);
+    return response;
+}
+
+static bool add_headers(const http_request *request, struct MHD_Response *response)
+{
+    char timing[sizeof request->timing + 32];
+    snprintf(timing, sizeof timing, "%stotal;dur=%.3f", request->timing,
+             (double)(uv_hrtime() - request->started_ns) / 1e6);
+    bool ok =
+        MHD_add_response_header(response, "Server-Timing", timing) &&
+        MHD_add_response_header(response, "Gridmapd-Backend", gm_backend_name(request->service->backend)) &&
+        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff") &&
+        (!request->content_type || MHD_add_response_header(response, "Content-Type", request->content_type));
+    for (size_t i = 0; ok && i < request->header_count; i++)
+        ok = MHD_add_response_header(response, request->headers[i].name, request->headers[i].value);
+    return ok;
+}
+
+bool http_respond(http_request *request)
+{
+    struct MHD_Response *response = response_from(&request->body);
+    if (!response)
+        return false;
+    bool ok =
+        add_headers(request, response) && MHD_queue_response(request->connection, request->status, response);
+    MHD_destroy_response(response);
+    return ok;
+}
+
+void http_respond_in_parting(http_request *request)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    char text[2048];
+    size_t count,
+        size = (size_t)snprintf(
+            text, sizeof text,
+            "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n",
+            request->status, MHD_get_reason_phrase_for(request->status), request->content_type,
+            request->body.size);
+    if (!info || size + request->body.size > sizeof text)
+        return;
+    const gm_piece *pieces = gm_rope_pieces(&request->body, &count);
+    for (size_t i = 0; i < count; size += pieces[i++].size)
+        memcpy(text + size, pieces[i].bytes, pieces[i].size);
+    send(info->connect_fd, text, size, MSG_NOSIGNAL | MSG_DONTWAIT);
+}

@@ -1,0 +1,82 @@
+#include "daemon/http/routes.h"
+
+#include <stdio.h>
+
+static const http_route *const routes[] = {
+    &http_rasterize_route,
+    &http_health_route,
+};
+
+static const struct {
+    const char *name;
+    unsigned bit;
+} methods[] = {
+    {"GET", HTTP_GET}, {"HEAD", HTTP_GET}, {"POST", HTTP_POST}, {"PUT", HTTP_PUT}, {"DELETE", HTTP_DELETE}};
+
+/* The path is still escaped, so an escaped slash stays inside its segment. */
+static bool matches(const char *pattern, const char *path, char *name, size_t room)
+{
+    for (; *pattern; pattern++) {
+        size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
+        if (length == 0)
+            return false;
+        if (*pattern == '*')
+            snprintf(name, room, "%.*s", (int)length, path);
+        path += length;
+    }
+    return !*path || strcmp(path, "/") == 0;
+}
+
+static bool refuse_path(const char *path, gm_error *err)
+{
+    gm_nearest nearest = {.typed = path};
+    for (size_t i = 0; i < GM_COUNT_OF(routes); i++)
+        gm_nearest_offer(&nearest, routes[i]->path);
+    return gm_fail(err, GM_NOT_FOUND, "there is no route %.200s; did you mean %s?", path, nearest.best);
+}
+
+static bool refuse_method(http_request *request, const char *path, unsigned allowed, gm_error *err)
+{
+    char list[64] = "";
+    for (size_t i = 0, used = 0; i < GM_COUNT_OF(methods); i++, used = strlen(list))
+        if (methods[i].bit & allowed)
+            snprintf(list + used, sizeof list - used, "%s%s", used ? ", " : "", methods[i].name);
+    http_set_header(request, "Allow", "%s", list);
+    return gm_fail(err, GM_BAD_METHOD, "%.200s takes %s, not %s", path, list, request->method);
+}
+
+static const http_route *find(http_request *request, const char *path, unsigned method, unsigned *allowed)
+{
+    for (size_t i = 0; i < GM_COUNT_OF(routes); i++) {
+        if (!matches(routes[i]->path, path, request->name, sizeof request->name))
+            continue;
+        if (routes[i]->methods & method)
+            return routes[i];
+        *allowed |= routes[i]->methods;
+    }
+    return NULL;
+}
+
+bool http_find_route(http_request *request, gm_error *err)
+{
+    unsigned method = 0, allowed = 0;
+    for (size_t i = 0; i < GM_COUNT_OF(methods); i++)
+        method |= strcmp(methods[i].name, request->method) == 0 ? methods[i].bit : 0;
+    const char *query = strchrnul(request->target, '?');
+    char path[1024];
+    snprintf(path, sizeof path, "%.*s", (int)(query - request->target), request->target);
+
+    request->route = find(request, path, method, &allowed);
+    char *last_slash = strrchr(path, '/');
+    if (!request->route && !allowed && method == HTTP_PUT && last_slash) {
+        /* After a final slash, curl -T appends the name of its file. */
+        *last_slash = 0;
+        const http_route *route = find(request, path, method, &(unsigned){0});
+        request->route = route && (route->methods & HTTP_POST) ? route : NULL;
+        *last_slash = '/';
+    }
+    if (!request->route)
+        return allowed ? refuse_method(request, path, allowed, err) : refuse_path(path, err);
+    return gm_percent_decode(request->name, err) &&
+           gm_params_add_query(&request->query, query + (*query != 0), err);
+}

@@ -1,0 +1,55 @@
+#include "proto/advice.h"
+
+#include <inttypes.h>
+
+static void advise_on_misses(const gm_point_counts *points, const gm_geometry *grid, gm_warnings *warnings)
+{
+    gm_box cloud = points->outside_extent, edges = gm_geometry_bounds(grid);
+    if (points->received == 0)
+        gm_warn(warnings, "the body holds no points");
+    else if (points->outside && points->binned <= points->outside / 100 + points->at_origin)
+        gm_warn(warnings,
+                "the cloud misses the grid: %" PRIu64
+                " points lie outside it, from %.10g,%.10g to %.10g,%.10g, "
+                "and the grid covers %.10g,%.10g to %.10g,%.10g; use bounds=auto, or set bounds or center",
+                points->outside, cloud.xmin, cloud.ymin, cloud.xmax, cloud.ymax, edges.xmin, edges.ymin,
+                edges.xmax, edges.ymax);
+    else if (points->binned == 0 && points->filtered)
+        gm_warn(warnings,
+                "every valid point was filtered out; check zmin, zmax, the ranges, exclude and the preset");
+}
+
+static void advise_on_validity(const gm_point_counts *points, const gm_input_report *input,
+                               gm_warnings *warnings)
+{
+    gm_box cloud = points->outside_extent;
+    bool absurd = fmax(fmax(-cloud.xmin, cloud.xmax), fmax(-cloud.ymin, cloud.ymax)) > 1e15;
+    bool all_invalid = points->received && points->invalid == points->received;
+    if (input->layout_given && (absurd || all_invalid))
+        gm_warn(warnings,
+                "fields looks wrong, as it gives impossible coordinates; check the types, the offsets, "
+                "stride and endian");
+    if (all_invalid)
+        gm_warn(warnings,
+                "every point is invalid: coordinates must be finite, heights below 2^20, and a value "
+                "field below 2^38");
+}
+
+void gm_advise(const gm_point_counts *points, const gm_geometry *grid, const gm_input_report *input,
+               const gm_layer_list *layers, gm_warnings *warnings)
+{
+    advise_on_validity(points, input, warnings);
+    advise_on_misses(points, grid, warnings);
+    if (points->at_origin >= 10 && points->at_origin >= points->received / 1000)
+        gm_warn(warnings,
+                "%" PRIu64
+                " points are exactly 0,0,0, which many drivers send for \"no return\"; min_range=0.1 "
+                "drops them",
+                points->at_origin);
+    for (size_t i = 0; points->received && i < layers->count; i++) {
+        unsigned missing = layers->items[i].layer->roles & ~points->roles;
+        if (missing)
+            gm_warn(warnings, "layer %s is empty, as the points have no %s field", layers->items[i].name,
+                    missing & GM_ROLE_BIT(GM_INTENSITY) ? "intensity" : "colour");
+    }
+}

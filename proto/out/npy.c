@@ -1,0 +1,28 @@
+/* NPY 1.0: one array of shape (layers, height, width). */
+#include <stdio.h>
+
+#include "proto/out/formats.h"
+
+/* NumPy pads its header so that the data is aligned to 64 bytes. */
+enum { PREFIX_SIZE = 10, HEADER_SIZE = 128 };
+
+bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err)
+{
+    const gm_raster *raster = answer->raster;
+    size_t item_size = answer->options->float64 ? sizeof(double) : sizeof(float);
+    char dictionary[HEADER_SIZE - PREFIX_SIZE];
+    snprintf(dictionary, sizeof dictionary,
+             "{'descr': '<f%zu', 'fortran_order': False, 'shape': (%zu, %u, %u), }", item_size,
+             raster->band_count, raster->grid.height, raster->grid.width);
+    static const uint8_t prefix[PREFIX_SIZE] = {
+        0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE, 0};
+    if (!gm_rope_borrow(body, prefix, sizeof prefix, err) ||
+        !gm_rope_printf(body, err, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, dictionary))
+        return false;
+    for (size_t i = 0; i < raster->band_count; i++) {
+        const void *values = gm_raster_fetch(raster, i, answer->options->float64, err);
+        if (!values || !gm_rope_borrow(body, values, gm_cell_count(&raster->grid) * item_size, err))
+            return false;
+    }
+    return true;
+}
