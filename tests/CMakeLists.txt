@@ -9,4 +9,5 @@ function(gridmapd_unit_test name)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(backend)
 add_subdirectory(in)

@@ -1,0 +1,5 @@
+gridmapd_unit_test(test_cell gm_grid)
+gridmapd_unit_test(test_geometry gm_grid)
+gridmapd_unit_test(test_number gm_grid)
+gridmapd_unit_test(test_options gm_proto)
+gridmapd_unit_test(test_pool gm_grid)

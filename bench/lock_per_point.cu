@@ -1,0 +1,25 @@
+#include "bench/lock_per_point.h"
+#include "gpu/part.cuh"
+
+static __global__ void lock_per_point_kernel(const __grid_constant__ gm_bin_job job, const uint8_t *records,
+                                             size_t count)
+{
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+        gm_sample sample;
+        bool at_origin;
+        int32_t cell = locate(job, records + i * job.layout.stride, &sample, &at_origin);
+        plain_part part{};
+        gm_stats_add(&part.stats, sample.value, GM_TICKS);
+        if (cell >= 0)
+            commit(job, cell, part);
+    }
+}
+
+extern "C" void bin_with_a_lock_per_point(gm_queue *queue, const gm_bin_job *job, const uint8_t *records,
+                                          size_t count)
+{
+    const gpu_queue *own = (gpu_queue *)queue;
+    lock_per_point_kernel<<<gpu_blocks(own, count, GPU_BLOCK), GPU_BLOCK, 0, own->stream>>>(*job, records,
+                                                                                            count);
+    gpu_check(queue, cudaGetLastError(), "binning with a lock per point");
+}

@@ -1,0 +1,149 @@
+/* Reducing, selecting and printing, at sizes on both sides of a block and a span. */
+#include <stdlib.h>
+
+#include "grid/raster.h"
+#include "tests/backend/harness.h"
+#include "tests/unit/printf_reference.h"
+#include "tests/unit/random.h"
+
+static const size_t sizes[] = {1, 6, 1020, 1026, 8196, 70002, 1100004};
+
+/* Eighths, so that sums are exact. Every fifth is null and every seventh 0. */
+static double *make_values(size_t size)
+{
+    uint64_t seed = size;
+    double *values = malloc(size * sizeof *values);
+    ck_assert_ptr_nonnull(values);
+    for (size_t i = 0; i < size; i++)
+        values[i] = i % 5 == 4 ? NAN : i % 7 == 6 ? 0 : floor(random_between(&seed, -8e4, 8e4)) / 8;
+    return values;
+}
+
+START_TEST(reductions_are_exact)
+{
+    size_t size = sizes[_i];
+    double *values = make_values(size);
+    const double *uploaded = upload(queue, values, size * sizeof *values);
+    gm_reduction arrays[2] = {{uploaded, 8, false}, {uploaded, 8, true}};
+    gm_stats got[2];
+    gm_reduce(queue, arrays, 2, size, got);
+    for (int skip_zeros = 0; skip_zeros < 2; skip_zeros++) {
+        int64_t count = 0, sum = 0, squares = 0;
+        double min = INFINITY, max = -INFINITY;
+        for (size_t i = 0; i < size; i++) {
+            if (isnan(values[i]) || (skip_zeros && values[i] == 0))
+                continue;
+            count++;
+            sum += (int64_t)(8 * values[i]);
+            squares += (int64_t)(64 * values[i] * values[i]);
+            min = fmin(min, values[i]);
+            max = fmax(max, values[i]);
+        }
+        const gm_stats *stats = &got[skip_zeros];
+        ck_assert_int_eq(stats->count, count);
+        ck_assert(stats->sum == (gm_u128)sum && stats->squares == (gm_u128)squares);
+        ck_assert(gm_stats_min(stats) == min && gm_stats_max(stats) == max);
+    }
+    free(values);
+}
+END_TEST
+
+START_TEST(selection_lists_the_set_flags_in_order)
+{
+    size_t size = sizes[_i], selected;
+    uint8_t *flags = malloc(size);
+    ck_assert_ptr_nonnull(flags);
+    for (size_t i = 0; i < size; i++)
+        flags[i] = i % 3 == 2 ? 200 : 0;
+    const uint32_t *indices = gm_select(queue, upload(queue, flags, size), size, &selected);
+    ck_assert_uint_eq(selected, size / 3);
+    indices = download(indices, selected * sizeof *indices);
+    for (size_t i = 0; i < selected; i++)
+        if (indices[i] != 3 * i + 2)
+            ck_abort_msg("index %zu is %u", i, indices[i]);
+    free(flags);
+}
+END_TEST
+
+static void expect_text(const gm_table *table, const char *want)
+{
+    gm_rope rope = {0};
+    gm_error err;
+    gm_print(queue, table, &rope);
+    ck_assert_msg(gm_wait(queue, &err), "%s", err.detail);
+    ck_assert_uint_eq(rope.size, strlen(want));
+    size_t count;
+    const gm_piece *pieces = gm_rope_pieces(&rope, &count);
+    for (size_t i = 0; i < count; want += pieces[i++].size)
+        ck_assert(memcmp(pieces[i].bytes, want, pieces[i].size) == 0);
+    gm_rope_free(&rope);
+}
+
+/* As JSON, one column in rows of six; as CSV, the same values as two columns. */
+START_TEST(tables_print_as_printf_does)
+{
+    size_t size = sizes[_i / 2];
+    bool csv = _i % 2;
+    double *values = make_values(size);
+    const double *uploaded = upload(queue, values, size * sizeof *values);
+    gm_table table = {.columns = {uploaded, uploaded},
+                      .decimals = {2, 0},
+                      .column_count = csv ? 2 : 1,
+                      .items = csv ? 2 * size : size,
+                      .row_length = csv ? 2 : 6,
+                      .style = csv ? GM_TABLE_CSV : GM_TABLE_JSON};
+    char *want = calloc(table.items + 4, 16), *to = want;
+    ck_assert_ptr_nonnull(want);
+    for (size_t i = 0; i < table.items; i++) {
+        double value = values[i / table.column_count];
+        char number[64];
+        print_by_printf(value, table.decimals[i % table.column_count], number);
+        to = stpcpy(to, i == 0 ? "" : i % table.row_length ? "," : csv ? "\n" : "],[");
+        to = stpcpy(to, !isnan(value) ? number : csv ? "" : "null");
+    }
+    expect_text(&table, want);
+    free(want);
+    free(values);
+}
+END_TEST
+
+START_TEST(summaries_hold_for_huge_values)
+{
+    gm_stats cells[2] = {{0}};
+    gm_stats_add(&cells[0], -2e11, GM_TICKS);
+    gm_stats_add(&cells[1], 1e11, GM_TICKS);
+    gm_layer_source source = {
+        .cells = {.grid = {.width = 2, .height = 1}, .stats = upload(queue, cells, sizeof cells)}};
+    gm_layer_list layers = {.count = 1};
+    gm_raster raster;
+    gm_error err;
+    ck_assert(gm_layer_find("max", &layers.items[0]));
+    ck_assert(gm_raster_compute(queue, &source, &source.cells.grid, &layers, &raster, &err));
+    ck_assert_double_eq(raster.bands[0].summary.mean, -0.5e11);
+    ck_assert_double_eq_tol(raster.bands[0].summary.stddev, 1.5e11, 1e-3);
+}
+END_TEST
+
+START_TEST(running_out_of_memory_fails_one_queue)
+{
+    gm_error err;
+    gm_queue *greedy = gm_queue_open(backend, &err);
+    ck_assert_ptr_null(gm_alloc(greedy, (size_t)1 << 50));
+    ck_assert_ptr_null(gm_alloc(greedy, 1));
+    ck_assert(!gm_wait(greedy, &err));
+    ck_assert_int_eq(err.status, GM_UNAVAILABLE);
+    gm_queue_close(greedy);
+    size_t selected;
+    gm_select(queue, upload(queue, "a", 1), 1, &selected);
+    ck_assert_uint_eq(selected, 1);
+}
+END_TEST
+
+void add_array_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, reductions_are_exact, 0, GM_COUNT_OF(sizes));
+    tcase_add_loop_test(tests, selection_lists_the_set_flags_in_order, 0, GM_COUNT_OF(sizes));
+    tcase_add_loop_test(tests, tables_print_as_printf_does, 0, 2 * GM_COUNT_OF(sizes));
+    tcase_add_test(tests, summaries_hold_for_huge_values);
+    tcase_add_test(tests, running_out_of_memory_fails_one_queue);
+}

@@ -1,0 +1,149 @@
+/* Coordinates here are whole numbers, so that plain integer arithmetic says what each cell must hold. */
+#include <stdlib.h>
+#include <uv.h>
+
+#include "grid/batch.h"
+#include "tests/backend/harness.h"
+#include "tests/unit/random.h"
+
+enum { SIDE = 64, CELLS = SIDE * SIDE };
+
+typedef struct {
+    float x, y, z, intensity;
+} point;
+
+typedef struct {
+    int64_t count, sum, squares, min, max, intensity;
+} expectation;
+
+static gm_bin_job new_job(unsigned planes)
+{
+    gm_geometry grid = {.resolution = 1, .inverse = 1, .width = SIDE, .height = SIDE};
+    gm_bin_job job = {.layout = {.stride = sizeof(point)},
+                      .rules = gm_rules_default(),
+                      .cells = gm_cells_alloc(queue, &grid, planes),
+                      .locks = gm_locks_alloc(queue, &grid),
+                      .tally = gm_alloc_zeroed(queue, sizeof(gm_tally))};
+    const gm_role roles[] = {GM_X, GM_Y, GM_Z, GM_INTENSITY};
+    for (uint32_t i = 0; i < 4; i++)
+        job.layout.fields[roles[i]] = (gm_field){.type = GM_F32, .offset = 4 * i};
+    return job;
+}
+
+/* Spread over `side` by `side` cells, which may be more than the grid has. */
+static point *scatter(size_t count, unsigned side)
+{
+    uint64_t seed = count;
+    point *points = malloc(count * sizeof *points);
+    ck_assert_ptr_nonnull(points);
+    for (size_t i = 0; i < count; i++)
+        points[i] = (point){(float)(random_bits(&seed) % side), (float)(random_bits(&seed) % side),
+                            (float)(random_bits(&seed) % 2001) - 1000, (float)(random_bits(&seed) % 256)};
+    return points;
+}
+
+static bool holds(const gm_stats *cell, const gm_details *details, const expectation *want)
+{
+    return cell->count == (uint64_t)want->count && cell->sum == (gm_u128)((gm_i128)want->sum * (1 << 24)) &&
+           cell->squares == (gm_u128)want->squares << 48 &&
+           (!want->count ||
+            (gm_stats_min(cell) == (double)want->min && gm_stats_max(cell) == (double)want->max)) &&
+           (!details || details->intensity_sum == (gm_u128)want->intensity << 24);
+}
+
+static void expect_binned(const gm_bin_job *job, const point *points, size_t count, int64_t times)
+{
+    static expectation want[CELLS];
+    memset(want, 0, sizeof want);
+    uint64_t outside = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (points[i].x >= SIDE || points[i].y >= SIDE) {
+            outside += (uint64_t)times;
+            continue;
+        }
+        expectation *cell = &want[(int)points[i].y * SIDE + (int)points[i].x];
+        int64_t z = (int64_t)points[i].z;
+        cell->min = cell->count && cell->min < z ? cell->min : z;
+        cell->max = cell->count && cell->max > z ? cell->max : z;
+        cell->count += times;
+        cell->sum += times * z;
+        cell->squares += times * z * z;
+        cell->intensity += times * (int64_t)points[i].intensity;
+    }
+    const gm_stats *cells = download(job->cells.stats, CELLS * sizeof *cells);
+    const gm_details *details =
+        job->cells.details ? download(job->cells.details, CELLS * sizeof *details) : NULL;
+    for (int i = 0; i < CELLS; i++)
+        if (!holds(&cells[i], details ? &details[i] : NULL, &want[i]))
+            ck_abort_msg("cell %d is wrong, with %ju of %jd points", i, (uintmax_t)cells[i].count,
+                         (intmax_t)want[i].count);
+    const gm_tally *tally = download(job->tally, sizeof *tally);
+    ck_assert_uint_eq(tally->words[GM_TALLY_OUTSIDE], outside);
+}
+
+/* One cell at each size where the GPU changes its team, then all blocks on one cell, then many cells. */
+static const struct {
+    size_t count;
+    unsigned side;
+} clouds[] = {{1, 1},     {32, 1},      {33, 1},   {4096, 1},    {4097, 1},
+              {32769, 1}, {2200000, 1}, {900, 70}, {150000, 70}, {300000, 8}};
+
+START_TEST(every_point_reaches_its_cell_once)
+{
+    size_t count = clouds[_i / 2].count;
+    point *points = scatter(count, clouds[_i / 2].side);
+    gm_bin_job job = new_job(_i % 2 ? GM_PLANE_DETAILS : 0);
+    const uint8_t *records = upload(queue, points, count * sizeof *points);
+    gm_bin(queue, &job, records, count);
+    gm_bin(queue, &job, records, count);
+    expect_binned(&job, points, count, 2);
+    free(points);
+}
+END_TEST
+
+enum { ROUNDS = 20, POINTS_A_ROUND = 50000 };
+
+typedef struct {
+    const gm_bin_job *job;
+    const point *points;
+    gm_error err;
+} sender;
+
+static void send_rounds(void *context)
+{
+    sender *self = context;
+    gm_queue *own = gm_queue_open(backend, &self->err);
+    for (int round = 0; own && round < ROUNDS; round++) {
+        size_t capacity;
+        uint8_t *chunk = gm_stage(own, &capacity);
+        if (chunk && capacity >= POINTS_A_ROUND * sizeof(point))
+            gm_bin(own, self->job, memcpy(chunk, self->points, POINTS_A_ROUND * sizeof(point)),
+                   POINTS_A_ROUND);
+    }
+    if (own)
+        gm_wait(own, &self->err);
+    gm_queue_close(own);
+}
+
+START_TEST(two_queues_share_one_grid)
+{
+    point *points = scatter(POINTS_A_ROUND, _i ? SIDE : 2);
+    gm_bin_job job = new_job(GM_PLANE_DETAILS);
+    download(job.tally, sizeof *job.tally);
+    sender senders[2] = {{.job = &job, .points = points}, {.job = &job, .points = points}};
+    uv_thread_t other;
+    ck_assert_int_eq(uv_thread_create(&other, send_rounds, &senders[0]), 0);
+    send_rounds(&senders[1]);
+    uv_thread_join(&other);
+    for (int i = 0; i < 2; i++)
+        ck_assert_msg(senders[i].err.status == GM_OK, "%s", senders[i].err.detail);
+    expect_binned(&job, points, POINTS_A_ROUND, 2 * ROUNDS);
+    free(points);
+}
+END_TEST
+
+void add_binning_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, every_point_reaches_its_cell_once, 0, 2 * GM_COUNT_OF(clouds));
+    tcase_add_loop_test(tests, two_queues_share_one_grid, 0, 2);
+}

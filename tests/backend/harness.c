@@ -1,0 +1,78 @@
+#include "tests/backend/harness.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cpu/backend.h"
+#include "gpu/backend.h"
+
+enum { EXIT_SKIPPED = 77, SECONDS_A_TEST = 100 };
+
+gm_backend *backend;
+gm_queue *queue;
+static gm_workers *workers;
+
+void *upload(gm_queue *on, const void *bytes, size_t size)
+{
+    gm_error err;
+    void *memory = gm_alloc(on, size);
+    gm_copy(on, memory, bytes, size);
+    ck_assert_msg(gm_wait(on, &err), "%s", err.detail);
+    return memory;
+}
+
+const void *download(const void *memory, size_t size)
+{
+    gm_error err;
+    const void *view = gm_fetch(queue, memory, size);
+    ck_assert_msg(gm_wait(queue, &err), "%s", err.detail);
+    return view;
+}
+
+/* Check's own timeouts need fork, which a CUDA context does not survive. A hung lock ends in SIGALRM. */
+static void set_up(void)
+{
+    gm_error err;
+    alarm(SECONDS_A_TEST);
+    queue = gm_queue_open(backend, &err);
+    ck_assert_msg(queue != NULL, "%s", err.detail);
+}
+
+static void tear_down(void)
+{
+    gm_queue_close(queue);
+}
+
+static void close_backend(void)
+{
+    gm_backend_close(backend);
+    gm_workers_close(workers);
+}
+
+Suite *test_suite(void)
+{
+    const char *name = getenv("GRIDMAPD_TEST_BACKEND"), *required = getenv("GRIDMAPD_REQUIRE_GPU");
+    bool on_gpu = name && strcmp(name, "gpu") == 0;
+    gm_error err;
+    workers = on_gpu ? NULL : gm_workers_open(4, &err);
+    backend = on_gpu ? gm_gpu_open(&err) : gm_cpu_open(workers, &err);
+    if (!backend) {
+        printf("NO GPU, SO ITS TESTS DID NOT RUN: %s\n", err.detail);
+        exit(on_gpu && !(required && *required == '1') ? EXIT_SKIPPED : EXIT_FAILURE);
+    }
+    setenv("CK_FORK", "no", 1);
+
+    Suite *suite = suite_create(gm_backend_device(backend));
+    TCase *tests = tcase_create("conformance");
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_unchecked_fixture(tests, NULL, close_backend);
+    add_binning_tests(tests);
+    add_array_tests(tests);
+#ifdef HAS_GPU
+    if (on_gpu)
+        add_lock_tests(tests);
+#endif
+    suite_add_tcase(suite, tests);
+    return suite;
+}

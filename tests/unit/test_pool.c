@@ -1,0 +1,61 @@
+#include <stdlib.h>
+
+#include "grid/pool.h"
+#include "tests/unit/suite.h"
+
+static size_t held, capacity;
+
+static void *obtain(size_t size)
+{
+    if (held + size > capacity)
+        return NULL;
+    held += size;
+    return malloc(size);
+}
+
+static void release(void *memory, size_t size)
+{
+    held -= size;
+    free(memory);
+}
+
+static gm_pool *pool_of(size_t total, size_t idle_limit)
+{
+    capacity = total;
+    return gm_pool_open((gm_memory_source){.obtain = obtain, .release = release, .idle_limit = idle_limit});
+}
+
+START_TEST(blocks_are_reused_up_to_the_idle_limit)
+{
+    gm_pool *pool = pool_of(1 << 20, 8192);
+    gm_block *blocks[3];
+    for (int i = 0; i < 3; i++)
+        blocks[i] = gm_pool_take(pool, 4000);
+    for (int i = 0; i < 3; i++)
+        gm_pool_give(blocks[i]);
+    ck_assert_uint_eq(held, 8192);
+    gm_block *again = gm_pool_take(pool, 3000);
+    ck_assert_uint_eq(held, 8192);
+    gm_pool_give(again);
+    gm_pool_close(pool);
+    ck_assert_uint_eq(held, 0);
+}
+END_TEST
+
+START_TEST(idle_blocks_make_way_when_memory_runs_out)
+{
+    gm_pool *pool = pool_of(16384, 16384);
+    gm_pool_give(gm_pool_take(pool, 8192));
+    gm_block *large = gm_pool_take(pool, 16384);
+    ck_assert_ptr_nonnull(large);
+    ck_assert_ptr_null(gm_pool_take(pool, 1));
+    gm_pool_give(large);
+    gm_pool_close(pool);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    return SUITE_OF("pool", blocks_are_reused_up_to_the_idle_limit,
+                    idle_blocks_make_way_when_memory_runs_out);
+}
