@@ -16,7 +16,7 @@ static bool open_backend(gm_service *service, gm_error *err)
         if (choice == GM_BACKEND_GPU)
             return gm_fail_at(err, "the GPU backend cannot start");
         snprintf(service->why_no_gpu, sizeof service->why_no_gpu, "%s", err->detail);
-        gm_log(GM_LOG_INFO, "using the CPU, as %s", err->detail);
+        gm_log(GM_LOG_INFO, "no usable GPU, so using the CPU: %s", err->detail);
     }
     service->backend = gm_cpu_open(service->workers, err);
     return service->backend;
