@@ -6,6 +6,7 @@
 
 #include "grid/backend.h"
 #include "grid/ops/arrays.h"
+#include "grid/ops/placing.h"
 #include "grid/ops/quantities.h"
 
 /* clang-format off */
@@ -14,6 +15,8 @@
     OP(mark_values, 32768)      \
     OP(gather, 32768)           \
     OP(split_indices, 32768)    \
+    OP(to_centers, 32768)       \
+    OP(north_up, 65536)         \
     OP(narrow, 65536)
 /* clang-format on */
 

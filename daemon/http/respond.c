@@ -1,10 +1,13 @@
 #include "daemon/http/respond.h"
 
 #include <microhttpd.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <uv.h>
+
+#include "proto/out/compress.h"
 
 bool http_answer_json(http_request *request, cJSON *object, gm_error *err)
 {
@@ -62,8 +65,37 @@ static bool add_headers(const http_request *request, struct MHD_Response *respon
     return ok;
 }
 
+static bool is_local(struct MHD_Connection *connection)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
+    const struct sockaddr *peer = info ? info->client_addr : NULL;
+    if (peer && peer->sa_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)peer)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+    if (peer && peer->sa_family == AF_INET6) {
+        const struct in6_addr *address = &((const struct sockaddr_in6 *)peer)->sin6_addr;
+        return IN6_IS_ADDR_LOOPBACK(address) ||
+               (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
+    }
+    return true; /* A Unix socket. */
+}
+
+static void compress_if_it_pays(http_request *request)
+{
+    gm_delivery delivery = {.accept_encoding = http_header(request, "Accept-Encoding"),
+                            .content_type = request->content_type,
+                            .local = is_local(request->connection)};
+    const char *coding = gm_compress_answer(&request->body, &delivery);
+    if (coding) {
+        http_set_header(request, "Content-Encoding", "%s", coding);
+        http_lap(request, "compress");
+    }
+    http_set_header(request, "Vary", "Accept, Accept-Encoding");
+}
+
 bool http_respond(http_request *request)
 {
+    compress_if_it_pays(request);
     struct MHD_Response *response = response_from(&request->body);
     if (!response)
         return false;

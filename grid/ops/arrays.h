@@ -40,7 +40,15 @@ GM_INLINE void gm_split_indices(const gm_split_indices_args *args, uint32_t i, G
     args->rows[i] = whole_rows;
 }
 
-/* To the bits of float32. Null is spelled out, as processors convert NaN differently. */
+/* Null is spelled out, as processors convert NaN differently. */
+GM_INLINE uint32_t gm_float32_bits(double value)
+{
+    float narrow = (float)value;
+    uint32_t bits;
+    memcpy(&bits, &narrow, sizeof bits);
+    return gm_is_null(value) ? 0x7fc00000U : bits;
+}
+
 typedef struct {
     const double *from;
     uint32_t *to;
@@ -48,8 +56,5 @@ typedef struct {
 
 GM_INLINE void gm_narrow(const gm_narrow_args *args, uint32_t i, GM_UNUSED uint32_t row)
 {
-    float value = (float)args->from[i];
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    args->to[i] = gm_is_null(args->from[i]) ? 0x7fc00000U : bits;
+    args->to[i] = gm_float32_bits(args->from[i]);
 }

@@ -5,6 +5,7 @@
 #include "grid/raster.h"
 #include "proto/in/reader.h"
 #include "proto/option.h"
+#include "proto/out/colormap.h"
 
 typedef struct gm_output_format gm_output_format;
 
@@ -15,13 +16,24 @@ typedef struct {
     bool has_window;
     int decimals; /* Negative for each layer's own. */
     bool float64;
+
+    const gm_colormap *colormap; /* NULL for the format's own. */
+    gm_scale range;
+    bool has_range;
+    bool shade;
+    gm_layer_choice relief; /* The heights to shade by; no layer for those that are drawn. */
+    uint32_t columns;       /* Of the terminal. */
+
+    bool has_crs;  /* In place of the file's. */
+    uint32_t epsg; /* 0 for none. */
 } gm_output_options;
 
 extern const gm_option gm_output_option_table[];
 gm_output_options gm_output_defaults(void);
 
 /* Picks the format, by the Accept header (or NULL) if no option did, and its default layers.
- * Fails for options that the format cannot serve, before any of the body is read. */
+ * Adds any layer that the format needs for itself. Fails for options that the format cannot serve, before any
+ * of the body is read. */
 bool gm_output_settle(gm_output_options *options, const char *accept, gm_error *err);
 
 typedef struct {
@@ -38,4 +50,5 @@ struct gm_output_format {
     const char *content_type;
     const char *default_layers;
     bool (*encode)(const gm_answer *answer, gm_rope *body, gm_error *err);
+    bool (*settle)(gm_output_options *options, gm_error *err); /* May be NULL. */
 };

@@ -7,6 +7,18 @@ bool gm_encode_json(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_sparse(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_summary(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err);
+bool gm_encode_csv(const gm_answer *answer, gm_rope *body, gm_error *err);
+bool gm_encode_geotiff(const gm_answer *answer, gm_rope *body, gm_error *err);
+bool gm_encode_png(const gm_answer *answer, gm_rope *body, gm_error *err);
+bool gm_encode_text(const gm_answer *answer, gm_rope *body, gm_error *err);
 
+bool gm_parse_output_format(const char *text, const gm_output_format **format, gm_error *err);
+bool gm_settle_png(gm_output_options *options, gm_error *err);
+bool gm_settle_text(gm_output_options *options, gm_error *err);
+
+/* The bytes of one value in binary. */
+size_t gm_value_size(const gm_answer *answer);
+/* The ends of the colour map for a band, whose values are on the host. */
+gm_scale gm_band_scale(const gm_answer *answer, size_t band, const double *values);
 /* The digits after the point for a band in text. */
 uint8_t gm_band_decimals(const gm_answer *answer, size_t band);

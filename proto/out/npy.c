@@ -9,7 +9,7 @@ enum { PREFIX_SIZE = 10, HEADER_SIZE = 128 };
 bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err)
 {
     const gm_raster *raster = answer->raster;
-    size_t item_size = answer->options->float64 ? sizeof(double) : sizeof(float);
+    size_t item_size = gm_value_size(answer);
     char dictionary[HEADER_SIZE - PREFIX_SIZE];
     snprintf(dictionary, sizeof dictionary,
              "{'descr': '<f%zu', 'fortran_order': False, 'shape': (%zu, %u, %u), }", item_size,

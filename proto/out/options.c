@@ -1,25 +1,40 @@
+/* The options that shape an answer. */
+#include <strings.h>
+
 #include "proto/grid_options.h"
 #include "proto/layer_options.h"
 #include "proto/out/formats.h"
-
-#define STANDARD_LAYERS "count,min,max,mean,variance"
-
-static const gm_output_format formats[] = {
-    {"json", "application/json", STANDARD_LAYERS, gm_encode_json},
-    {"sparse", "application/json", STANDARD_LAYERS, gm_encode_sparse},
-    {"summary", "application/json", STANDARD_LAYERS, gm_encode_summary},
-    {"npy", "application/x-npy", STANDARD_LAYERS, gm_encode_npy},
-};
+#include "proto/out/geokeys.h"
 
 gm_output_options gm_output_defaults(void)
 {
-    return (gm_output_options){.decimals = -1};
+    return (gm_output_options){.decimals = -1, .columns = 80};
 }
 
 uint8_t gm_band_decimals(const gm_answer *answer, size_t band)
 {
     int asked = answer->options->decimals;
     return asked < 0 ? answer->raster->bands[band].choice.layer->decimals : (uint8_t)asked;
+}
+
+size_t gm_value_size(const gm_answer *answer)
+{
+    return answer->options->float64 ? sizeof(double) : sizeof(float);
+}
+
+gm_scale gm_band_scale(const gm_answer *answer, size_t band, const double *values)
+{
+    const gm_raster *raster = answer->raster;
+    return answer->options->has_range
+               ? answer->options->range
+               : gm_scale_fitting(&raster->bands[band], values, gm_cell_count(&raster->grid));
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    size_t index;
+    gm_error ignored;
+    return gm_parse_name(text, &word, 1, sizeof word, &index, &ignored);
 }
 
 static bool parse_layers(const char *text, void *settings, gm_error *err)
@@ -29,11 +44,7 @@ static bool parse_layers(const char *text, void *settings, gm_error *err)
 
 static bool parse_format(const char *text, void *settings, gm_error *err)
 {
-    size_t index;
-    if (!GM_PARSE_NAME(text, formats, &index, err))
-        return false;
-    ((gm_output_options *)settings)->format = &formats[index];
-    return true;
+    return gm_parse_output_format(text, &((gm_output_options *)settings)->format, err);
 }
 
 static bool parse_window(const char *text, void *settings, gm_error *err)
@@ -62,17 +73,73 @@ static bool parse_dtype(const char *text, void *settings, gm_error *err)
     return true;
 }
 
-const gm_option gm_output_option_table[] = {
-    {"layers", parse_layers},     {"format", parse_format}, {"window", parse_window},
-    {"decimals", parse_decimals}, {"dtype", parse_dtype},   {0},
-};
-
-bool gm_output_settle(gm_output_options *options, const char *accept, gm_error *err)
+static bool parse_colormap(const char *text, void *settings, gm_error *err)
 {
-    for (size_t i = 0; accept && !options->format && i < GM_COUNT_OF(formats); i++)
-        if (strstr(accept, formats[i].content_type))
-            options->format = &formats[i];
-    if (!options->format)
-        options->format = &formats[0];
-    return options->layers.count || gm_parse_layers(options->format->default_layers, &options->layers, err);
+    return gm_parse_colormap(text, &((gm_output_options *)settings)->colormap, err);
 }
+
+static bool parse_range(const char *text, void *settings, gm_error *err)
+{
+    gm_output_options *options = settings;
+    double ends[2];
+    options->has_range = !is_word(text, "auto");
+    if (!options->has_range)
+        return true;
+    if (!gm_parse_numbers(text, "LOW,HIGH", ends, 2, err))
+        return false;
+    if (!(ends[0] < ends[1] && isfinite(ends[1] - ends[0])))
+        return gm_fail(err, GM_BAD_INPUT, "expected LOW,HIGH with LOW below HIGH, and a finite span");
+    options->range = (gm_scale){ends[0], ends[1]};
+    return true;
+}
+
+static bool parse_shade(const char *text, void *settings, gm_error *err)
+{
+    gm_output_options *options = settings;
+    gm_layer_list named = {0};
+    options->relief = (gm_layer_choice){0};
+    if (gm_parse_bool(text, &options->shade, err))
+        return true;
+    if (!gm_parse_layers(text, &named, err) || named.count != 1 || gm_is_true_color(named.items[0].layer))
+        return gm_fail(err, GM_BAD_INPUT, "expected true, false, or one layer of heights such as max");
+    options->shade = true;
+    options->relief = named.items[0];
+    return true;
+}
+
+static bool parse_columns(const char *text, void *settings, gm_error *err)
+{
+    uint64_t columns;
+    if (!gm_parse_integer(text, 20, 1000, &columns, err))
+        return false;
+    ((gm_output_options *)settings)->columns = (uint32_t)columns;
+    return true;
+}
+
+static bool parse_crs(const char *text, void *settings, gm_error *err)
+{
+    gm_output_options *options = settings;
+    uint64_t code = 0;
+    text += strspn(text, " \t");
+    if (!is_word(text, "none") && (strncasecmp(text, "EPSG:", 5) != 0 ||
+                                   !gm_parse_integer(text + 5, GM_MIN_EPSG, GM_MAX_EPSG, &code, err)))
+        return gm_fail(err, GM_BAD_INPUT, "expected EPSG:N with N from %d to %d, as in EPSG:32633; or none",
+                       GM_MIN_EPSG, GM_MAX_EPSG);
+    options->has_crs = true;
+    options->epsg = (uint32_t)code;
+    return true;
+}
+
+const gm_option gm_output_option_table[] = {
+    {"layers", parse_layers},
+    {"format", parse_format},
+    {"window", parse_window},
+    {"decimals", parse_decimals},
+    {"dtype", parse_dtype},
+    {"colormap", parse_colormap},
+    {"range", parse_range},
+    {"shade", parse_shade},
+    {"columns", parse_columns},
+    {"crs", parse_crs},
+    {0},
+};

@@ -1,0 +1,36 @@
+/* grid/ops/placing.h: operations for formats that place cells their own way. */
+#pragma once
+
+#include "grid/geometry.h"
+#include "grid/ops/arrays.h"
+
+/* Turns columns and rows into the coordinates of the cells' centres, in place. */
+typedef struct {
+    gm_geometry grid;
+    double *xs, *ys;
+} gm_to_centers_args;
+
+GM_INLINE void gm_to_centers(const gm_to_centers_args *args, uint32_t i, GM_UNUSED uint32_t row)
+{
+    const gm_geometry *grid = &args->grid;
+    args->xs[i] = grid->anchor_x + ((double)grid->col + args->xs[i] + 0.5) * grid->resolution;
+    args->ys[i] = grid->anchor_y + ((double)grid->row + args->ys[i] + 0.5) * grid->resolution;
+}
+
+/* Copies a layer with the highest y first, as float32 or float64. */
+typedef struct {
+    const double *from;
+    uint32_t width, height;
+    bool float64;
+    void *to;
+} gm_north_up_args;
+
+GM_INLINE void gm_north_up(const gm_north_up_args *args, uint32_t col, uint32_t row)
+{
+    double value = args->from[(size_t)(args->height - 1 - row) * args->width + col];
+    size_t place = (size_t)row * args->width + col;
+    if (args->float64)
+        ((double *)args->to)[place] = value;
+    else
+        ((uint32_t *)args->to)[place] = gm_float32_bits(value);
+}

@@ -1,0 +1,34 @@
+/* proto/out/colormap.h: from a layer's values to colours, for pictures and heat maps. */
+#pragma once
+
+#include "grid/raster.h"
+
+enum { GM_COLOR_STOPS = 9 };
+
+typedef struct {
+    const char *name;
+    uint32_t stops[GM_COLOR_STOPS]; /* 0xRRGGBB, evenly spaced from low to high. */
+} gm_colormap;
+
+/* The values at the two ends of a colour map. */
+typedef struct {
+    double low, high;
+} gm_scale;
+
+typedef struct {
+    double red, green, blue; /* 0 to 255. */
+} gm_color;
+
+bool gm_parse_colormap(const char *text, const gm_colormap **colormap, gm_error *err);
+
+gm_color gm_color_unpack(uint32_t rgb);
+/* `position` is from 0 to 1. A NULL map is the default one. */
+gm_color gm_color_at(const gm_colormap *colormap, double position);
+
+/* From the least value to the greatest, but short of far outliers. `values` are the band's, on the host. */
+gm_scale gm_scale_fitting(const gm_band *band, const double *values, size_t count);
+/* From 0 to 1. Values past either end count as that end; on a scale of no length, all are in the middle. */
+double gm_scale_position(gm_scale scale, double value);
+
+/* Whether a layer's values are themselves colours. */
+bool gm_is_true_color(const gm_layer *layer);

@@ -1,0 +1,52 @@
+/* The only list of output formats: `format` and Accept both read it. */
+#include "proto/out/formats.h"
+
+#include "proto/layer_options.h"
+#include "proto/out/header_list.h"
+
+#define STANDARD_LAYERS "count,min,max,mean,variance"
+
+/* Of those that a client accepts alike, the first wins. */
+static const gm_output_format formats[] = {
+    {"json", "application/json", STANDARD_LAYERS, gm_encode_json, NULL},
+    {"sparse", "application/json", STANDARD_LAYERS, gm_encode_sparse, NULL},
+    {"summary", "application/json", STANDARD_LAYERS, gm_encode_summary, NULL},
+    {"npy", "application/x-npy", STANDARD_LAYERS, gm_encode_npy, NULL},
+    {"png", "image/png", "max", gm_encode_png, gm_settle_png},
+    {"geotiff", "image/tiff; application=geotiff", STANDARD_LAYERS, gm_encode_geotiff, NULL},
+    {"text", "text/plain; charset=utf-8", "max", gm_encode_text, gm_settle_text},
+    {"csv", "text/csv", STANDARD_LAYERS, gm_encode_csv, NULL},
+};
+
+bool gm_parse_output_format(const char *text, const gm_output_format **format, gm_error *err)
+{
+    size_t index;
+    if (!GM_PARSE_NAME(text, formats, &index, err))
+        return false;
+    *format = &formats[index];
+    return true;
+}
+
+/* A client that accepts none of them gets JSON, as RFC 9110 allows. */
+static const gm_output_format *most_acceptable(const char *accept)
+{
+    const gm_output_format *chosen = &formats[0];
+    gm_preference best = {0};
+    for (size_t i = 0; accept && i < GM_COUNT_OF(formats); i++) {
+        gm_preference preference = gm_preference_for(accept, formats[i].content_type);
+        if (gm_prefers(preference, best)) {
+            best = preference;
+            chosen = &formats[i];
+        }
+    }
+    return chosen;
+}
+
+bool gm_output_settle(gm_output_options *options, const char *accept, gm_error *err)
+{
+    if (!options->format)
+        options->format = most_acceptable(accept);
+    const gm_output_format *format = options->format;
+    return (options->layers.count || gm_parse_layers(format->default_layers, &options->layers, err)) &&
+           (!format->settle || format->settle(options, err));
+}
