@@ -10,7 +10,7 @@ enum { CHUNK_BYTES = 4 << 20, IDLE_SHARE = 16, PINNED_IDLE_LIMIT = 1 << 30 };
 
 typedef struct {
     gm_backend base;
-    unsigned resident_blocks;
+    unsigned processors;
 } gpu_backend;
 
 bool gpu_check(gm_queue *queue, cudaError_t status, const char *doing)
@@ -57,7 +57,7 @@ static void release_pinned(void *memory, GM_UNUSED size_t size)
 static void open_queue(gm_queue *queue)
 {
     gpu_queue *own = (gpu_queue *)queue;
-    own->resident_blocks = ((gpu_backend *)queue->backend)->resident_blocks;
+    own->processors = ((gpu_backend *)queue->backend)->processors;
     gpu_check(queue, cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking), "opening a stream");
 }
 
@@ -169,8 +169,7 @@ gm_backend *gm_gpu_open(gm_error *err)
         return NULL;
     }
     size_t idle_limit = device.totalGlobalMem / IDLE_SHARE;
-    backend->resident_blocks =
-        (unsigned)(device.multiProcessorCount * (device.maxThreadsPerMultiProcessor / GPU_BLOCK));
+    backend->processors = (unsigned)device.multiProcessorCount;
     backend->base = (gm_backend){
         .driver = &driver,
         .name = "gpu",

@@ -12,7 +12,7 @@
 constexpr uint32_t MOST_POINTS = 1 << 21; /* For one round of the four kernels. */
 constexpr uint32_t THREAD_RUN = 32, WARP_RUN = 4096, BLOCK_RUN = 32768;
 constexpr uint32_t NO_RANK = UINT32_MAX;
-constexpr int PLANS_PER_THREAD = 8;
+constexpr int PLANS_PER_THREAD = 4;
 
 struct run {
     uint32_t cell, start, length;
@@ -234,11 +234,14 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
 template <class Part> static void launch(const gpu_queue *queue, const gm_bin_job &job, const grouping &group)
 {
     cudaStream_t stream = queue->stream;
-    unsigned blocks = gpu_blocks(queue, group.count, GPU_BLOCK);
-    rank_kernel<Part><<<blocks, GPU_BLOCK, 0, stream>>>(job, group);
+    static const int ranks_resident = blocks_per_processor(rank_kernel<Part>);
+    static const int folds_resident = blocks_per_processor(fold_kernel<Part>);
+    rank_kernel<Part>
+        <<<gpu_blocks(queue, group.count, GPU_BLOCK, ranks_resident), GPU_BLOCK, 0, stream>>>(job, group);
     plan_kernel<<<gm_divide_up(group.count, GPU_BLOCK * PLANS_PER_THREAD), GPU_BLOCK, 0, stream>>>(group);
     place_kernel<<<gm_divide_up(group.count, GPU_BLOCK), GPU_BLOCK, 0, stream>>>(group);
-    fold_kernel<Part><<<blocks, GPU_BLOCK, 0, stream>>>(job, group);
+    fold_kernel<Part>
+        <<<gpu_blocks(queue, group.count, GPU_BLOCK, folds_resident), GPU_BLOCK, 0, stream>>>(job, group);
 }
 
 /* Room that the next work on the queue may use again once the lease ends. */

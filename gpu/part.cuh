@@ -6,6 +6,14 @@
 
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
+/* How many blocks of a kernel fit on a multiprocessor, given its registers and shared memory. */
+template <class Kernel> static int blocks_per_processor(Kernel kernel)
+{
+    int blocks = 1;
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, GPU_BLOCK, 0);
+    return GM_MAX(blocks, 1);
+}
+
 /* Through the second-level cache, which all multiprocessors share: the first may hold a stale cell. */
 template <class T> static __device__ __forceinline__ T load_shared_by_all(const T *from)
 {

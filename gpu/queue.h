@@ -12,7 +12,7 @@ enum { GPU_CHUNKS = 3, GPU_BLOCK = 256, GPU_WARP = 32 };
 typedef struct {
     gm_queue base;
     cudaStream_t stream;
-    unsigned resident_blocks; /* Of GPU_BLOCK threads: as many as the device runs at once. */
+    unsigned processors;
 
     uint8_t *chunks[GPU_CHUNKS]; /* Pinned. */
     cudaEvent_t copied[GPU_CHUNKS];
@@ -26,9 +26,9 @@ typedef struct {
 bool gpu_check(gm_queue *queue, cudaError_t status, const char *doing);
 
 /* Enough blocks for the items, but no more than run at once: kernels stride over the rest. */
-GM_INLINE unsigned gpu_blocks(const gpu_queue *queue, size_t items, size_t items_per_block)
+GM_INLINE unsigned gpu_blocks(const gpu_queue *queue, size_t items, size_t items_per_block, int per_processor)
 {
-    return (unsigned)GM_MIN(gm_divide_up(items, items_per_block), (size_t)queue->resident_blocks);
+    return (unsigned)GM_MIN(gm_divide_up(items, items_per_block), (size_t)queue->processors * per_processor);
 }
 
 /* Whether this build holds code that the device can run. */

@@ -87,7 +87,8 @@ extern "C" void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t c
     gpu_queue *own = (gpu_queue *)queue;
     reductions all{};
     memcpy(all.arrays, arrays, count * sizeof *arrays);
-    dim3 blocks(gpu_blocks(own, size, GPU_BLOCK * VALUES_PER_THREAD), count);
+    static const int resident = blocks_per_processor(reduce_kernel);
+    dim3 blocks(gpu_blocks(own, size, GPU_BLOCK * VALUES_PER_THREAD, resident), count);
     gm_stats *partial = (gm_stats *)gm_alloc(queue, blocks.x * count * sizeof(gm_stats));
     unsigned *finished = (unsigned *)gm_alloc_zeroed(queue, count * sizeof(unsigned));
     /* The kernel writes these few bytes straight to the host. */
