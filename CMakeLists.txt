@@ -26,7 +26,6 @@ add_subdirectory(config)
 add_subdirectory(daemon)
 add_subdirectory(clients)
 add_subdirectory(systemd)
-add_subdirectory(clients)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
 

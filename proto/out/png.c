@@ -54,7 +54,7 @@ static double brightness_at(const picture *self, uint32_t col, uint32_t row)
 
 static uint8_t to_byte(double level)
 {
-    return level < 255 ? (uint8_t)(level + 0.5) : 255;
+    return level < 255 ? (uint8_t)lrint(level) : 255;
 }
 
 static void paint_row(const picture *self, uint32_t row, uint8_t *pixel)
