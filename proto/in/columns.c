@@ -7,12 +7,15 @@ enum { NO_RANK = 1000, LIST_SIZE = 400 };
 
 /* As `simplify` leaves them, the likeliest first. */
 static const char *const role_names[GM_ROLES] = {
-    [GM_X] = "x xm posx positionx pointx points0 coordx xcoord xcoordinate xpos easting east eastings "
-             "rechtswert longitude lon lng long",
-    [GM_Y] = "y ym posy positiony pointy points1 coordy ycoord ycoordinate ypos northing north northings "
-             "hochwert latitude lat",
-    [GM_Z] = "z zm posz positionz pointz points2 coordz zcoord zcoordinate zpos elevation elev height "
-             "altitude alt",
+    [GM_X] =
+        "x xm xmm xft posx positionx pointx points0 coordx xcoord xcoordinate xpos easting east eastings "
+        "rechtswert longitude lon lng long e",
+    [GM_Y] =
+        "y ym ymm yft posy positiony pointy points1 coordy ycoord ycoordinate ypos northing north northings "
+        "hochwert latitude lat n",
+    [GM_Z] =
+        "z zm zmm zft posz positionz pointz points2 coordz zcoord zcoordinate zpos elevation elev height "
+        "altitude alt h",
     [GM_VALUE] = "rgb rgba",
     [GM_INTENSITY] = "intensity intensities i reflectance reflectivity remission",
     [GM_RED] = "red r diffusered rf colorr",

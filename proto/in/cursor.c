@@ -15,6 +15,13 @@ bool gm_next_line(gm_cursor *in, gm_cursor *line)
     return true;
 }
 
+const uint8_t *gm_after_header(gm_cursor header, const uint8_t *after)
+{
+    gm_cursor line;
+    bool bare_cr = gm_next_line(&header, &line) && header.at < after && header.at[-1] == '\r';
+    return bare_cr && after[-1] == '\n' && after[-2] == '\r' ? after - 1 : after;
+}
+
 bool gm_is_text(gm_cursor bytes)
 {
     /* Some writers end text with a C string's NUL, or with the end-of-file mark of DOS. */

@@ -43,6 +43,12 @@ GM_INLINE bool gm_skip_to(gm_cursor *in, uint64_t offset)
     return gm_offset(in) >= offset;
 }
 
+/* A little-endian number that the caller knows to be there. */
+GM_INLINE uint64_t gm_peek(const gm_cursor *in, size_t offset, uint32_t size)
+{
+    return gm_load(in->at + offset, size, false);
+}
+
 GM_INLINE bool gm_is_digit(uint8_t byte)
 {
     return byte >= '0' && byte <= '9';
@@ -118,6 +124,9 @@ GM_INLINE gm_cursor gm_next_word(gm_cursor *in)
 
 /* Takes a line that ends in LF, CRLF, CR or the body's end. False if no whole line is left. */
 bool gm_next_line(gm_cursor *in, gm_cursor *line);
+/* Where binary data starts, `after` a text header whose first line is at `header`. A line feed is data if the
+ * header's lines end in a bare CR. */
+const uint8_t *gm_after_header(gm_cursor header, const uint8_t *after);
 /* Whether the bytes have none of the control characters that binary data is full of. */
 bool gm_is_text(gm_cursor bytes);
 /* A whole number of digits alone, below 2^63. */

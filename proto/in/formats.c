@@ -1,13 +1,20 @@
 #include "proto/in/formats.h"
 
+#include "proto/in/foreign.h"
+
+enum { MAX_WRAPPINGS = 5 };
+
 /* The only list of decoders. Detection takes the first match, so text, which takes most, comes last. */
 static const struct {
     const char *name;
     const gm_format *format;
 } decoders[] = {
-    {"json", &gm_json_format},
-    {"raw", &gm_raw_format},
+    {"las", &gm_las_format},   {"laz", &gm_las_format}, {"npy", &gm_npy_format},
+    {"ply", &gm_ply_format},   {"pcd", &gm_pcd_format}, {"pointcloud2", &gm_pointcloud2_format},
+    {"json", &gm_json_format}, {"raw", &gm_raw_format}, {"text", &gm_text_format},
 };
+
+static const gm_format *const wrappings[] = {&gm_gzip_wrapping, &gm_zstd_wrapping, &gm_wide_text_wrapping};
 
 const gm_format *gm_format_named(const char *name, gm_error *err)
 {
@@ -15,16 +22,57 @@ const gm_format *gm_format_named(const char *name, gm_error *err)
     return GM_PARSE_NAME(name, decoders, &index, err) ? decoders[index].format : NULL;
 }
 
-static const gm_format *choose_format(const gm_stage *stage, gm_cursor head, gm_error *err)
+static const gm_format *detect_wrapping(const gm_stage *stage, gm_cursor head, gm_match least)
 {
     const gm_source *source = stage->source;
-    gm_match least = source->given_stride ? GM_SURE : GM_LIKELY;
-    if (source->input.options.format)
-        return gm_format_named(source->input.options.format, err);
+    const char *encoding = stage->depth == 0 ? source->input.content_encoding : NULL;
+    for (size_t i = 0; i < GM_COUNT_OF(wrappings); i++) {
+        bool labelled = encoding && strcasestr(encoding, wrappings[i]->name);
+        if (wrappings[i]->detect(head) >= (labelled ? GM_LIKELY : least))
+            return wrappings[i];
+    }
+    /* A zlib stream starts with too little to know it by, unless it is labelled. */
+    if (encoding && strcasestr(encoding, "deflate"))
+        return &gm_gzip_wrapping;
+    return source->boundary[0] && gm_contains(head, source->boundary) ? &gm_multipart_wrapping : NULL;
+}
+
+static const gm_format *detect_decoder(gm_cursor head, gm_match least)
+{
     for (size_t i = 0; i < GM_COUNT_OF(decoders); i++)
         if (decoders[i].format->detect && decoders[i].format->detect(head) >= least)
             return decoders[i].format;
     return &gm_raw_format;
+}
+
+static const gm_format *choose_format(const gm_stage *stage, gm_cursor head, gm_error *err)
+{
+    gm_source *source = stage->source;
+    const char *named = source->input.options.format;
+    gm_match least = source->given_stride ? GM_SURE : GM_LIKELY;
+    const gm_format *format = detect_wrapping(stage, head, least);
+    if (format && stage->depth == MAX_WRAPPINGS) {
+        gm_fail(err, GM_BAD_INPUT, "the body is wrapped more than %d times; unpack it first", MAX_WRAPPINGS);
+        return NULL;
+    }
+    if (format)
+        return format;
+
+    format = named ? gm_format_named(named, err) : detect_decoder(head, least);
+    bool takes_anything = format == &gm_raw_format || format == &gm_text_format;
+    const gm_foreign_format *foreign = takes_anything && !named ? gm_detect_foreign(head) : NULL;
+    if (foreign && format == &gm_raw_format && source->given_stride) {
+        gm_warn(source->input.warnings,
+                "the body was read as `fields` says, but starts like %s; if it is one, %s", foreign->what,
+                foreign->way_out);
+    } else if (foreign) {
+        gm_fail(err, GM_UNSUPPORTED, "the body is %s, which is not read; %s", foreign->what,
+                foreign->way_out);
+        return NULL;
+    }
+    if (format)
+        source->report.format = format->name;
+    return format;
 }
 
 static bool read_any(gm_stage *stage, gm_cursor *in, gm_error *err)
@@ -33,7 +81,6 @@ static bool read_any(gm_stage *stage, gm_cursor *in, gm_error *err)
         const gm_format *format = choose_format(stage, gm_head_of(in), err);
         if (!format || !(stage->inner = gm_stage_open(format, stage->source, stage->depth, err)))
             return false;
-        stage->source->report.format = format->name;
     }
     gm_cursor all = *in;
     in->at = in->end;
@@ -50,4 +97,13 @@ gm_stage *gm_open_any_format(gm_source *source, unsigned depth, gm_error *err)
     if (stage)
         stage->wanted = GM_HEAD_SIZE;
     return stage;
+}
+
+bool gm_feed_inner(gm_stage *stage, const void *bytes, size_t size, bool last, gm_error *err)
+{
+    if (!stage->inner) {
+        gm_source_note_wrapping(stage->source, stage->format->name);
+        stage->inner = gm_open_any_format(stage->source, stage->depth + 1, err);
+    }
+    return stage->inner && gm_stage_feed(stage->inner, bytes, size, last, err);
 }

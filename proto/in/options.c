@@ -41,6 +41,16 @@ static bool parse_endian(const char *text, void *settings, gm_error *err)
     return true;
 }
 
+static bool parse_decimal_mark(const char *text, void *settings, gm_error *err)
+{
+    static const char *const marks[] = {"point", "comma"};
+    size_t index;
+    if (!GM_PARSE_NAME(text, marks, &index, err))
+        return false;
+    ((gm_input_options *)settings)->decimal_mark = ".,"[index];
+    return true;
+}
+
 static bool parse_value(const char *text, void *settings, gm_error *err)
 {
     ((gm_input_options *)settings)->value = text;
@@ -48,6 +58,11 @@ static bool parse_value(const char *text, void *settings, gm_error *err)
 }
 
 const gm_option gm_input_option_table[] = {
-    {"input", parse_input},   {"fields", parse_fields}, {"stride", parse_stride},
-    {"endian", parse_endian}, {"value", parse_value},   {0},
+    {"input", parse_input},
+    {"fields", parse_fields},
+    {"stride", parse_stride},
+    {"endian", parse_endian},
+    {"value", parse_value},
+    {"decimal_mark", parse_decimal_mark},
+    {0},
 };

@@ -12,6 +12,7 @@ typedef struct {
     const char *value; /* The field that takes the role GM_VALUE. */
     uint32_t stride;
     bool big_endian;
+    char decimal_mark; /* In text: '.' or ','; 0 to tell it from the numbers. */
 } gm_input_options;
 
 extern const gm_option gm_input_option_table[];

@@ -15,6 +15,8 @@ typedef struct {
     /* The body came as a form, and its start has none of the bytes that `curl -d` drops. */
     bool may_be_mangled;
 
+    char boundary[76]; /* Of a form's parts, with its two dashes, until they are found. */
+
     /* The parts of report.detail. */
     char variant[64], names[128], wrappings[48];
 

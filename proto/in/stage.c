@@ -61,6 +61,25 @@ bool gm_await(const gm_cursor *in, const char *what, gm_error *err)
                                 in->end_offset, what);
 }
 
+bool gm_fail_short(const gm_cursor *in, uint64_t found, uint64_t promised, gm_error *err)
+{
+    return gm_fail(err, GM_BAD_INPUT,
+                   "cut off at byte %" PRIu64 ", after %" PRIu64 " of the %" PRIu64
+                   " points that the header promises; send the whole file, or correct its count",
+                   in->end_offset, found, promised);
+}
+
+void gm_skip_rest(gm_stage *stage, gm_cursor *in)
+{
+    for (; in->at < in->end; in->at++)
+        stage->surplus += *in->at && !gm_is_space(*in->at);
+    if (in->last && stage->surplus >= 3)
+        gm_warn(stage->source->input.warnings,
+                "the %s file goes on after all that its header counts, and the rest was not read; if that "
+                "is more points, correct the count, or send each cloud as a file of its own",
+                stage->format->title);
+}
+
 bool gm_pass_records(gm_stage *stage, gm_cursor *in, uint64_t count, uint64_t *written, gm_error *err)
 {
     uint32_t stride = stage->source->layout.stride;
@@ -70,9 +89,5 @@ bool gm_pass_records(gm_stage *stage, gm_cursor *in, uint64_t count, uint64_t *w
         return false;
     in->at += size;
     *written += size;
-    return size == due || !in->last ||
-           gm_fail(err, GM_BAD_INPUT,
-                   "cut off at byte %" PRIu64 ", after %" PRIu64 " of the %" PRIu64
-                   " points of %u bytes that the header promises; send the whole file",
-                   in->end_offset, *written / stride, count, stride);
+    return size == due || !in->last || gm_fail_short(in, *written / stride, count, err);
 }

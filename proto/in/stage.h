@@ -16,8 +16,8 @@ typedef enum { GM_NO_MATCH, GM_LIKELY, GM_SURE } gm_match;
 typedef struct gm_stage gm_stage;
 
 typedef struct {
-    const char *name;  /* As `input` names it; NULL for a wrapping. */
-    const char *title; /* Starts a decoder's errors. */
+    const char *name;  /* As `input` or the report names it. */
+    const char *title; /* Starts a decoder's errors, unless it is NULL. */
     size_t size;       /* Of the stage's struct, which starts with a gm_stage and is all zeros at first. */
     gm_match (*detect)(gm_cursor head);
     bool (*read)(gm_stage *stage, gm_cursor *in, gm_error *err);
@@ -32,6 +32,7 @@ struct gm_stage {
     size_t wanted;   /* A stage may ask not to be called again with fewer bytes. */
     gm_buffer left;
     uint64_t fed;
+    uint64_t surplus; /* Bytes after the points that are neither spaces nor zeros. */
 };
 
 gm_stage *gm_stage_open(const gm_format *format, gm_source *source, unsigned depth, gm_error *err);
@@ -49,5 +50,11 @@ GM_INLINE gm_cursor gm_head_of(const gm_cursor *in)
 /* For a stage that has run out of bytes inside `what`: true if more will come, else the error. */
 bool gm_await(const gm_cursor *in, const char *what, gm_error *err);
 
-/* Passes records to the sink until *written is `count` of them. Fails if the body ends first. */
+/* The error for a body that ends after `found` of its points. */
+bool gm_fail_short(const gm_cursor *in, uint64_t found, uint64_t promised, gm_error *err);
+
+/* Takes what follows the last point, and warns at the end if it could have been more points. */
+void gm_skip_rest(gm_stage *stage, gm_cursor *in);
+
+/* Passes records to the sink until *written, in bytes, is `count` of them. Fails if the body ends first. */
 bool gm_pass_records(gm_stage *stage, gm_cursor *in, uint64_t count, uint64_t *written, gm_error *err);

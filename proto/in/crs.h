@@ -1,0 +1,11 @@
+/* proto/in/crs.h: the coordinate system that a LAS file's projection records describe. */
+#pragma once
+
+#include "proto/in/cursor.h"
+#include "proto/in/reader.h"
+
+/* Keeps the record if it is one of GeoTIFF's three, or WKT. */
+bool gm_crs_take_record(gm_crs *crs, uint64_t record_id, gm_cursor record, gm_error *err);
+/* Sets `epsg`, if the records give the horizontal system a code. */
+void gm_crs_find_code(gm_crs *crs, bool prefer_wkt);
+void gm_crs_free(gm_crs *crs);

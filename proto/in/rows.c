@@ -1,0 +1,311 @@
+#include "proto/in/rows.h"
+
+#include <inttypes.h>
+
+#include "proto/in/number.h"
+
+/* A part's text stays in a core's cache, and is worth waking a thread for. */
+enum { PART_SIZE = 1 << 18, PARTS_A_WORKER = 2, LONGEST_ROW = 1 << 20 };
+
+/* Lines count from the part's start, and from 1 where 0 is none. */
+typedef struct {
+    gm_cursor text; /* What is left of it. */
+    gm_buffer records;
+    uint64_t lines, points, promised;
+    uint64_t note_line, points_before_note;
+    bool failed, in_quote;
+    gm_error error;
+} part;
+
+typedef struct {
+    const gm_rows *rows;
+    bool ends_cell[256]; /* Also bytes that send a row the careful way. */
+    part parts[GM_MAX_ROW_PARTS];
+} batch;
+
+/* The usual row, of bare numbers. It must end in a line end. Returns where the next starts, or NULL if this
+ * one needs care. */
+static const uint8_t *read_plain_row(const batch *work, const uint8_t *at, const uint8_t *end, double *record)
+{
+    const gm_rows *rows = work->rows;
+    const gm_table *table = &rows->table;
+    uint8_t separator = (uint8_t)rows->notation.separator, padding = separator == '\t' ? ' ' : '\t';
+    char mark = (char)(separator == ',' ? '.' : rows->notation.mark);
+    uint32_t slot = 0, cell = 0;
+    for (;; cell++) {
+        while (*at == ' ' || *at == padding)
+            at++;
+        if (separator == ' ' && gm_is_line_end(*at))
+            break;
+        if (slot < table->slots && cell == table->cells[slot]) {
+            if (!(at = gm_scan_number(at, end, mark, &record[slot++])))
+                return NULL;
+        } else if (*at == '/' || *at == '%') {
+            return NULL;
+        } else {
+            while (!work->ends_cell[*at])
+                at++;
+        }
+        if (gm_is_line_end(*at)) {
+            cell++;
+            break;
+        }
+        if (*at != separator && !(separator == ' ' && *at == '\t'))
+            return NULL;
+        at++;
+    }
+    if (slot < table->slots || cell < rows->least_cells || cell > rows->most_cells)
+        return NULL;
+    return at + (at[0] == '\r' && at + 1 < end && at[1] == '\n') + 1;
+}
+
+typedef struct {
+    size_t cells, filled; /* All, and up to the last that is not empty. */
+    size_t numbers, position_words, header_names;
+    gm_cursor first, bad;
+    size_t bad_cell; /* From 1; 0 for none. */
+    gm_cell_kind bad_kind;
+} row_summary;
+
+static bool names_position(gm_cursor cell)
+{
+    gm_column column;
+    gm_column_rename(&column, cell);
+    return gm_role_of(column.name) <= GM_Z;
+}
+
+static void read_slot(const gm_rows *rows, uint32_t slot, gm_cursor cell, double *record, row_summary *row)
+{
+    gm_cell_kind kind = gm_read_cell(cell, &rows->notation, &record[slot]);
+    bool is_position = rows->table.position_slots >> slot & 1;
+    row->numbers += is_position && (kind == GM_NUMBER_CELL || kind == GM_UNCLEAR_CELL);
+    if (kind < GM_UNCLEAR_CELL)
+        return;
+    row->position_words += is_position && !gm_is_digit(cell.end[-1]);
+    row->header_names += is_position && names_position(cell);
+    if (!row->bad_cell) {
+        row->bad = cell;
+        row->bad_cell = row->cells;
+        row->bad_kind = kind;
+    }
+}
+
+/* False if the text ends inside quotes. */
+static bool summarise_row(const gm_rows *rows, gm_cursor *text, double *record, row_summary *row)
+{
+    const gm_table *table = &rows->table;
+    for (uint32_t slot = 0; slot < table->slots; slot++)
+        record[slot] = gm_null();
+    gm_cell_end end = GM_MORE_CELLS;
+    for (uint32_t slot = 0; end == GM_MORE_CELLS;) {
+        gm_cursor cell;
+        end = gm_take_cell(text, rows->notation.separator, &cell);
+        if (row->cells++ == 0)
+            row->first = cell;
+        row->filled = gm_left(&cell) ? row->cells : row->filled;
+        if (slot < table->slots && row->cells == table->cells[slot] + 1)
+            read_slot(rows, slot++, cell, record, row);
+    }
+    return end != GM_OPEN_QUOTE;
+}
+
+static bool check_row(const gm_rows *rows, const row_summary *row, bool unended, gm_error *err)
+{
+    if (row->bad_cell && row->bad_kind == GM_UNCLEAR_CELL)
+        return gm_fail(
+            err, GM_BAD_INPUT,
+            "'%.*s' in column %zu could be a fraction or thousands; write all numbers alike, or give "
+            "decimal_mark=point or decimal_mark=comma",
+            GM_QUOTED(row->bad), row->bad_cell);
+    if (row->bad_cell)
+        return gm_fail(err, GM_BAD_INPUT,
+                       "expected a number in column %zu, not '%.*s'; correct it, or start the line with #",
+                       row->bad_cell, GM_QUOTED(row->bad));
+    if (unended && row->cells < rows->cells && rows->most_cells != SIZE_MAX)
+        return gm_fail(err, GM_BAD_INPUT, "cut off after %zu of the %zu values of a row; send the whole file",
+                       row->cells, rows->cells);
+    if (row->cells < rows->least_cells || row->filled > rows->most_cells)
+        return gm_fail(err, GM_BAD_INPUT, "expected %zu values, but the row has %zu; %s", rows->cells,
+                       row->cells, rows->way_out);
+    return true;
+}
+
+/* Any row. Returns whether it is a point. */
+static bool read_row_with_care(const gm_rows *rows, part *piece, double *record)
+{
+    gm_cursor rest = gm_span(piece->text.at, piece->text.end), line;
+    row_summary row = {0};
+    uint64_t count;
+    gm_skip_byte_order_mark(&rest);
+    if (gm_take_comment_mark(&rest))
+        gm_next_line(&rest, &line);
+    else if ((piece->in_quote = !summarise_row(rows, &rest, record, &row)))
+        return false;
+
+    bool is_point = false;
+    if (row.filled == 1 && rows->has_count_lines && gm_read_count(row.first, &count)) {
+        piece->promised += count;
+    } else if (row.filled == 0 || row.header_names == 3) {
+        /* Empty, or the header again, as in files that were joined. */
+    } else if (row.numbers == 0 &&
+               (row.position_words || (row.filled == 1 && !row.bad_cell && rows->table.cells[0]))) {
+        piece->points_before_note = piece->note_line ? piece->points_before_note : piece->points;
+        piece->note_line = piece->note_line ? piece->note_line : piece->lines + 1;
+    } else {
+        is_point = check_row(rows, &row, !gm_is_line_end(rest.at[-1]), &piece->error);
+        piece->failed = !is_point;
+    }
+    for (const uint8_t *at = piece->text.at; at + 1 < rest.at && !piece->failed; at++)
+        piece->lines += *at == '\n';
+    piece->text.at = rest.at;
+    return is_point;
+}
+
+static void read_part(void *context, size_t index)
+{
+    batch *work = context;
+    const gm_table *table = &work->rows->table;
+    /* Neighbouring parts would share a cache line. */
+    part piece = work->parts[index];
+    size_t stride = table->slots * sizeof(double);
+    bool ended = gm_left(&piece.text) && gm_is_line_end(piece.text.end[-1]);
+    while (piece.text.at < piece.text.end && !piece.failed) {
+        gm_buffer *records = &piece.records;
+        if (records->capacity - records->size < stride &&
+            (piece.failed = !gm_buffer_reserve(records, stride, &piece.error)))
+            break;
+        double *record = (double *)(void *)(records->bytes + records->size);
+        const uint8_t *next = ended ? read_plain_row(work, piece.text.at, piece.text.end, record) : NULL;
+        if (next)
+            piece.text.at = next;
+        if (next || read_row_with_care(work->rows, &piece, record)) {
+            if (table->color_slot >= 0)
+                gm_table_pack_color(table, record);
+            records->size += stride;
+            piece.points++;
+        } else if (piece.in_quote) {
+            break;
+        }
+        piece.lines++;
+    }
+    work->parts[index] = piece;
+}
+
+/* The end of the last whole line that starts within `size` bytes; text.at if there is none. */
+static const uint8_t *end_of_lines(gm_cursor text, size_t size)
+{
+    if (size < gm_left(&text)) {
+        gm_cursor rest = text, line;
+        rest.at += size;
+        if (gm_next_line(&rest, &line))
+            return rest.at;
+    }
+    const uint8_t *end = text.end;
+    if (!text.last && end > text.at && end[-1] == '\r')
+        end--;
+    while (end > text.at && !gm_is_line_end(end[-1]))
+        end--;
+    return end;
+}
+
+static size_t cut_parts(batch *work, gm_rows *rows, gm_cursor text, size_t most)
+{
+    size_t count = 0;
+    for (; count < (rows->in_one_part ? 1 : most) && text.at < text.end; count++) {
+        const uint8_t *end = end_of_lines(text, rows->in_one_part ? LONGEST_ROW : PART_SIZE);
+        if (text.last && (end == text.at || rows->in_one_part))
+            end = text.end;
+        if (end == text.at)
+            break;
+        work->parts[count] = (part){.text = gm_span(text.at, end), .records = rows->records[count]};
+        work->parts[count].records.size = 0;
+        text.at = end;
+    }
+    return count;
+}
+
+static bool take_part(gm_rows *rows, gm_source *source, const part *piece, gm_error *err)
+{
+    uint64_t points_after_note = rows->note_line ? piece->points : piece->points - piece->points_before_note;
+    if (!rows->note_line && piece->note_line)
+        rows->note_line = rows->lines + piece->note_line;
+    if (rows->note_line && points_after_note)
+        return gm_fail(err, GM_BAD_INPUT,
+                       "line %" PRIu64 ": expected numbers, not words; remove the line, or start it with #",
+                       rows->note_line);
+    rows->lines += piece->lines;
+    rows->points += piece->points;
+    rows->promised += piece->promised;
+    if (!piece->failed)
+        return gm_source_write(source, piece->records.bytes, piece->records.size, err);
+    *err = piece->error;
+    return gm_fail_at(err, "line %" PRIu64, rows->lines);
+}
+
+/* Leaves the cursor where it was if no row is whole. */
+static bool read_batch(gm_rows *rows, gm_source *source, gm_cursor *in, size_t most_parts, gm_error *err)
+{
+    batch work = {.rows = rows};
+    for (const char *byte = rows->notation.separator == ' ' ? "\r\n\"#\t" : "\r\n\"#"; *byte; byte++)
+        work.ends_cell[(uint8_t)*byte] = true;
+    work.ends_cell[(uint8_t)rows->notation.separator] = true;
+
+    size_t count = cut_parts(&work, rows, *in, most_parts);
+    gm_workers_run(source->input.workers, count, read_part, &work);
+    for (size_t i = 0; i < count; i++)
+        rows->records[i] = work.parts[i].records;
+    for (size_t i = 0; i < count; i++) {
+        if (!take_part(rows, source, &work.parts[i], err))
+            return false;
+        in->at = work.parts[i].text.at;
+        if (work.parts[i].in_quote) {
+            rows->in_one_part = true;
+            break;
+        }
+    }
+    return true;
+}
+
+bool gm_rows_read(gm_rows *rows, gm_stage *stage, gm_cursor *in, gm_error *err)
+{
+    gm_source *source = stage->source;
+    size_t parts = GM_MIN(PARTS_A_WORKER * gm_workers_count(source->input.workers), GM_MAX_ROW_PARTS);
+    size_t enough = parts * PART_SIZE;
+    while (in->last && in->end > in->at && (in->end[-1] == 0 || in->end[-1] == 0x1a))
+        in->end--;
+    while (gm_left(in) >= (in->last ? 1 : enough)) {
+        const uint8_t *start = in->at;
+        bool was_in_one_part = rows->in_one_part;
+        if (!read_batch(rows, source, in, parts, err))
+            return false;
+        if (in->at > start || was_in_one_part != rows->in_one_part)
+            continue;
+        if (!in->last && gm_left(in) <= 2 * LONGEST_ROW)
+            break;
+        return gm_fail(err, GM_BAD_INPUT,
+                       "line %" PRIu64 ": the row does not end; expected a line end, or a closing quote",
+                       rows->lines + 1);
+    }
+    stage->wanted = enough;
+    if (in->last && rows->note_line)
+        gm_warn(source->input.warnings, "the words from line %" PRIu64 " on were taken for a footer",
+                rows->note_line);
+    return true;
+}
+
+bool gm_rows_check_count(const gm_rows *rows, gm_stage *stage, const gm_cursor *in, uint64_t promised,
+                         gm_error *err)
+{
+    if (rows->points > promised)
+        gm_warn(stage->source->input.warnings,
+                "the file promises %" PRIu64 " points but has %" PRIu64 "; all were read", promised,
+                rows->points);
+    return rows->points >= promised || gm_fail_short(in, rows->points, promised, err);
+}
+
+void gm_rows_free(gm_rows *rows)
+{
+    gm_buffer_free(&rows->table.records);
+    for (size_t i = 0; i < GM_MAX_ROW_PARTS; i++)
+        gm_buffer_free(&rows->records[i]);
+}
