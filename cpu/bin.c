@@ -93,6 +93,10 @@ GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t
     else
         memcpy(values, block.z, count * sizeof *values);
 
+    if (job->rules.by_direction)
+        for (size_t i = 0; i < count; i++)
+            gm_sight_project(job->rules.origin, &block.x[i], &block.y[i], &block.z[i], &values[i]);
+
     int64_t notable = 0;
     for (size_t i = 0; i < count; i++) {
         places[i] = gm_place(&job->rules, &job->cells.grid, block.x[i], block.y[i], block.z[i], values[i],
@@ -135,6 +139,9 @@ GM_INLINE void add_band(const gm_bin_job *job, const uint8_t *records, const sli
         size_t point = points->order[i];
         gm_sample sample = gm_sample_of(&job->rules, &job->layout, records + point * job->layout.stride);
         gm_details_add(&job->cells.details[points->places[point]], &sample);
+        if (job->cells.tops)
+            gm_tops_add(&job->cells.tops[points->places[point]], sample.z,
+                        gm_sample_variance(&job->rules, &sample));
     }
 }
 
@@ -211,6 +218,7 @@ void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, siz
         return;
     }
     cpu_binning *background = &own->binnings[own->staged];
+    gm_workers_finish(own->workers, &background->work);
     *background = binning;
     background->work = (gm_work){.run = bin_slice, .context = background, .parts = slices};
     gm_workers_start(own->workers, &background->work);

@@ -39,9 +39,10 @@ const gm_option gm_server_option_table[] = {
     {0},
 };
 
+/* grid/tops.h sums this many without overflow. */
 static bool parse_max_points(const char *text, void *settings, gm_error *err)
 {
-    return gm_parse_integer(text, 1, 1ULL << 36, &((gm_config *)settings)->max_points, err);
+    return gm_parse_integer(text, 1, 1ULL << 32, &((gm_config *)settings)->max_points, err);
 }
 
 /* A cell's index is an int32. */

@@ -67,9 +67,12 @@ bool gm_settings_read(gm_settings *settings, unsigned kinds, const gm_params *ow
     if (!gm_params_inherit(params, own, err))
         return false;
     gm_params_remove(params, "preset");
-    return (!preset || inherit(params, gm_config_preset(config, preset, err), &groups, err)) &&
-           inherit(params, &config->defaults, &groups, err) &&
-           gm_params_apply(params, groups.items, groups.count, err) && gm_rules_check(&settings->rules, err);
+    bool ok = (!preset || inherit(params, gm_config_preset(config, preset, err), &groups, err)) &&
+              inherit(params, &config->defaults, &groups, err) &&
+              gm_params_apply(params, groups.items, groups.count, err) &&
+              gm_rules_check(&settings->rules, err);
+    gm_rules_settle(&settings->rules);
+    return ok;
 }
 
 void gm_settings_free(gm_settings *settings)

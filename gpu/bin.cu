@@ -286,7 +286,9 @@ extern "C" void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *r
                           warp_runs.memory,
                           block_runs.memory,
                           total.memory};
-        if (gm_needs_samples(job))
+        if (job->cells.tops)
+            launch<mapping_part>(own, *job, group);
+        else if (gm_needs_samples(job))
             launch<full_part>(own, *job, group);
         else
             launch<plain_part>(own, *job, group);

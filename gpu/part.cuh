@@ -71,11 +71,12 @@ struct full_part {
         return point;
     }
 
-    __device__ void add(const gm_bin_job &job, const uint8_t *records, uint64_t word)
+    __device__ gm_sample add(const gm_bin_job &job, const uint8_t *records, uint64_t word)
     {
         gm_sample sample = gm_sample_of(&job.rules, &job.layout, records + word * job.layout.stride);
         gm_stats_add(&stats, sample.value, GM_TICKS);
         gm_details_add(&details, &sample);
+        return sample;
     }
 
     __device__ void merge(const full_part &other)
@@ -88,6 +89,35 @@ struct full_part {
     {
         merge_into(&cells.stats[cell], stats, gm_stats_merge);
         merge_into(&cells.details[cell], details, gm_details_merge);
+    }
+};
+
+/* For a batch that joins a map. */
+struct mapping_part {
+    full_part full;
+    gm_tops tops;
+
+    static __device__ uint64_t word_of(double value, uint32_t point)
+    {
+        return full_part::word_of(value, point);
+    }
+
+    __device__ void add(const gm_bin_job &job, const uint8_t *records, uint64_t word)
+    {
+        gm_sample sample = full.add(job, records, word);
+        gm_tops_add(&tops, sample.z, gm_sample_variance(&job.rules, &sample));
+    }
+
+    __device__ void merge(const mapping_part &other)
+    {
+        full.merge(other.full);
+        gm_tops_merge(&tops, &other.tops);
+    }
+
+    __device__ void store(const gm_cells &cells, uint32_t cell) const
+    {
+        full.store(cells, cell);
+        merge_into(&cells.tops[cell], tops, gm_tops_merge);
     }
 };
 

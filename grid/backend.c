@@ -22,6 +22,11 @@ void gm_backend_close(gm_backend *backend)
     free(backend);
 }
 
+gm_pool *gm_backend_new_pool(const gm_backend *backend)
+{
+    return gm_pool_open(*gm_pool_source(backend->memory));
+}
+
 gm_queue *gm_queue_open(gm_backend *backend, gm_error *err)
 {
     gm_queue *queue = calloc(1, backend->driver->queue_size);
@@ -128,6 +133,17 @@ void gm_copy(gm_queue *queue, void *to, const void *from, size_t size)
         queue->backend->driver->copy(queue, to, from, size);
 }
 
+void *gm_upload(gm_queue *queue, const void *bytes, size_t size)
+{
+    void *memory = gm_alloc(queue, size);
+    if (queue->backend->memory != queue->backend->host_memory) {
+        void *held = gm_alloc_host(queue, size);
+        bytes = held && size ? memcpy(held, bytes, size) : NULL;
+    }
+    gm_copy(queue, memory, bytes, size);
+    return memory;
+}
+
 const void *gm_fetch(gm_queue *queue, const void *memory, size_t size)
 {
     if (queue->backend->memory != queue->backend->host_memory) {
@@ -145,6 +161,10 @@ gm_cells gm_cells_alloc(gm_queue *queue, const gm_geometry *grid, unsigned plane
     gm_cells cells = {.grid = *grid, .stats = gm_alloc_zeroed(queue, count * sizeof(gm_stats))};
     if (planes & GM_PLANE_DETAILS)
         cells.details = gm_alloc_zeroed(queue, count * sizeof(gm_details));
+    if (planes & GM_PLANE_TOPS)
+        cells.tops = gm_alloc_zeroed(queue, count * sizeof(gm_tops));
+    if (planes & GM_PLANE_ESTIMATES)
+        cells.estimates = gm_alloc_zeroed(queue, count * sizeof(gm_estimate));
     return cells;
 }
 

@@ -9,6 +9,7 @@
 
 #include "grid/bin_job.h"
 #include "grid/error.h"
+#include "grid/pool.h"
 #include "grid/rope.h"
 #include "grid/stats.h"
 #include "grid/table.h"
@@ -21,6 +22,9 @@ typedef struct gm_queue gm_queue;
 const char *gm_backend_name(const gm_backend *backend);   /* "gpu" or "cpu". */
 const char *gm_backend_device(const gm_backend *backend); /* For people. */
 void gm_backend_close(gm_backend *backend);               /* After its queues. Accepts NULL. */
+
+/* For backend memory that outlives queues. Wait for the work on a block before giving it back. */
+gm_pool *gm_backend_new_pool(const gm_backend *backend);
 
 gm_queue *gm_queue_open(gm_backend *backend, gm_error *err);
 void gm_queue_close(gm_queue *queue); /* Accepts NULL. */
@@ -35,6 +39,8 @@ void gm_free(gm_queue *queue, const void *memory);
 void gm_zero(gm_queue *queue, void *memory, size_t size);
 /* Between any two kinds of memory. The host leaves both alone until gm_wait. */
 void gm_copy(gm_queue *queue, void *to, const void *from, size_t size);
+/* Backend memory with a copy of host bytes, which the caller may change at once. */
+void *gm_upload(gm_queue *queue, const void *bytes, size_t size);
 /* Waits, and shows backend memory to the host. The view holds while that memory is left unchanged. */
 const void *gm_fetch(gm_queue *queue, const void *memory, size_t size);
 
@@ -42,7 +48,7 @@ const void *gm_fetch(gm_queue *queue, const void *memory, size_t size);
 gm_cells gm_cells_alloc(gm_queue *queue, const gm_geometry *grid, unsigned planes);
 /* The free locks that gm_bin needs for a grid. */
 int *gm_locks_alloc(gm_queue *queue, const gm_geometry *grid);
-/* A host chunk to fill with records for gm_bin. It is the caller's until then. */
+/* A host chunk to fill with records for gm_bin. It may be binned several times, until the next is staged. */
 uint8_t *gm_stage(gm_queue *queue, size_t *capacity);
 /* Adds points to cells. `records` is the chunk last staged, or backend memory. */
 void gm_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);

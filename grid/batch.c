@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "grid/ops.h"
+
 /* Records held in backend memory for a second pass. */
 typedef struct {
     gm_layout layout;
@@ -14,7 +16,7 @@ struct gm_batch {
     gm_sink sink;
     gm_queue *queue;
     gm_batch_plan plan;
-    gm_bin_job job;
+    gm_bin_job job, ray_job;
     uint8_t *chunk; /* Staged and being filled, or NULL. */
     size_t chunk_used, chunk_size;
     uint64_t received; /* Before the chunk. */
@@ -27,7 +29,16 @@ gm_rules gm_rules_default(void)
     return (gm_rules){.pose = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
                       .zmin = -HUGE_VAL,
                       .zmax = HUGE_VAL,
-                      .max_range = HUGE_VAL};
+                      .max_range = HUGE_VAL,
+                      .ceiling = HUGE_VAL};
+}
+
+void gm_rules_settle(gm_rules *rules)
+{
+    for (int axis = 0; axis < 3; axis++)
+        rules->origin[axis] =
+            gm_pose_row(rules->pose[axis], rules->sensor[0], rules->sensor[1], rules->sensor[2]);
+    rules->zmax = fmin(rules->zmax, rules->origin[2] + rules->ceiling);
 }
 
 static bool submit_chunk(gm_batch *batch, gm_error *err)
@@ -47,6 +58,10 @@ static bool submit_chunk(gm_batch *batch, gm_error *err)
             return false;
     }
     gm_bin(batch->queue, &batch->job, batch->chunk, count);
+    if (batch->plan.with_rays) {
+        batch->ray_job.layout = batch->job.layout;
+        gm_bin(batch->queue, &batch->ray_job, batch->chunk, count);
+    }
     batch->received += count;
     batch->chunk = NULL;
     batch->chunk_used = 0;
@@ -113,11 +128,23 @@ static bool write_records(gm_sink *sink, const void *bytes, size_t size, gm_erro
     return true;
 }
 
-static void aim_at(gm_batch *batch, const gm_geometry *grid)
+static void aim(gm_queue *queue, gm_bin_job *job, const gm_geometry *grid, unsigned planes)
 {
-    batch->job.cells = gm_cells_alloc(batch->queue, grid, batch->plan.planes);
-    batch->job.locks = gm_locks_alloc(batch->queue, grid);
-    batch->job.tally = gm_alloc_zeroed(batch->queue, sizeof(gm_tally));
+    job->cells = gm_cells_alloc(queue, grid, planes);
+    job->locks = gm_locks_alloc(queue, grid);
+    job->tally = gm_alloc_zeroed(queue, sizeof(gm_tally));
+}
+
+/* A return that is too high, low or far for the map still shows that the way to it was free. */
+static void prepare_rays(gm_batch *batch)
+{
+    gm_rules *rules = &batch->ray_job.rules;
+    *rules = batch->plan.rules;
+    rules->by_direction = true;
+    rules->zmin = -HUGE_VAL;
+    rules->zmax = rules->max_range = HUGE_VAL;
+    aim(batch->queue, &batch->ray_job,
+        &(gm_geometry){.resolution = 1, .inverse = 1, .width = GM_SIGHT_COLS, .height = GM_SIGHT_ROWS}, 0);
 }
 
 gm_batch *gm_batch_open(gm_queue *queue, const gm_batch_plan *plan, gm_error *err)
@@ -129,8 +156,11 @@ gm_batch *gm_batch_open(gm_queue *queue, const gm_batch_plan *plan, gm_error *er
     }
     *batch = (gm_batch){.sink = {describe, write_records}, .queue = queue, .plan = *plan};
     batch->job.rules = plan->rules;
+    if (plan->with_rays)
+        prepare_rays(batch);
     /* Every point falls outside a grid of no cells, so a first pass on one finds their extent. */
-    aim_at(batch, plan->automatic ? &(gm_geometry){.resolution = 1, .inverse = 1} : &plan->grid);
+    aim(queue, &batch->job, plan->automatic ? &(gm_geometry){.resolution = 1, .inverse = 1} : &plan->grid,
+        plan->planes);
     if (batch->job.tally)
         return batch;
     gm_wait(queue, err);
@@ -169,7 +199,7 @@ static bool bin_kept_points(gm_batch *batch, gm_box extent, gm_error *err)
     if (!gm_geometry_holding(batch->plan.grid.resolution, extent, batch->plan.max_cells, &grid, err))
         return gm_fail_at(err, "bounds=auto found points from %.10g,%.10g to %.10g,%.10g", extent.xmin,
                           extent.ymin, extent.xmax, extent.ymax);
-    aim_at(batch, &grid);
+    aim(batch->queue, &batch->job, &grid, batch->plan.planes);
     const kept_chunk *kept = (const kept_chunk *)batch->kept.bytes;
     for (size_t i = 0; i < batch->kept.size / sizeof *kept; i++) {
         batch->job.layout = kept[i].layout;
@@ -187,6 +217,16 @@ bool gm_batch_finish(gm_batch *batch, gm_cells *cells, gm_point_counts *counts, 
         return false;
     *cells = batch->job.cells;
     return true;
+}
+
+const gm_ray *gm_batch_rays(gm_batch *batch)
+{
+    if (!batch->plan.with_rays)
+        return NULL;
+    gm_ray *rays = gm_alloc(batch->queue, sizeof *rays * GM_SIGHT_COLS * GM_SIGHT_ROWS);
+    GM_RUN(batch->queue, find_rays, GM_SIGHT_COLS, GM_SIGHT_ROWS, .pixels = batch->ray_job.cells.stats,
+           .rays = rays);
+    return rays;
 }
 
 void gm_batch_close(gm_batch *batch)

@@ -9,6 +9,7 @@ typedef struct {
     bool automatic;   /* The grid is fitted to the points, which are kept until the end for that. */
     gm_rules rules;
     unsigned planes; /* The gm_plane bits to fill. */
+    bool with_rays;  /* Also bin by direction, for gm_batch_rays. */
     uint64_t max_points, max_cells;
 } gm_batch_plan;
 
@@ -26,7 +27,11 @@ gm_batch *gm_batch_open(gm_queue *queue, const gm_batch_plan *plan, gm_error *er
 gm_sink *gm_batch_sink(gm_batch *batch);
 /* The cells belong to the queue. */
 bool gm_batch_finish(gm_batch *batch, gm_cells *cells, gm_point_counts *counts, gm_error *err);
+/* After gm_batch_finish: the nearest return in each direction, in backend memory; NULL if not planned. */
+const gm_ray *gm_batch_rays(gm_batch *batch);
 void gm_batch_close(gm_batch *batch); /* Accepts NULL. */
 
 /* Rules that keep every point where it is. */
 gm_rules gm_rules_default(void);
+/* Works out what follows from the pose, the sensor and the ceiling. */
+void gm_rules_settle(gm_rules *rules);

@@ -6,6 +6,7 @@
 
 #include "grid/geometry.h"
 #include "grid/stats.h"
+#include "grid/tops.h"
 
 #define GM_HEIGHT_LIMIT 0x1p20
 #define GM_SLABS_PER_UNIT 16
@@ -85,8 +86,27 @@ GM_INLINE double gm_details_intensity(const gm_details *details)
     return gm_signed_to_double(details->intensity_sum) / (double)details->intensity_count / GM_TICKS;
 }
 
+/* What only a map's cells have. This is a filter's state, so it depends on the order of the batches. */
+typedef struct {
+    double height;
+    double variance;  /* At the time `seen`. Above 0 exactly if the cell has points. */
+    double seen;      /* The newest stamp of its points. */
+    uint64_t version; /* Of the map when the cell last changed; an emptied cell keeps it. */
+    uint16_t settled; /* A second measurement has agreed with the height. */
+    uint16_t doubted; /* The last measurement was a lone point above it. */
+    uint16_t strikes; /* Against it, from measurements below it. */
+    uint16_t passes;  /* Batches whose rays went through, since its top was last hit. */
+} gm_estimate;
+
+GM_INLINE bool gm_estimate_exists(const gm_estimate *estimate)
+{
+    return estimate->variance > 0;
+}
+
 typedef enum {
     GM_PLANE_DETAILS = 1,
+    GM_PLANE_TOPS = 2, /* Of a batch for a map. Needs the details. */
+    GM_PLANE_ESTIMATES = 4,
 } gm_plane;
 
 /* A grid's cells by row and then column, in backend memory. A plane that is not kept is NULL. */
@@ -94,4 +114,7 @@ typedef struct {
     gm_geometry grid;
     gm_stats *stats;
     gm_details *details;
+    gm_tops *tops;
+    gm_estimate *estimates;
+    double now, variance_growth; /* With estimates: the map's newest stamp, and what a second adds. */
 } gm_cells;

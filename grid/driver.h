@@ -3,7 +3,6 @@
 #pragma once
 
 #include "grid/backend.h"
-#include "grid/pool.h"
 
 GM_BEGIN_C
 

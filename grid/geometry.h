@@ -29,6 +29,11 @@ GM_INLINE size_t gm_cell_count(const gm_geometry *grid)
     return (size_t)grid->width * grid->height;
 }
 
+GM_INLINE bool gm_grid_has(const gm_geometry *grid, int64_t col, int64_t row)
+{
+    return (uint64_t)(col - grid->col) < grid->width && (uint64_t)(row - grid->row) < grid->height;
+}
+
 /* The index of a lattice cell that lies in the grid. */
 GM_INLINE size_t gm_index_in(const gm_geometry *grid, int64_t col, int64_t row)
 {

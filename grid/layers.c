@@ -49,6 +49,24 @@ static const gm_layer table[] = {
      .roles = COLOR_ROLES,
      .quantity = GM_TOP_COLOR,
      .decimals = 4},
+    {.name = "elevation",
+     .unit = "m",
+     .meaning = "A map's estimate of the top surface.",
+     .planes = GM_PLANE_ESTIMATES,
+     .quantity = GM_ELEVATION,
+     .decimals = 4},
+    {.name = "elevation_variance",
+     .unit = "m^2",
+     .meaning = "The variance of elevation, which grows with age.",
+     .planes = GM_PLANE_ESTIMATES,
+     .quantity = GM_ELEVATION_VARIANCE,
+     .decimals = 8},
+    {.name = "age",
+     .unit = "s",
+     .meaning = "The time from the cell's newest point to the map's newest.",
+     .planes = GM_PLANE_ESTIMATES,
+     .quantity = GM_AGE,
+     .decimals = 4},
 };
 
 const gm_layer *gm_layer_table(size_t *count)
@@ -83,4 +101,12 @@ unsigned gm_layer_roles(const gm_layer_list *layers)
     for (size_t i = 0; i < layers->count; i++)
         roles |= layers->items[i].layer->roles;
     return roles;
+}
+
+bool gm_layers_are_local(const gm_layer_list *layers)
+{
+    for (size_t i = 0; i < layers->count; i++)
+        if (layers->items[i].layer->recipe)
+            return false;
+    return true;
 }

@@ -6,12 +6,20 @@
 
 #include "grid/backend.h"
 #include "grid/ops/arrays.h"
+#include "grid/ops/map.h"
 #include "grid/ops/placing.h"
 #include "grid/ops/quantities.h"
+#include "grid/ops/sample.h"
 
 /* clang-format off */
 #define GM_OPS(OP)              \
     OP(read_quantities, 8192)   \
+    OP(find_rays, 32768)        \
+    OP(judge_cells, 4096)       \
+    OP(renew_cells, 4096)       \
+    OP(gather_cells, 8192)      \
+    OP(mark_changed, 32768)     \
+    OP(sample_layer, 8192)      \
     OP(mark_values, 32768)      \
     OP(gather, 32768)           \
     OP(split_indices, 32768)    \

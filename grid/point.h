@@ -4,6 +4,7 @@
 
 #include "grid/cell.h"
 #include "grid/layout.h"
+#include "grid/sight.h"
 
 /* A point that reaches no cell has one of these in place of a cell's index. */
 enum { GM_OUTSIDE = -1, GM_FILTERED = -2, GM_INVALID = -3 };
@@ -13,11 +14,15 @@ enum { GM_LAST_RETURN = 1 }; /* In gm_rules.returns, where bit n is return n. */
 typedef struct {
     double pose[3][4];
     double sensor[3];
+    double ceiling;   /* Above the sensor. gm_rules_settle folds it into zmax... */
+    double origin[3]; /* ...and puts the sensor here, in the map's frame. */
+    gm_noise noise;
     double zmin, zmax, min_range, max_range;
     double exclude_min[3], exclude_max[3];
     uint64_t classes[4]; /* A bit for each class to keep. */
     uint32_t returns;
     bool has_pose, has_range, has_exclude, has_classes;
+    uint64_t by_direction; /* Points go to the pixels of grid/sight.h, not to cells. */
 } gm_rules;
 
 GM_INLINE double gm_pose_row(const double row[4], double x, double y, double z)
@@ -115,6 +120,14 @@ GM_INLINE void gm_sample_locate(gm_sample *sample, const gm_rules *rules, const 
     sample->z = rules->has_pose ? gm_pose_row(rules->pose[2], at[0], at[1], at[2]) : at[2];
     sample->value =
         gm_layout_has(layout, GM_VALUE) ? gm_field_read(&layout->fields[GM_VALUE], record) : sample->z;
+    if (rules->by_direction)
+        gm_sight_project(rules->origin, &sample->x, &sample->y, &sample->z, &sample->value);
+}
+
+GM_INLINE double gm_sample_variance(const gm_rules *rules, const gm_sample *sample)
+{
+    return gm_height_variance(&rules->noise, sample->x - rules->origin[0], sample->y - rules->origin[1],
+                              sample->z - rules->origin[2]);
 }
 
 GM_INLINE void gm_read_position(const gm_layout *layout, const uint8_t *record, double at[3])

@@ -24,6 +24,11 @@ gm_pool *gm_pool_open(gm_memory_source source)
     return pool;
 }
 
+const gm_memory_source *gm_pool_source(const gm_pool *pool)
+{
+    return &pool->source;
+}
+
 void gm_block_expose(const gm_block *block, size_t size)
 {
     if (!block->pool->source.is_plain)

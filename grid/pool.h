@@ -27,6 +27,8 @@ typedef struct gm_block {
 gm_pool *gm_pool_open(gm_memory_source source);
 void gm_pool_close(gm_pool *pool); /* After every block came back. Accepts NULL. */
 
+const gm_memory_source *gm_pool_source(const gm_pool *pool);
+
 /* The size of the block that a request for `size` gets: at most a quarter more, past one page. */
 size_t gm_pool_block_size(size_t size);
 gm_block *gm_pool_take(gm_pool *pool, size_t size);

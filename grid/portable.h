@@ -55,6 +55,16 @@ GM_INLINE bool gm_is_null(double value)
     return value != value;
 }
 
+/* Sets a flag that other threads of the same operation may be setting too. */
+GM_INLINE void gm_raise_flag(uint8_t *flag)
+{
+#ifdef __CUDACC__
+    *flag = 1;
+#else
+    __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 GM_INLINE size_t gm_divide_up(size_t count, size_t size)
 {
     return (count + size - 1) / size;

@@ -62,10 +62,11 @@ bool gm_raster_sparse(const gm_raster *raster, gm_sparse *sparse, gm_error *err)
     gm_queue *queue = raster->queue;
     uint32_t cells = (uint32_t)gm_cell_count(&raster->grid);
     uint8_t *flags = gm_alloc_zeroed(queue, cells);
-    for (size_t i = 0; i < raster->band_count; i++)
+    for (size_t i = 0; !raster->listed && i < raster->band_count; i++)
         GM_RUN(queue, mark_values, cells, 1, .values = raster->bands[i].values,
                .zero_is_empty = raster->bands[i].choice.layer->zero_is_empty, .flags = flags);
-    const uint32_t *indices = gm_select(queue, flags, cells, &sparse->count);
+    const uint32_t *indices =
+        gm_select(queue, raster->listed ? raster->listed : flags, cells, &sparse->count);
 
     uint32_t count = (uint32_t)sparse->count;
     sparse->cols = gm_alloc(queue, count * sizeof(double));

@@ -21,6 +21,8 @@ typedef struct {
     gm_geometry grid;
     gm_band bands[GM_MAX_LAYERS];
     size_t band_count;
+    const uint8_t
+        *listed; /* In backend memory: the cells that a sparse form lists, in place of those with values. */
 } gm_raster;
 
 /* Computes the layers over `area`, which lies within the source's grid. */

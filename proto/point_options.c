@@ -58,6 +58,11 @@ static bool parse_zmax(const char *text, void *settings, gm_error *err)
     return gm_parse_number(text, &((gm_rules *)settings)->zmax, err);
 }
 
+static bool parse_ceiling(const char *text, void *settings, gm_error *err)
+{
+    return gm_parse_number(text, &((gm_rules *)settings)->ceiling, err);
+}
+
 static bool parse_min_range(const char *text, void *settings, gm_error *err)
 {
     gm_rules *rules = settings;
@@ -131,11 +136,17 @@ static bool parse_returns(const char *text, void *settings, gm_error *err)
 }
 
 const gm_option gm_point_option_table[] = {
-    {"pose", parse_pose},           {"sensor", parse_sensor},
-    {"zmin", parse_zmin},           {"zmax", parse_zmax},
-    {"min_range", parse_min_range}, {"max_range", parse_max_range},
-    {"exclude", parse_exclude},     {"classes", parse_classes},
-    {"returns", parse_returns},     {0},
+    {"pose", parse_pose},
+    {"sensor", parse_sensor},
+    {"zmin", parse_zmin},
+    {"zmax", parse_zmax},
+    {"ceiling", parse_ceiling},
+    {"min_range", parse_min_range},
+    {"max_range", parse_max_range},
+    {"exclude", parse_exclude},
+    {"classes", parse_classes},
+    {"returns", parse_returns},
+    {0},
 };
 
 bool gm_rules_check(const gm_rules *rules, gm_error *err)

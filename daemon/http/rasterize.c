@@ -19,6 +19,10 @@ static bool begin(http_request *request, gm_error *err)
         !gm_grid_settle(&settings->grid, config->max_cells, &plan.grid, err) ||
         !http_pipeline_open(request, err))
         return false;
+    if (gm_layer_planes(&settings->output.layers) & GM_PLANE_ESTIMATES)
+        return gm_fail(err, GM_BAD_INPUT,
+                       "elevation, elevation_variance and age are layers of a map; use max or mean here, or "
+                       "create a map with PUT /v1/maps/NAME");
     plan.automatic = settings->grid.automatic;
     plan.planes = gm_layer_planes(&settings->output.layers);
     gm_geometry area;
@@ -30,10 +34,13 @@ static bool finish(http_request *request, gm_error *err)
 {
     http_pipeline *self = request->state;
     const gm_output_options *output = &self->settings.output;
+    if (!http_pipeline_finish_points(request, err))
+        return false;
     gm_geometry area;
-    return http_pipeline_finish_points(request, err) && area_of(&self->cells.grid, output, &area, err) &&
-           gm_raster_compute(self->queue, &(gm_layer_source){.cells = self->cells}, &area, &output->layers,
-                             &self->raster, err) &&
+    gm_layer_source source = {.cells = self->cells};
+    memcpy(source.origin, self->settings.rules.origin, sizeof source.origin);
+    return area_of(&self->cells.grid, output, &area, err) &&
+           gm_raster_compute(self->queue, &source, &area, &output->layers, &self->raster, err) &&
            http_pipeline_encode(request, err);
 }
 

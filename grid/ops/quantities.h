@@ -15,6 +15,9 @@ typedef enum {
     GM_MEAN_INTENSITY,
     GM_TOP_INTENSITY,
     GM_TOP_COLOR,
+    GM_ELEVATION,
+    GM_ELEVATION_VARIANCE,
+    GM_AGE,
 } gm_quantity;
 
 GM_INLINE double gm_stats_stddev(const gm_stats *stats, double ticks_per_unit)
@@ -43,6 +46,13 @@ GM_INLINE double gm_quantity_of(const gm_cells *cells, size_t cell, int quantity
         return gm_stats_stddev(stats, GM_TICKS);
     case GM_RANGE:
         return gm_stats_max(stats) - gm_stats_min(stats);
+    case GM_ELEVATION:
+        return cells->estimates[cell].height;
+    case GM_ELEVATION_VARIANCE:
+        return cells->estimates[cell].variance +
+               cells->variance_growth * (cells->now - cells->estimates[cell].seen);
+    case GM_AGE:
+        return cells->now - cells->estimates[cell].seen;
     case GM_MEAN_INTENSITY:
         return gm_details_intensity(&cells->details[cell]);
     case GM_TOP_INTENSITY:
