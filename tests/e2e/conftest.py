@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,15 @@ def stop_cleanly(daemon):
 def pytest_sessionstart():
     if not program().is_file():
         raise pytest.UsageError(f"{program()} is not there: build it, or set GRIDMAPD_BIN")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """A line for each reason, where pytest would give one for each test."""
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.items():
+        terminalreporter.write_line(
+            f"SKIPPED {count}: {reason.removeprefix('Skipped: ')}", yellow=True, bold=True
+        )
 
 
 @pytest.fixture(scope="session")
