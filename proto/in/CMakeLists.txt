@@ -1,7 +1,16 @@
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
-pkg_check_modules(input_codecs REQUIRED IMPORTED_TARGET zlib libzstd liblzf)
+pkg_check_modules(input_codecs REQUIRED IMPORTED_TARGET GLOBAL zlib libzstd liblzf)
+# LASzip is not linked. This is only the first place where the daemon looks for it.
+find_library(GRIDMAPD_LASZIP laszip HINTS ${PROJECT_SOURCE_DIR}/.deps/laszip/lib $ENV{CONDA_PREFIX}/lib)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
-add_library(gm_in STATIC ${sources})
-target_include_directories(gm_in SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
-target_link_libraries(gm_in PUBLIC gm_option PRIVATE PkgConfig::input_codecs ${CMAKE_DL_LIBS})
+add_library(gm_in_dependencies INTERFACE)
+target_include_directories(gm_in_dependencies SYSTEM INTERFACE ${FAST_FLOAT_INCLUDE_DIR})
+target_link_libraries(gm_in_dependencies INTERFACE PkgConfig::input_codecs ${CMAKE_DL_LIBS})
+target_compile_definitions(gm_in_dependencies INTERFACE
+  GM_LASZIP_PATH="$<IF:$<BOOL:${GRIDMAPD_LASZIP}>,${GRIDMAPD_LASZIP},liblaszip.so>")
+
+add_library(gm_in STATIC
+  cells.c columns.c compressed.c crs.c cursor.c fields.c foreign.c formats.c heading.c json.c json_tokens.c
+  las.c las_point.c laszip.c laz.c multipart.c npy.c number.cpp options.c pcd.c period.c planes.c ply.c
+  pointcloud2.c raw.c reader.c rows.c source.c stage.c survey.c table.c text.c wide_text.c)
+target_link_libraries(gm_in PUBLIC gm_option PRIVATE gm_in_dependencies)

@@ -1,7 +1,6 @@
 #include "proto/in/laszip.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uv.h>
@@ -17,10 +16,7 @@ static void *open_library(void)
     const char *chosen = getenv("GRIDMAPD_LASZIP");
     if (chosen && chosen[0])
         return dlopen(chosen, RTLD_NOW);
-    const char *conda = getenv("CONDA_PREFIX");
-    char in_conda[PATH_MAX];
-    snprintf(in_conda, sizeof in_conda, "%s/lib/liblaszip.so", conda ? conda : "/usr/local");
-    const char *const places[] = {in_conda, "liblaszip.so", "liblaszip.so.8"};
+    const char *const places[] = {GM_LASZIP_PATH, "liblaszip.so.8", "liblaszip.so"};
     void *handle = NULL;
     for (size_t i = 0; !handle && i < GM_COUNT_OF(places); i++)
         handle = dlopen(places[i], RTLD_NOW);

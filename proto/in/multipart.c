@@ -104,8 +104,6 @@ static bool read_form(gm_stage *stage, gm_cursor *in, gm_error *err)
             if (form->place == CONTENT)
                 return gm_await(in, "the form's closing boundary", err);
         } else if (!gm_next_line(in, &line)) {
-            if (gm_left(in) > GM_HEAD_SIZE)
-                return gm_fail(err, GM_BAD_INPUT, "a header of the form does not end; send it with curl -F");
             return gm_await(in, "the headers of a part of the form", err);
         } else if (form->place == AFTER_BOUNDARY) {
             form->place = gm_starts_with(line, "--") ? EPILOGUE : HEADERS;

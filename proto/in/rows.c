@@ -5,7 +5,7 @@
 #include "proto/in/number.h"
 
 /* A part's text stays in a core's cache, and is worth waking a thread for. */
-enum { PART_SIZE = 1 << 18, PARTS_A_WORKER = 2, LONGEST_ROW = 1 << 20 };
+enum { PART_SIZE = 4 * GM_HEAD_SIZE, PARTS_A_WORKER = 2, LONGEST_ROW = 1 << 20 };
 
 /* Lines count from the part's start, and from 1 where 0 is none. */
 typedef struct {

@@ -7,8 +7,13 @@
 #include "proto/in/cursor.h"
 #include "proto/in/source.h"
 
-/* A format is told from this many bytes, and its stage's first cursor holds them, or the whole body. */
+/* A format is told from this many bytes, and its stage's first cursor holds them, or the whole body.
+ * Fuzzing shrinks it, so that small inputs stream too. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { GM_HEAD_SIZE = 1 << 8 };
+#else
 enum { GM_HEAD_SIZE = 1 << 16 };
+#endif
 
 /* Headerless binary can start with any bytes, so only a sure match overrules `fields`. */
 typedef enum { GM_NO_MATCH, GM_LIKELY, GM_SURE } gm_match;
