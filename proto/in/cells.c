@@ -55,12 +55,22 @@ gm_cell_end gm_take_cell(gm_cursor *in, char separator, gm_cursor *cell)
     return GM_LAST_CELL;
 }
 
+static bool starts_spreadsheet_error(gm_cursor text)
+{
+    static const char *const errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
+    for (size_t i = 0; i < GM_COUNT_OF(errors); i++)
+        if (gm_starts_with(text, errors[i]))
+            return true;
+    return false;
+}
+
 bool gm_take_comment_mark(gm_cursor *row)
 {
     gm_cursor rest = *row;
     while (rest.at < rest.end && gm_is_blank(*rest.at))
         rest.at++;
-    if (gm_starts_with(rest, "#N/A") || !(gm_take(&rest, "#") || gm_take(&rest, "//") || gm_take(&rest, "%")))
+    if (starts_spreadsheet_error(rest) ||
+        !(gm_take(&rest, "#") || gm_take(&rest, "//") || gm_take(&rest, "%")))
         return false;
     *row = rest;
     return true;
@@ -68,13 +78,13 @@ bool gm_take_comment_mark(gm_cursor *row)
 
 static bool means_missing(gm_cursor cell)
 {
-    static const char *const words[] = {"NA", "N/A", "#N/A", "<NA>", "null", "none", "\\N", "-", "?"};
+    static const char *const words[] = {"NA", "N/A", "<NA>", "null", "none", "\\N", "-", "?"};
     for (size_t i = 0; i < GM_COUNT_OF(words); i++)
         if (gm_equals(cell, words[i]))
             return true;
     /* Microsoft's C library prints 1.#QNAN, -1.#IND and 1.#INF. */
     gm_take(&cell, "-");
-    return gm_starts_with(cell, "1.#");
+    return gm_starts_with(cell, "1.#") || starts_spreadsheet_error(cell);
 }
 
 /* A number in ASCII, with an underscore for each space or apostrophe that parts thousands. */

@@ -1,5 +1,7 @@
 #include "proto/in/heading.h"
 
+#include <ctype.h>
+
 #include "proto/in/table.h"
 
 static void split_names(gm_cursor line, char separator, gm_columns *names)
@@ -26,6 +28,8 @@ static void split_names(gm_cursor line, char separator, gm_columns *names)
 /* A header is often written with another separator than its rows, above all in a comment. */
 static char separator_of_header(gm_cursor line, char likeliest, gm_columns *names)
 {
+    if (gm_contains(line, "{"))
+        return 0;
     split_names(line, likeliest, names);
     if (names->count >= 3 && gm_columns_have_position(names))
         return likeliest;
@@ -37,6 +41,13 @@ static char separator_of_header(gm_cursor line, char likeliest, gm_columns *name
     return 0;
 }
 
+static bool has_any(gm_cursor line, int (*is_wanted)(int))
+{
+    while (line.at < line.end && !is_wanted(*line.at))
+        line.at++;
+    return line.at < line.end;
+}
+
 static uint64_t first_three(uint64_t mask)
 {
     uint64_t rest = mask;
@@ -46,8 +57,16 @@ static uint64_t first_three(uint64_t mask)
 }
 
 /* A broken first row counts too, so that it is reported and not passed over as a title. */
-static bool looks_like_point(gm_row_shape shape, const gm_survey *survey)
+static bool looks_like_point(gm_cursor line, const gm_survey *survey, bool after_header)
 {
+    for (const char *separator = gm_separators; *separator; separator++) {
+        gm_row_shape other = gm_shape_of(line, *separator);
+        if (other.numbers >= 3 && other.words == 0)
+            return true;
+    }
+    gm_row_shape shape = gm_shape_of(line, survey->separator);
+    if (after_header)
+        return shape.numbers > 0 && !(shape.words >= 3 && !has_any(line, isdigit));
     int placed = __builtin_popcountll(shape.number_mask & first_three(survey->number_mask));
     return (shape.numbers >= 2 && shape.words == 0) || placed == 3 ||
            (placed == 2 && shape.cells == survey->cells);
@@ -93,7 +112,7 @@ void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *surve
         /* A comment may speak of x, y and z without being the header. */
         if (separator && is_comment && heading->names_position && !heading->is_comment)
             continue;
-        if (!separator && (is_comment || before_header || shape.cells == 0))
+        if (!separator && (is_comment || before_header || !has_any(line, isalnum)))
             continue;
         uint64_t count;
         if (!separator && gm_read_count(gm_trimmed(line), &count)) {
@@ -102,8 +121,7 @@ void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *surve
             continue;
         }
         bool numbered = heading->lines == 0 && is_numbered_header(line, text);
-        if (!separator && !numbered &&
-            (heading->names_position ? shape.numbers > 0 : looks_like_point(shape, survey)))
+        if (!separator && !numbered && looks_like_point(line, survey, heading->names_position))
             break;
         if (separator ||
             (!heading->names_position && shape.cells == survey->cells && (numbered || !shape.numbers))) {
@@ -113,6 +131,9 @@ void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *surve
             heading->is_comment = is_comment;
             heading->separator = (char)(separator ? separator : survey->separator);
             heading->has_count = false;
+            heading->unread_line = 0;
+        } else if (!heading->unread_line) {
+            heading->unread_line = heading->lines + 1;
         }
     }
     heading->names.count = 0;

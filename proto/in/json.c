@@ -210,7 +210,9 @@ static bool add_member(json_reader *json, const gm_json_token *token, content *i
     bool is_array = token->kind == GM_JSON_ARRAY, is_scalar = !is_array && token->kind != GM_JSON_OBJECT;
     bool in_list = object[-1] == LIST;
     /* "data" and "columns" are what pandas writes. */
-    bool holds_points = !is_scalar && (key_is(json, "points") || (key_is(json, "data") && !in_list));
+    bool is_data =
+        key_is(json, "data") && !in_list && (*object == HOLDER || !gm_columns_have_position(&json->columns));
+    bool holds_points = !is_scalar && (key_is(json, "points") || is_data);
     bool holds_names = is_array && key_is(json, "columns") && !in_list;
     if (*object == OBJECT && !json->has_lists && (holds_points || holds_names)) {
         for (size_t i = 0; i < json->columns.count; i++)
@@ -382,6 +384,12 @@ static bool finish(json_reader *json, gm_error *err)
         return refuse_shape("a flat list of numbers could be one point or several", err);
     if (json->points == 0 && json->rows_are_named && !gm_columns_have_position(&json->columns))
         return refuse_shape("there are words, but no points", err);
+    size_t width =
+        json->form == ROWS && !json->rows_are_named && !source->given.count ? json->columns.count : 0;
+    if (json->points == 3 && (width == 5 || width > 7))
+        gm_warn(source->input.warnings,
+                "the 3 lists were read as 3 points; if they are all x, all y and all z, "
+                "send {\"x\":[...],\"y\":[...],\"z\":[...]}");
     if (json->points == 0)
         gm_source_note_variant(source, "no points");
     return gm_table_flush(&json->table, source, err);
@@ -410,32 +418,9 @@ static void close_json(gm_stage *stage)
     gm_buffer_free(&json->table.records);
 }
 
-static gm_match detect_json(gm_cursor head)
-{
-    gm_skip_byte_order_mark(&head);
-    gm_skip_spaces(&head);
-    if (!(gm_starts_with(head, "[") || gm_starts_with(head, "{")) || !gm_is_text(head))
-        return GM_NO_MATCH;
-    /* A few good tokens are more than binary spells by chance, and more than a title in brackets has. */
-    enum { ENOUGH = 6 };
-    gm_json_tokens tokens = {0};
-    gm_json_token token;
-    gm_error ignored;
-    gm_cursor rest = head, line;
-    int count = 0;
-    while (count < ENOUGH && gm_json_next(&tokens, &rest, &token, &ignored))
-        count = token.kind == GM_JSON_NONE ? ENOUGH : count + 1;
-    if (count == ENOUGH)
-        return GM_SURE;
-    rest = head;
-    bool is_title = count == 1 && *head.at == '[' && gm_next_line(&rest, &line) && gm_left(&rest) &&
-                    gm_contains(line, "]");
-    return is_title ? GM_NO_MATCH : GM_LIKELY;
-}
-
 const gm_format gm_json_format = {.name = "json",
                                   .title = "JSON",
                                   .size = sizeof(json_reader),
-                                  .detect = detect_json,
+                                  .detect = gm_json_detect,
                                   .read = read_json,
                                   .close = close_json};

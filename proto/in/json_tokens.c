@@ -142,3 +142,37 @@ bool gm_json_next(gm_json_tokens *tokens, gm_cursor *in, gm_json_token *token, g
     return byte == '[' || byte == '{' ? read_bracket(tokens, in, token, err)
                                       : read_word(tokens, in, token, err);
 }
+
+/* A few good tokens are more than binary spells by chance, and more than a title in brackets has. */
+enum { ENOUGH_TOKENS = 6 };
+
+static int count_good_tokens(gm_cursor text)
+{
+    gm_json_tokens tokens = {0};
+    gm_json_token token;
+    gm_error ignored;
+    int count = 0;
+    while (count < ENOUGH_TOKENS && gm_json_next(&tokens, &text, &token, &ignored))
+        count = token.kind == GM_JSON_NONE ? ENOUGH_TOKENS : count + 1;
+    return count;
+}
+
+gm_match gm_json_detect(gm_cursor head)
+{
+    gm_cursor line;
+    gm_skip_byte_order_mark(&head);
+    gm_skip_spaces(&head);
+    /* A comment or a Markdown fence is refused, but as JSON's fault. */
+    bool has_lead = false;
+    for (; (gm_starts_with(head, "//") || gm_starts_with(head, "```")) && gm_next_line(&head, &line);
+         has_lead = true)
+        gm_skip_spaces(&head);
+    if (!(gm_starts_with(head, "[") || gm_starts_with(head, "{")) || !gm_is_text(head))
+        return GM_NO_MATCH;
+    int count = count_good_tokens(head);
+    if (count == ENOUGH_TOKENS && !has_lead)
+        return GM_SURE;
+    bool is_title = count == 1 && *head.at == '[' && gm_next_line(&head, &line) && gm_left(&head) &&
+                    gm_contains(line, "]");
+    return is_title ? GM_NO_MATCH : GM_LIKELY;
+}

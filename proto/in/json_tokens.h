@@ -2,8 +2,7 @@
  * another, as in JSON Lines. A tree would cost a node for each of millions of numbers. */
 #pragma once
 
-#include "grid/error.h"
-#include "proto/in/cursor.h"
+#include "proto/in/stage.h"
 
 enum { GM_JSON_MAX_DEPTH = 64 };
 
@@ -33,3 +32,4 @@ typedef struct {
 } gm_json_tokens;
 
 bool gm_json_next(gm_json_tokens *tokens, gm_cursor *in, gm_json_token *token, gm_error *err);
+gm_match gm_json_detect(gm_cursor head);

@@ -210,7 +210,7 @@ static bool lay_out_plain(npy_reader *npy, const npy_header *header, gm_error *e
             return false;
     npy->stride = field.offset;
     npy->points = shape.items / shape.last;
-    npy->by_column = header->fortran;
+    npy->by_column = npy->stage.holds_points = header->fortran;
     return gm_source_name_columns(source, &npy->columns, err);
 }
 

@@ -218,6 +218,7 @@ static bool read_compressed(pcd_reader *pcd, gm_cursor *in, gm_error *err)
                        " cannot be the header's %" PRIu64 " points of %" PRIu64
                        " bytes; write the file again",
                        gm_offset(in), packed, size, pcd->points, stride);
+    pcd->stage.holds_points = true;
     if (gm_left(in) - 8 < packed)
         return gm_await(in, "more of the compressed block", err);
     if (!gm_source_expand(source, size, err) ||

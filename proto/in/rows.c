@@ -23,6 +23,17 @@ typedef struct {
     part parts[GM_MAX_ROW_PARTS];
 } batch;
 
+/* The first cell of the row that sums a sheet up. */
+static bool labels_summary(gm_cursor cell)
+{
+    static const char *const labels[] = {"total", "totals", "grand total", "sum", "average", "mean"};
+    cell.end -= gm_left(&cell) && cell.end[-1] == ':';
+    for (size_t i = 0; i < GM_COUNT_OF(labels); i++)
+        if (gm_equals(cell, labels[i]))
+            return true;
+    return false;
+}
+
 /* The usual row, of bare numbers. It must end in a line end. Returns where the next starts, or NULL if this
  * one needs care. */
 static const uint8_t *read_plain_row(const batch *work, const uint8_t *at, const uint8_t *end, double *record)
@@ -43,8 +54,11 @@ static const uint8_t *read_plain_row(const batch *work, const uint8_t *at, const
         } else if (*at == '/' || *at == '%') {
             return NULL;
         } else {
+            const uint8_t *start = at;
             while (!work->ends_cell[*at])
                 at++;
+            if (cell == 0 && *start > '9' && labels_summary(gm_span(start, at)))
+                return NULL;
         }
         if (gm_is_line_end(*at)) {
             cell++;
@@ -130,6 +144,12 @@ static bool check_row(const gm_rows *rows, const row_summary *row, bool unended,
     return true;
 }
 
+static bool is_note(const gm_rows *rows, const row_summary *row)
+{
+    bool lone_label = row->filled == 1 && rows->table.cells[0] > 0 && !gm_is_digit(row->first.end[-1]);
+    return labels_summary(row->first) || (row->numbers == 0 && (row->position_words || lone_label));
+}
+
 /* Any row. Returns whether it is a point. */
 static bool read_row_with_care(const gm_rows *rows, part *piece, double *record)
 {
@@ -147,8 +167,7 @@ static bool read_row_with_care(const gm_rows *rows, part *piece, double *record)
         piece->promised += count;
     } else if (row.filled == 0 || row.header_names == 3) {
         /* Empty, or the header again, as in files that were joined. */
-    } else if (row.numbers == 0 &&
-               (row.position_words || (row.filled == 1 && !row.bad_cell && rows->table.cells[0]))) {
+    } else if (is_note(rows, &row)) {
         piece->points_before_note = piece->note_line ? piece->points_before_note : piece->points;
         piece->note_line = piece->note_line ? piece->note_line : piece->lines + 1;
     } else {
@@ -288,8 +307,8 @@ bool gm_rows_read(gm_rows *rows, gm_stage *stage, gm_cursor *in, gm_error *err)
     }
     stage->wanted = enough;
     if (in->last && rows->note_line)
-        gm_warn(source->input.warnings, "the words from line %" PRIu64 " on were taken for a footer",
-                rows->note_line);
+        gm_warn(source->input.warnings,
+                "line %" PRIu64 " and any after it were taken for a footer, not for points", rows->note_line);
     return true;
 }
 

@@ -23,7 +23,8 @@ bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *
 bool gm_source_name_columns(const gm_source *source, gm_columns *columns, gm_error *err)
 {
     const gm_columns *given = &source->given;
-    if (given->count > columns->count)
+    /* Types show that `fields` was meant for binary, as in a preset, and not counted for this body. */
+    if (given->count > columns->count && !source->given_stride)
         return gm_fail(err, GM_BAD_INPUT, "`fields` names %zu columns, but there are only %zu; name fewer",
                        given->count, columns->count);
     if (given->count == 0)

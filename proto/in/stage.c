@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { MOST_LEFT = 32 << 20 };
+
 gm_stage *gm_stage_open(const gm_format *format, gm_source *source, unsigned depth, gm_error *err)
 {
     gm_stage *stage = calloc(1, format->size);
@@ -33,6 +35,13 @@ bool gm_stage_feed(gm_stage *stage, const void *bytes, size_t size, bool last, g
         return false;
     if (last)
         return true;
+
+    if (gm_left(&in) > MOST_LEFT && !stage->holds_points)
+        return gm_fail(
+            err, GM_BAD_INPUT,
+            "byte %" PRIu64
+            ": a header or a value starts here and does not end within %d MB; check that the file is sound",
+            gm_offset(&in), MOST_LEFT >> 20);
 
     /* Doubling keeps the work linear for a stage that reads what it left from the start again. */
     stage->wanted = GM_MAX(stage->wanted, 2 * gm_left(&in));

@@ -8,8 +8,8 @@
 #include "proto/in/source.h"
 
 /* A format is told from this many bytes, and its stage's first cursor holds them, or the whole body.
- * Fuzzing shrinks it, so that small inputs stream too. */
-#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+ * Tests and fuzzers shrink it, so that small inputs stream too. */
+#ifdef GM_SMALL_BUFFERS
 enum { GM_HEAD_SIZE = 1 << 8 };
 #else
 enum { GM_HEAD_SIZE = 1 << 16 };
@@ -32,9 +32,10 @@ typedef struct {
 struct gm_stage {
     const gm_format *format;
     gm_source *source;
-    gm_stage *inner; /* What a wrapping feeds. Closed with it. */
-    unsigned depth;  /* How many wrappings lie around this stage. */
-    size_t wanted;   /* A stage may ask not to be called again with fewer bytes. */
+    gm_stage *inner;   /* What a wrapping feeds. Closed with it. */
+    unsigned depth;    /* How many wrappings lie around this stage. */
+    size_t wanted;     /* A stage may ask not to be called again with fewer bytes. */
+    bool holds_points; /* It leaves its points until all are there, so it may leave any amount. */
     gm_buffer left;
     uint64_t fed;
     uint64_t surplus; /* Bytes after the points that are neither spaces nor zeros. */

@@ -18,9 +18,15 @@ typedef struct {
 static gm_match detect_text(gm_cursor head)
 {
     gm_skip_byte_order_mark(&head);
-    if (gm_left(&head) == 0 || *head.at == 0 || !gm_is_text(head))
+    if (gm_left(&head) == 0 || *head.at == 0)
         return GM_NO_MATCH;
-    return gm_survey_best(head).rows ? GM_SURE : GM_LIKELY;
+    if (gm_is_text(head))
+        return gm_survey_best(head).rows ? GM_SURE : GM_LIKELY;
+    /* A label may hold a stray control character; about one byte in nine of binary data is one. */
+    size_t strays = 0, allowed = gm_left(&head) / 32;
+    for (const uint8_t *at = head.at; at < head.end && strays <= allowed; at++)
+        strays += *at < ' ' && !gm_is_space(*at);
+    return strays <= allowed && gm_survey_best(head).rows ? GM_LIKELY : GM_NO_MATCH;
 }
 
 /* Tabs either part cells, some of which may be empty, or only line the columns up. */
@@ -111,6 +117,21 @@ static bool name_without_header(text_reader *text, gm_error *err)
     return true;
 }
 
+/* The header starts with x, y and z or only speaks of them. Its later names may hold spaces, so they count
+ * only as far as each is known. */
+static bool name_by_loose_header(text_reader *text, gm_error *err)
+{
+    const gm_columns *names = &text->heading.names;
+    if (!name_by_custom(text, text->survey.number_mask, err))
+        return false;
+    bool known = gm_role_of(names->items[0].name) == GM_X;
+    for (size_t i = 3; i < text->columns.count && names->count > 3; i++) {
+        known = known && i < names->count && gm_role_of(names->items[i].name) != GM_ROLES;
+        gm_column_rename(&text->columns.items[i], gm_span_of(known ? names->items[i].name : "_"));
+    }
+    return true;
+}
+
 static bool name_by_header(text_reader *text, gm_cursor first_row, gm_error *err)
 {
     const gm_heading *heading = &text->heading;
@@ -132,7 +153,7 @@ static bool name_by_header(text_reader *text, gm_cursor first_row, gm_error *err
     if (loose && cells != names->count && !shifted && !(ends_in_words && cells > names->count)) {
         bool in_order = gm_columns_find(names, GM_Y) == x + 1 && gm_columns_find(names, GM_Z) == x + 2;
         if (in_order && (heading->is_comment || cells == 3 || (x == names->items && cells < names->count)))
-            return name_by_custom(text, text->survey.number_mask, err);
+            return name_by_loose_header(text, err);
         return refuse_header(text, "does not have one name for each column", err);
     }
     text->columns = *names;
@@ -298,6 +319,10 @@ static bool read_text(gm_stage *stage, gm_cursor *in, gm_error *err)
     gm_rows *rows = &text->rows;
     if ((!rows->notation.mark && !start(text, in, err)) || !gm_rows_read(rows, stage, in, err))
         return false;
+    if (in->last && rows->points == 0 && text->heading.unread_line)
+        return gm_fail(err, GM_BAD_INPUT,
+                       "line %" PRIu64 ": expected a number for each of x, y and z; no line has them",
+                       text->heading.unread_line);
     return !in->last || !rows->has_count_lines || gm_rows_check_count(rows, stage, in, rows->promised, err);
 }
 

@@ -1,1 +1,14 @@
-# Tests of proto/in.
+# The reader again, with buffers so small that a body of a few hundred bytes streams.
+get_target_property(sources gm_in SOURCES)
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/proto/in/)
+add_library(gm_in_small STATIC ${sources})
+target_compile_definitions(gm_in_small PRIVATE GM_SMALL_BUFFERS)
+target_link_libraries(gm_in_small PUBLIC gm_option gm_in_dependencies)
+
+add_library(reading OBJECT reading.c)
+add_library(expect OBJECT expect.c)
+target_link_libraries(expect PUBLIC PkgConfig::check)
+
+gridmapd_unit_test(test_cuts gm_in_small reading expect)
+gridmapd_unit_test(test_raw gm_in reading expect)
+gridmapd_unit_test(test_written gm_in reading expect)
