@@ -97,7 +97,8 @@ static gm_match try_to_expand(gm_cursor head, expand_fn *expand)
     if (!state)
         return GM_LIKELY;
     gm_cursor trial = gm_span(head.at, head.at + GM_MIN(gm_left(&head), TRIAL_SIZE));
-    bool sound = !expand(state, &trial) && (state->between_streams || gm_left(&head) >= CONVINCING_SIZE);
+    bool sound = !expand(state, &trial) &&
+                 (state->between_streams || GM_MAX(gm_left(&head), state->size) >= CONVINCING_SIZE);
     close_expander(&state->stage);
     free(state);
     return sound ? GM_SURE : GM_LIKELY;

@@ -94,9 +94,9 @@ static bool number_of(const gm_json_token *token, double *number)
 
 static void set_cell(json_reader *json, size_t cell, const gm_json_token *token)
 {
-    json->present[cell] = true;
-    json->wordy[cell] = !number_of(token, &json->cells[cell]) ||
-                        (token->kind == GM_JSON_BOOL && gm_role_of(json->columns.items[cell].name) <= GM_Z);
+    /* true and false suit a flag, but are no coordinate. */
+    json->present[cell] = token->kind != GM_JSON_BOOL;
+    json->wordy[cell] = !number_of(token, &json->cells[cell]);
 }
 
 static bool lay_out(json_reader *json, gm_error *err)

@@ -109,6 +109,8 @@ static bool take_record(las_reader *las, gm_cursor head, gm_cursor record, gm_er
     head.at += 2;
     if (gm_starts_with(head, "LASF_Projection"))
         return gm_crs_take_record(&las->crs, id, record, err);
+    if (las->laz && gm_starts_with(head, "laszip encoded"))
+        return gm_laz_mend_items(las->laz, record, err);
     if (!gm_starts_with(head, "LASF_Spec") || id != EXTRA_BYTES_RECORD || las->has_extra_columns)
         return true;
     las->has_extra_columns = true;
@@ -130,7 +132,10 @@ static bool read_records(las_reader *las, gm_cursor *in, size_t head_size, uint6
         if (size <= LONGEST_KEPT_RECORD) {
             if (gm_left(in) - head_size < size)
                 return true;
-            if (!take_record(las, *in, gm_span(in->at + head_size, in->at + head_size + size), err))
+            gm_cursor record = {.at = in->at + head_size,
+                                .end = in->at + head_size + size,
+                                .end_offset = las->record_at + head_size + size};
+            if (!take_record(las, *in, record, err))
                 return false;
         }
         las->record_at += head_size + size;

@@ -80,6 +80,17 @@ bool gm_laz_keep(gm_laz *laz, gm_cursor bytes, gm_error *err)
     return write_all(laz->file, bytes) || fail_system("make room", err);
 }
 
+/* laz-rs, and so laspy, gives wave packets a version 2 that LASzip refuses, but codes them as version 1. */
+bool gm_laz_mend_items(gm_laz *laz, gm_cursor record, gm_error *err)
+{
+    enum { ITEMS_AT = 34, ITEM_SIZE = 6, VERSION_AT = 4, WAVE_PACKET = 9 };
+    for (size_t at = ITEMS_AT; at + ITEM_SIZE <= gm_left(&record); at += ITEM_SIZE)
+        if (gm_peek(&record, at, 2) == WAVE_PACKET && gm_peek(&record, at + VERSION_AT, 2) == 2 &&
+            pwrite(laz->file, "\1", 1, (off_t)(gm_offset(&record) + at + VERSION_AT)) != 1)
+            return fail_system("make room", err);
+    return true;
+}
+
 /* The daemon's address space is inherited, and CUDA's is vast, so the limit is set above what is in use. */
 static void limit_memory(uint64_t more)
 {

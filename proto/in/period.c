@@ -4,7 +4,11 @@
 
 enum { LEAST_BYTES = 2048, SHORTEST = 12, LONGEST = 64, MULTIPLES = 5, BLOCK = 240 };
 
-static const double clear_lead = 0.08;
+/* Shuffled points agree little at any lag, so there a smaller lead is clear. */
+static double clearly_above(double share)
+{
+    return share + fmin(0.08, 0.02 + share / 2);
+}
 
 static double agreement(gm_cursor bytes, size_t lag)
 {
@@ -28,7 +32,7 @@ static bool beats(gm_cursor bytes, size_t period, size_t stride)
         if (k * stride % period)
             best = fmax(best, agreement(bytes, k * stride));
     }
-    return worst > best + clear_lead;
+    return worst > clearly_above(best);
 }
 
 uint32_t gm_other_period(gm_cursor bytes, uint32_t stride)
@@ -36,7 +40,7 @@ uint32_t gm_other_period(gm_cursor bytes, uint32_t stride)
     if (gm_left(&bytes) < LEAST_BYTES)
         return 0;
     uint32_t found = 0;
-    double to_beat = agreement(bytes, stride) + clear_lead;
+    double to_beat = clearly_above(agreement(bytes, stride));
     for (uint32_t period = SHORTEST; period <= LONGEST; period += 2) {
         /* Right layouts also repeat at multiples and at parts of their stride. */
         if (period % stride == 0 || stride % period == 0 || (found && period % found == 0))

@@ -52,15 +52,23 @@ def all_seeds() -> dict[str, list[bytes]]:
         "json": [text.encode() for text in json_seeds(cloud)],
         "pcd": [files.pcd(cloud, encoding) for encoding in ("ascii", "binary", "binary_compressed")],
         "ply": [files.ply(cloud, encoding, lists) for encoding in ply_encodings for lists in (False, True)],
-        "npy": [files.npy(array) for array in (cloud, nested, table, np.asfortranarray(table.reshape(3, 4, 7)))],
+        "npy": [
+            files.npy(array) for array in (cloud, nested, table, np.asfortranarray(table.reshape(3, 4, 7)))
+        ],
         "las": [files.las(cloud), *(files.las_by_laspy(cloud, *kind) for kind in las_kinds)],
         "pointcloud2": [files.pointcloud2(cloud, *kind) for kind in ((2, "<"), (2, ">", 3, 5), (1, "<", 2))],
     }
     plain = [kinds[0] for kinds in seeds.values()]
-    wrapped = [wrap(body) for body in plain[:3] for wrap in (gzip.compress, zstandard.compress, zlib.compress)]
+    wrapped = [
+        wrap(body) for body in plain[:3] for wrap in (gzip.compress, zstandard.compress, zlib.compress)
+    ]
     wide = [files.csv(cloud).encode(encoding) for encoding in ("utf-16", "utf-16-be", "utf-32")]
     seeds["wrappings"] = [*plain, *wrapped, *wide, files.form(plain[:3]), files.form(wrapped[:2])]
-    layouts = (b"xyzir", b"x:f32,y:f32,z:f32,intensity:u16,r:u8,g:u8,b:u8", b"z:i16@4,_:u8,x:float64@8,y:f16,rgb:f32")
+    layouts = (
+        b"xyzir",
+        b"x:f32,y:f32,z:f32,intensity:u16,r:u8,g:u8,b:u8",
+        b"z:i16@4,_:u8,x:float64@8,y:f16,rgb:f32",
+    )
     seeds["raw"] = [layout + b"\n" + files.sample(120).tobytes() for layout in layouts]
     return seeds
 

@@ -70,7 +70,8 @@ def ply(cloud: Records, encoding: str = "binary_little_endian", lists: bool = Fa
     listed = "property list uchar short indices\n" if lists else ""
     fields = "".join(f"property {PLY_TYPES[code_of(cloud, name)]} {name}\n" for name in names_of(cloud))
     before, after = (f"element {name} 2\n{listed}" if lists else "" for name in ("strip", "face"))
-    header = f"ply\nformat {encoding} 1.0\n{before}element vertex {len(cloud)}\n{listed}{fields}{after}end_header\n"
+    vertices = f"element vertex {len(cloud)}\n{listed}{fields}"
+    header = f"ply\nformat {encoding} 1.0\n{before}{vertices}{after}end_header\n"
     if encoding == "ascii":
         items, end = [line.encode() for line in rows(cloud).splitlines(keepends=True)], b"\n"
     else:
@@ -105,7 +106,7 @@ def pointcloud2(cloud: Records, ros: int = 2, order: str = "<", height: int = 1,
         put("I", offset)
         put("B", ROS_TYPES.index(code_of(cloud, name)))
         put("I", 1)
-    ordered = cloud.astype(cloud.dtype.newbyteorder(order)).reshape(height, -1)
+    ordered = cloud.astype(cloud.dtype.newbyteorder(">" if order == ">" else "<")).reshape(height, -1)
     data = b"".join(row.tobytes() + b"\xee" * padding for row in ordered)
     put("B", order == ">")
     put("I", cloud.itemsize, len(data) // height, len(data))
@@ -114,7 +115,9 @@ def pointcloud2(cloud: Records, ros: int = 2, order: str = "<", height: int = 1,
 
 def las(cloud: Records) -> bytes:
     """LAS 1.2, point format 2, in eighths."""
-    stored = np.zeros(len(cloud), [("xyz", "<i4", 3), ("intensity", "<u2"), ("rest", "V6"), ("rgb", "<u2", 3)])
+    stored = np.zeros(
+        len(cloud), [("xyz", "<i4", 3), ("intensity", "<u2"), ("rest", "V6"), ("rgb", "<u2", 3)]
+    )
     stored["xyz"] = np.stack([cloud[axis] * 8 for axis in "xyz"], axis=1)
     stored["intensity"] = cloud["intensity"]
     stored["rgb"] = np.stack([cloud[name].astype("u2") * 257 for name in ("red", "green", "blue")], axis=1)
@@ -130,7 +133,9 @@ def las_by_laspy(cloud: Records, point_format: int, compress: bool = False, epsg
     header = laspy.LasHeader(point_format=point_format)
     header.scales, header.offsets = np.full(3, 0.125), np.array([100.0, -200.0, 3.0])
     scaled = {"scales": np.array([0.5]), "offsets": np.array([-7.0])}
-    header.add_extra_dims([laspy.ExtraBytesParams("triple", "3u1"), laspy.ExtraBytesParams("echo", "i2", **scaled)])
+    header.add_extra_dims(
+        [laspy.ExtraBytesParams("triple", "3u1"), laspy.ExtraBytesParams("echo", "i2", **scaled)]
+    )
     if epsg:
         header.add_crs(pyproj.CRS.from_epsg(epsg))
     data = laspy.LasData(header)
