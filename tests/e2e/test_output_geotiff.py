@@ -171,7 +171,7 @@ def test_broken_wkt_still_gives_the_cells(daemon, wkt):
         ("topography.laz", ['ID["EPSG",2949]']),
         ("airborne-format8.laz", ['ID["EPSG",2154]']),
         ("simple.copc.laz", ['ID["EPSG",2991]', 'ID["EPSG",6360]']),
-        ("autzen-trim.laz", ["Lambert Conic Conformal", "-120.5", "1312335.958", "foot"]),
+        ("autzen-trim.laz", ["Lambert Conic Conformal", "-120.5", 'origin",400000,', "foot"]),
     ],
 )
 def test_real_files_keep_their_crs(daemon, crs_of, clouds, name, parts):
