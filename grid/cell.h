@@ -9,6 +9,7 @@
 #include "grid/tops.h"
 
 #define GM_HEIGHT_LIMIT 0x1p20
+#define GM_STAMP_LIMIT 1e11
 #define GM_SLABS_PER_UNIT 16
 
 /* A point in the map's frame. */
@@ -107,6 +108,7 @@ typedef enum {
     GM_PLANE_DETAILS = 1,
     GM_PLANE_TOPS = 2, /* Of a batch for a map. Needs the details. */
     GM_PLANE_ESTIMATES = 4,
+    GM_PLANE_POINTS = 8, /* Every value, for percentiles. */
 } gm_plane;
 
 /* A grid's cells by row and then column, in backend memory. A plane that is not kept is NULL. */

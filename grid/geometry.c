@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Beyond this many cells from 0, the slack in gm_lattice is no longer small against a cell. */
-#define FARTHEST_CELL 0x1p44
-
 /* The first lattice line at or above a coordinate, with the slack turned the other way. */
 static double line_above(double coordinate, double anchor, double inverse)
 {
@@ -25,7 +22,7 @@ static gm_geometry lattice_of(double resolution)
 
 static bool within_reach(double anchor, double inverse, double first, double count)
 {
-    return fabs(anchor) * inverse + fabs(first) + count < FARTHEST_CELL;
+    return fabs(anchor) * inverse + fabs(first) + count < GM_FARTHEST_CELL;
 }
 
 static bool set_window(gm_geometry *grid, double col, double row, double width, double height,
@@ -116,6 +113,22 @@ gm_geometry gm_geometry_overlap(const gm_geometry *a, const gm_geometry *b)
     return shared;
 }
 
+bool gm_geometry_enclose(gm_geometry *grid, const gm_geometry *other, gm_error *err)
+{
+    int64_t col = GM_MIN(grid->col, other->col), row = GM_MIN(grid->row, other->row);
+    int64_t width = GM_MAX(grid->col + grid->width, other->col + other->width) - col;
+    int64_t height = GM_MAX(grid->row + grid->height, other->row + other->height) - row;
+    if (GM_MAX(width, height) > INT32_MAX)
+        return gm_fail(err, GM_BAD_INPUT, "that place is over 2^31 cells from where the map has been");
+    return set_window(grid, (double)col, (double)row, (double)width, (double)height, UINT64_MAX, err);
+}
+
+bool gm_geometry_same(const gm_geometry *a, const gm_geometry *b)
+{
+    return a->resolution == b->resolution && a->anchor_x == b->anchor_x && a->anchor_y == b->anchor_y &&
+           a->col == b->col && a->row == b->row && a->width == b->width && a->height == b->height;
+}
+
 bool gm_geometry_window(const gm_geometry *grid, gm_box box, gm_geometry *window, gm_error *err)
 {
     /* Cut to a cell beyond the grid first, so that a window may be as large as its user likes. */
@@ -129,7 +142,7 @@ bool gm_geometry_window(const gm_geometry *grid, gm_box box, gm_geometry *window
         return false;
     *window = gm_geometry_overlap(grid, &touched);
     return window->width > 0 ||
-           gm_fail(err, GM_BAD_INPUT, "window misses the grid, whose bounds are %.15g,%.15g,%.15g,%.15g",
+           gm_fail(err, GM_BAD_INPUT, "the window misses the grid, whose bounds are %.15g,%.15g,%.15g,%.15g",
                    edges.xmin, edges.ymin, edges.xmax, edges.ymax);
 }
 

@@ -6,6 +6,9 @@
 
 GM_BEGIN_C
 
+/* Beyond this many cells from 0, the slack in gm_lattice is no longer small against a cell. */
+#define GM_FARTHEST_CELL 0x1p44
+
 typedef struct {
     double resolution, inverse; /* A cell's side, and 1 / that. */
     double anchor_x, anchor_y;  /* The corner of lattice cell 0,0. */
@@ -61,6 +64,9 @@ bool gm_geometry_center(gm_geometry *grid, const double center[2], gm_error *err
 bool gm_geometry_window(const gm_geometry *grid, gm_box box, gm_geometry *window, gm_error *err);
 /* The cells that two grids on one lattice share; 0 by 0 if none. */
 gm_geometry gm_geometry_overlap(const gm_geometry *a, const gm_geometry *b);
+/* Grows the grid until it holds another on its lattice. */
+bool gm_geometry_enclose(gm_geometry *grid, const gm_geometry *other, gm_error *err);
+bool gm_geometry_same(const gm_geometry *a, const gm_geometry *b);
 /* The grid's edges as a person would type them: 0.3, not 0.30000000000000004. */
 gm_box gm_geometry_bounds(const gm_geometry *grid);
 

@@ -16,6 +16,12 @@ typedef struct {
     int64_t x, y;
 } gm_tile_place;
 
+/* By row and then column, as strcmp orders. */
+GM_INLINE int gm_place_order(const gm_tile_place *a, const gm_tile_place *b)
+{
+    return a->y != b->y ? (a->y > b->y) - (a->y < b->y) : (a->x > b->x) - (a->x < b->x);
+}
+
 /* Both ends included. */
 typedef struct {
     gm_tile_place first, last;

@@ -1,6 +1,7 @@
 #include "proto/document.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -108,4 +109,26 @@ bool gm_json_write(cJSON *object, bool leave_open, gm_rope *rope, gm_error *err)
     }
     cJSON_Delete(object);
     return ok && (leave_open || gm_rope_borrow(rope, "}\n", 2, err));
+}
+
+cJSON *gm_json_parse(const char *text, size_t size, gm_error *err)
+{
+    /* cJSON notes its errors in a global. */
+    static pthread_mutex_t parsing = PTHREAD_MUTEX_INITIALIZER;
+    if (size == 0) {
+        gm_fail(err, GM_BAD_INPUT, "the body is empty, and must be JSON");
+        return NULL;
+    }
+    const char *end = text;
+    pthread_mutex_lock(&parsing);
+    cJSON *value = cJSON_ParseWithLengthOpts(text, size, &end, false);
+    pthread_mutex_unlock(&parsing);
+    while (value && end < text + size && *end && strchr(" \t\r\n", *end))
+        end++;
+    if (value && end == text + size)
+        return value;
+    cJSON_Delete(value);
+    gm_fail(err, GM_BAD_INPUT, "the body is not valid JSON at byte %td, near '%.*s'", end - text,
+            (int)GM_MIN(text + size - end, 24), end);
+    return NULL;
 }

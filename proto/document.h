@@ -23,3 +23,6 @@ cJSON *gm_json_if(bool complete, cJSON *item);
 /* Appends an object, one member to a line, and frees it. NULL is out of memory. An object left open ends
  * after its last member, for the caller to add bulk numbers and "}\n". */
 bool gm_json_write(cJSON *object, bool leave_open, gm_rope *rope, gm_error *err);
+
+/* Stricter than cJSON: nothing may follow the value. Any thread may call. */
+cJSON *gm_json_parse(const char *text, size_t size, gm_error *err);

@@ -165,3 +165,9 @@ unsigned gm_rules_roles(const gm_rules *rules)
     return GM_ROLE_BIT(GM_WITHHELD) | (rules->has_classes ? GM_ROLE_BIT(GM_CLASS) : 0) |
            (rules->returns ? GM_ROLE_BIT(GM_RETURN) | GM_ROLE_BIT(GM_RETURNS) : 0);
 }
+
+/* The struct has no padding, so its bytes tell. */
+bool gm_rules_same(const gm_rules *a, const gm_rules *b)
+{
+    return memcmp((const uint8_t *)a, (const uint8_t *)b, sizeof *a) == 0;
+}

@@ -6,6 +6,7 @@
 typedef struct {
     gm_geometry grid;
     const double *layer;
+    double outside;          /* The value beyond the grid: that of an empty cell. */
     const double *positions; /* x, y, x, y, ... */
     bool bilinear;
     double *values;
@@ -18,7 +19,7 @@ GM_INLINE double gm_layer_at(const gm_sample_layer_args *args, double col, doubl
     col -= (double)grid->col;
     row -= (double)grid->row;
     if (!(col >= 0 && col < grid->width && row >= 0 && row < grid->height))
-        return gm_null();
+        return args->outside;
     return args->layer[(size_t)row * grid->width + (size_t)col];
 }
 

@@ -42,6 +42,7 @@ typedef struct {
     const gm_point_counts *points; /* NULL if the request brought none; input likewise. */
     const gm_input_report *input;
     const gm_warnings *warnings;
+    const uint64_t *version; /* Of a map, for an answer that depends on it; else NULL. */
     gm_workers *workers;
 } gm_answer;
 

@@ -50,12 +50,14 @@ static cJSON *describe_warnings(const gm_warnings *warnings)
 static cJSON *describe(const gm_answer *answer)
 {
     cJSON *head = cJSON_CreateObject();
-    return gm_json_if(gm_json_add(head, "grid", gm_json_grid(&answer->raster->grid)) &&
-                          (!answer->input || gm_json_add(head, "input", describe_input(answer->input))) &&
-                          (!answer->points || gm_json_add(head, "points", describe_points(answer->points))) &&
-                          gm_json_add(head, "stats", describe_stats(answer)) &&
-                          gm_json_add(head, "warnings", describe_warnings(answer->warnings)),
-                      head);
+    return gm_json_if(
+        gm_json_add(head, "grid", gm_json_grid(&answer->raster->grid)) &&
+            (!answer->version || gm_json_add(head, "version", gm_json_count(*answer->version))) &&
+            (!answer->input || gm_json_add(head, "input", describe_input(answer->input))) &&
+            (!answer->points || gm_json_add(head, "points", describe_points(answer->points))) &&
+            gm_json_add(head, "stats", describe_stats(answer)) &&
+            gm_json_add(head, "warnings", describe_warnings(answer->warnings)),
+        head);
 }
 
 static void print_array(gm_queue *queue, const double *values, size_t count, size_t row_length,

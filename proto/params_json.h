@@ -1,0 +1,10 @@
+/* proto/params_json.h: options as a JSON object. */
+#pragma once
+
+#include "proto/document.h"
+#include "proto/params.h"
+
+/* Values may be strings, numbers, booleans, or arrays of them. Null ones are passed over. */
+bool gm_params_add_json(gm_params *params, const char *text, size_t size, gm_error *err);
+/* Every value as a string. */
+cJSON *gm_json_params(const gm_params *params);

@@ -1,0 +1,12 @@
+/* proto/positions.h: places to look up in a map, read into a buffer of float64 x, y pairs. */
+#pragma once
+
+#include "grid/buffer.h"
+#include "grid/geometry.h"
+
+/* X,Y,X,Y,... */
+bool gm_positions_from_list(const char *text, gm_buffer *positions, gm_error *err);
+/* Rows of x and y, bare or under "points" or "positions". A third number, a height, is passed over. */
+bool gm_positions_from_json(const char *text, size_t size, gm_buffer *positions, gm_error *err);
+/* Around them all, with a margin. */
+gm_box gm_positions_box(const gm_buffer *positions, double margin);

@@ -1,0 +1,12 @@
+/* proto/tile_codec.h: a tile as bytes, for a map's file and its exported state. docs/storage.md has the
+ * format. */
+#pragma once
+
+#include "grid/buffer.h"
+#include "grid/tile.h"
+
+/* Fills an empty buffer. The tile is in host memory. */
+bool gm_tile_encode(const gm_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err);
+/* Fails as bad input unless the bytes are whole, are of that place, and hold only cells that points could
+ * make. */
+bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_tile *tile, gm_error *err);
