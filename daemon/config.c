@@ -32,10 +32,25 @@ static bool parse_threads(const char *text, void *settings, gm_error *err)
     return gm_parse_integer(text, 0, 1024, &((gm_config *)settings)->threads, err);
 }
 
+static bool parse_state_dir(const char *text, void *settings, gm_error *err)
+{
+    gm_config *config = settings;
+    return (size_t)snprintf(config->state_dir, sizeof config->state_dir, "%s", text) <
+               sizeof config->state_dir ||
+           gm_fail(err, GM_BAD_INPUT, "the path is too long");
+}
+
+static bool parse_flush_interval(const char *text, void *settings, gm_error *err)
+{
+    return gm_parse_number_within(text, 0.01, 86400, &((gm_config *)settings)->flush_interval, err);
+}
+
 const gm_option gm_server_option_table[] = {
     {"listen", parse_listen},
     {"backend", parse_backend},
     {"threads", parse_threads},
+    {"state_dir", parse_state_dir},
+    {"flush_interval", parse_flush_interval},
     {0},
 };
 
@@ -73,6 +88,11 @@ static bool parse_max_body(const char *text, void *settings, gm_error *err)
     return parse_bytes(text, &((gm_config *)settings)->max_body, err);
 }
 
+static bool parse_max_maps(const char *text, void *settings, gm_error *err)
+{
+    return gm_parse_integer(text, 0, 1000000, &((gm_config *)settings)->max_maps, err);
+}
+
 static bool parse_max_connections(const char *text, void *settings, gm_error *err)
 {
     return gm_parse_integer(text, 1, 65536, &((gm_config *)settings)->max_connections, err);
@@ -84,9 +104,13 @@ static bool parse_idle_timeout(const char *text, void *settings, gm_error *err)
 }
 
 static const gm_option limit_option_table[] = {
-    {"max_points", parse_max_points},     {"max_cells", parse_max_cells},
-    {"max_body", parse_max_body},         {"max_connections", parse_max_connections},
-    {"idle_timeout", parse_idle_timeout}, {0},
+    {"max_points", parse_max_points},
+    {"max_cells", parse_max_cells},
+    {"max_body", parse_max_body},
+    {"max_maps", parse_max_maps},
+    {"max_connections", parse_max_connections},
+    {"idle_timeout", parse_idle_timeout},
+    {0},
 };
 
 static gm_preset *presets_of(const gm_config *config, size_t *count)
@@ -165,6 +189,8 @@ bool gm_config_load(gm_config *config, const char *path, gm_error *err)
                           .max_points = 1000000000,
                           .max_cells = 100000000,
                           .max_body = 32ULL << 30,
+                          .flush_interval = 2,
+                          .max_maps = 1024,
                           .max_connections = 256,
                           .idle_timeout = 60};
     loading load = {.config = config, .built_in = true};

@@ -13,9 +13,11 @@ typedef struct {
 
 typedef struct {
     char listen[256];
+    char state_dir[2048]; /* Empty if there is none. */
     gm_backend_choice backend;
     uint64_t threads;
-    uint64_t max_points, max_cells, max_body, max_connections, idle_timeout;
+    double flush_interval;
+    uint64_t max_points, max_cells, max_body, max_maps, max_connections, idle_timeout;
     gm_params defaults;
     gm_buffer presets;
 } gm_config;

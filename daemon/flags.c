@@ -9,6 +9,7 @@ static const char usage[] = "Usage: gridmapd [OPTION]...\n"
                             "  --config FILE       read settings from FILE; the flags below beat it\n"
                             "  --listen ADDRESS    HOST:PORT or unix:PATH (127.0.0.1:8600)\n"
                             "  --backend NAME      auto, gpu or cpu (auto: the GPU if there is one)\n"
+                            "  --state-dir DIR     store maps in DIR (none: they live in memory)\n"
                             "  --threads N         threads for work on the CPU (0: one a processor)\n"
                             "  --help, --version\n"
                             "\n"
@@ -18,13 +19,10 @@ static const char usage[] = "Usage: gridmapd [OPTION]...\n"
 enum { CONFIG = 'c', SERVER_KEY = 's', HELP = 'h', VERSION = 'v' };
 
 static const struct option flags[] = {
-    {"config", required_argument, NULL, CONFIG},
-    {"listen", required_argument, NULL, SERVER_KEY},
-    {"backend", required_argument, NULL, SERVER_KEY},
-    {"threads", required_argument, NULL, SERVER_KEY},
-    {"help", no_argument, NULL, HELP},
-    {"version", no_argument, NULL, VERSION},
-    {0},
+    {"config", required_argument, NULL, CONFIG},      {"listen", required_argument, NULL, SERVER_KEY},
+    {"backend", required_argument, NULL, SERVER_KEY}, {"state-dir", required_argument, NULL, SERVER_KEY},
+    {"threads", required_argument, NULL, SERVER_KEY}, {"help", no_argument, NULL, HELP},
+    {"version", no_argument, NULL, VERSION},          {0},
 };
 
 static bool refuse(const char *word, gm_error *err)
@@ -34,6 +32,17 @@ static bool refuse(const char *word, gm_error *err)
         gm_nearest_offer(&nearest, flag->name);
     return gm_fail(err, GM_BAD_INPUT, "'%s' is not a flag; did you mean --%s? See --help", word,
                    nearest.best);
+}
+
+/* A later flag beats an earlier one. */
+static bool set_key(gm_params *keys, const char *flag, const char *value, gm_error *err)
+{
+    char key[32];
+    snprintf(key, sizeof key, "%s", flag);
+    for (char *dash = key; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    gm_params_remove(keys, key);
+    return gm_params_add(keys, key, value, err);
 }
 
 static bool scan(int argc, char **argv, const char **path, gm_params *keys, bool *done, gm_error *err)
@@ -46,8 +55,7 @@ static bool scan(int argc, char **argv, const char **path, gm_params *keys, bool
             *path = optarg;
             break;
         case SERVER_KEY:
-            gm_params_remove(keys, flags[index].name);
-            if (!gm_params_add(keys, flags[index].name, optarg, err))
+            if (!set_key(keys, flags[index].name, optarg, err))
                 return false;
             break;
         case HELP:

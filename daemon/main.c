@@ -1,6 +1,7 @@
 /* The process: start, serve until a signal, let requests finish, stop. */
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <uv.h>
 
 #include "daemon/flags.h"
@@ -12,10 +13,30 @@ enum { EXIT_USAGE = 2, DRAIN_LIMIT_MS = 10000, DRAIN_POLL_MS = 5 };
 typedef struct {
     uv_loop_t loop;
     uv_signal_t terminate, interrupt;
-    uv_timer_t drain;
+    uv_timer_t drain, flush_timer;
+    uv_work_t flush;
+    bool flushing;
+    const gm_service *service;
     uint64_t deadline; /* 0 until a signal came. */
     http_server *server;
 } process;
+
+static void flush_maps(uv_work_t *work)
+{
+    maps_flush(((process *)work->loop->data)->service->maps);
+}
+
+static void on_flushed(uv_work_t *work, GM_UNUSED int status)
+{
+    ((process *)work->loop->data)->flushing = false;
+}
+
+static void on_flush_due(uv_timer_t *timer)
+{
+    process *self = timer->loop->data;
+    if (!self->flushing)
+        self->flushing = uv_queue_work(&self->loop, &self->flush, flush_maps, on_flushed) == 0;
+}
 
 static void check_drained(uv_timer_t *timer)
 {
@@ -39,6 +60,7 @@ static void on_stop_signal(uv_signal_t *handle, GM_UNUSED int number)
     gm_log(GM_LOG_INFO, "stopping");
     self->deadline = uv_now(&self->loop) + DRAIN_LIMIT_MS;
     http_server_quiesce(self->server);
+    maps_dismiss_listeners(self->service->maps);
     uv_timer_start(&self->drain, check_drained, 0, DRAIN_POLL_MS);
 }
 
@@ -49,12 +71,16 @@ static void close_handle(uv_handle_t *handle, GM_UNUSED void *context)
 
 static bool serve(const gm_service *service, gm_error *err)
 {
-    process self = {0};
+    process self = {.service = service};
     int status = uv_loop_init(&self.loop);
     if (status)
         return gm_fail(err, GM_INTERNAL, "cannot start the event loop: %s", uv_strerror(status));
     self.loop.data = &self;
     uv_timer_init(&self.loop, &self.drain);
+    uv_timer_init(&self.loop, &self.flush_timer);
+    uint64_t flush_ms = (uint64_t)(service->config->flush_interval * 1000);
+    if (service->config->state_dir[0])
+        uv_timer_start(&self.flush_timer, on_flush_due, flush_ms, flush_ms);
     uv_signal_init(&self.loop, &self.terminate);
     uv_signal_init(&self.loop, &self.interrupt);
     uv_signal_start(&self.terminate, on_stop_signal, SIGTERM);
@@ -76,13 +102,24 @@ static bool run(const gm_config *config, gm_error *err)
 {
     gm_service service;
     bool ok = gm_service_open(&service, config, err) && serve(&service, err);
-    gm_service_close(&service);
-    return ok;
+    return gm_service_close(&service, err) && ok;
+}
+
+/* Each connection takes two descriptors, and so does each stored map. */
+static void allow_many_files(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
 }
 
 int main(int argc, char **argv)
 {
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* A file at its size limit then fails a write, as a full disk does. */
+    allow_many_files();
     gm_log_open();
     gm_config config;
     gm_error err;

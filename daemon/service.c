@@ -29,11 +29,14 @@ bool gm_service_open(gm_service *service, const gm_config *config, gm_error *err
         return false;
     gm_log(GM_LOG_INFO, "backend %s (%s)", gm_backend_name(service->backend),
            gm_backend_device(service->backend));
-    return true;
+    service->maps = maps_open(config, service->backend, service->workers, err);
+    return service->maps;
 }
 
-void gm_service_close(gm_service *service)
+bool gm_service_close(gm_service *service, gm_error *err)
 {
+    bool stored = maps_close(service->maps, err);
     gm_backend_close(service->backend);
     gm_workers_close(service->workers);
+    return stored;
 }

@@ -18,8 +18,11 @@ static bool refuse_nested_preset(GM_UNUSED const char *text, GM_UNUSED void *set
 static group_list start(gm_settings *settings, unsigned kinds)
 {
     static const gm_option preset_table[] = {{"preset", refuse_nested_preset}, {0}};
-    *settings = (gm_settings){
-        .grid = gm_grid_defaults(), .rules = gm_rules_default(), .output = gm_output_defaults()};
+    *settings = (gm_settings){.grid = gm_grid_defaults(),
+                              .rules = gm_rules_default(),
+                              .output = gm_output_defaults(),
+                              .map = gm_map_defaults(),
+                              .fusion = gm_fusion_defaults()};
     const struct {
         unsigned kind;
         gm_option_group group;
@@ -28,6 +31,8 @@ static group_list start(gm_settings *settings, unsigned kinds)
         {GM_POINT_OPTIONS, {gm_point_option_table, &settings->rules}},
         {GM_INPUT_OPTIONS, {gm_input_option_table, &settings->input}},
         {GM_OUTPUT_OPTIONS, {gm_output_option_table, &settings->output}},
+        {GM_MAP_OPTIONS, {gm_map_option_table, &settings->map}},
+        {GM_FUSION_OPTIONS, {gm_fusion_option_table, &settings->fusion}},
         {GM_ALL_OPTIONS, {preset_table, NULL}},
     };
     group_list groups = {0};
@@ -58,21 +63,38 @@ static bool inherit(gm_params *params, const gm_params *lower, const group_list 
     return true;
 }
 
-bool gm_settings_read(gm_settings *settings, unsigned kinds, const gm_params *own, const gm_config *config,
+/* A map took the defaults when it was made, so later ones cannot change what it does. */
+static bool inherit_defaults(gm_params *params, const gm_settings_source *source, const gm_config *config,
+                             gm_error *err)
+{
+    gm_settings unused;
+    group_list all = start(&unused, source->kinds),
+               unstored = start(&unused, source->kinds & ~GM_STORED_OPTIONS);
+    if (!source->map)
+        return inherit(params, &config->defaults, &all, err);
+    return inherit(params, &source->map->params, &all, err) &&
+           inherit(params, &config->defaults, &unstored, err);
+}
+
+bool gm_settings_read(gm_settings *settings, const gm_settings_source *source, const gm_config *config,
                       gm_error *err)
 {
-    group_list groups = start(settings, kinds);
+    group_list groups = start(settings, source->kinds);
     gm_params *params = &settings->params;
-    const char *preset = gm_params_get(own, "preset");
-    if (!gm_params_inherit(params, own, err))
+    const char *preset = gm_params_get(source->own, "preset");
+    if (!gm_params_inherit(params, source->own, err))
         return false;
     gm_params_remove(params, "preset");
-    bool ok = (!preset || inherit(params, gm_config_preset(config, preset, err), &groups, err)) &&
-              inherit(params, &config->defaults, &groups, err) &&
-              gm_params_apply(params, groups.items, groups.count, err) &&
-              gm_rules_check(&settings->rules, err);
+    if ((preset && !inherit(params, gm_config_preset(config, preset, err), &groups, err)) ||
+        !inherit_defaults(params, source, config, err))
+        return false;
+    if (source->route.options)
+        groups.items[groups.count++] = source->route;
+    if (!gm_params_apply(params, groups.items, groups.count, err) || !gm_rules_check(&settings->rules, err))
+        return false;
     gm_rules_settle(&settings->rules);
-    return ok;
+    settings->rules.noise = settings->fusion.model->noise;
+    return true;
 }
 
 void gm_settings_free(gm_settings *settings)
@@ -86,4 +108,51 @@ bool gm_settings_check(const gm_params *options, gm_error *err)
     group_list groups = start(&settings, GM_ALL_OPTIONS);
     return gm_params_apply(options, groups.items, groups.count, err) &&
            gm_rules_check(&settings.rules, err) && gm_grid_check(&settings.grid, err);
+}
+
+bool gm_settings_check_map(const gm_settings *settings, gm_error *err)
+{
+    if (settings->grid.automatic)
+        return gm_fail(err, GM_BAD_INPUT,
+                       "a map cannot have bounds=auto; give bounds or size, and follow=true to have it move "
+                       "with the sensor");
+    return !settings->input.value ||
+           gm_fail(err, GM_BAD_INPUT, "a map keeps heights, so it cannot take value; use /v1/rasterize");
+}
+
+/* Whether two texts of an option, either of which may be NULL for its default, mean the same. */
+static bool same_meaning(const char *name, const char *a, const char *b)
+{
+    if (a && b && strcmp(a, b) == 0)
+        return true;
+    const char *texts[2] = {a, b};
+    cJSON *described[2];
+    gm_settings parsed[2];
+    for (int i = 0; i < 2; i++) {
+        group_list groups = start(&parsed[i], GM_STORED_OPTIONS);
+        if (texts[i])
+            gm_option_set(groups.items, groups.count, name, texts[i], &(gm_error){0});
+        described[i] = gm_json_map_options(&parsed[i].map, &parsed[i].fusion);
+    }
+    bool same =
+        gm_option_exists(gm_point_option_table, name)
+            ? gm_rules_same(&parsed[0].rules, &parsed[1].rules)
+            : cJSON_HasObjectItem(described[0], name) && cJSON_Compare(described[0], described[1], true);
+    cJSON_Delete(described[0]);
+    cJSON_Delete(described[1]);
+    return same;
+}
+
+const char *gm_settings_difference(const gm_settings *a, const gm_settings *b)
+{
+    const gm_params *sides[2] = {&a->params, &b->params};
+    for (int side = 0; side < 2; side++) {
+        size_t count;
+        const gm_param *items = gm_params_items(sides[side], &count);
+        for (size_t i = 0; i < count; i++)
+            if (!gm_option_exists(gm_grid_option_table, items[i].name) &&
+                !same_meaning(items[i].name, items[i].value, gm_params_get(sides[!side], items[i].name)))
+                return items[i].name;
+    }
+    return NULL;
 }

@@ -64,11 +64,14 @@ bool http_pipeline_encode(http_request *request, gm_error *err)
                         .points = self->reader ? &self->points : NULL,
                         .input = self->reader ? gm_reader_report(self->reader) : NULL,
                         .warnings = &self->warnings,
+                        .version = self->version,
                         .workers = request->service->workers};
     if (!format->encode(&answer, &request->body, err))
         return false;
     http_lap(request, "encode");
     request->content_type = format->content_type;
+    for (size_t i = 0; i < self->warnings.count; i++)
+        http_set_header(request, "Gridmapd-Warning", "%s", self->warnings.text[i]);
     return true;
 }
 

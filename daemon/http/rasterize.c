@@ -14,8 +14,9 @@ static bool begin(http_request *request, gm_error *err)
     gm_settings *settings = &((http_pipeline *)request->state)->settings;
     const gm_config *config = request->service->config;
     gm_batch_plan plan = {0};
-    if (!gm_settings_read(settings, GM_GRID_OPTIONS | GM_POINT_OPTIONS | GM_INPUT_OPTIONS | GM_OUTPUT_OPTIONS,
-                          &request->query, config, err) ||
+    gm_settings_source source = {.kinds = GM_ALL_OPTIONS & ~(GM_MAP_OPTIONS | GM_FUSION_OPTIONS),
+                                 .own = &request->query};
+    if (!gm_settings_read(settings, &source, config, err) ||
         !gm_grid_settle(&settings->grid, config->max_cells, &plan.grid, err) ||
         !http_pipeline_open(request, err))
         return false;

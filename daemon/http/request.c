@@ -19,6 +19,9 @@ void http_set_header(http_request *request, const char *name, const char *format
     vsnprintf(request->headers[request->header_count].value, sizeof request->headers[0].value, format,
               arguments);
     va_end(arguments);
+    for (char *at = request->headers[request->header_count].value; *at; at++)
+        if (*at < ' ' || *at > '~')
+            *at = '?';
     request->headers[request->header_count++].name = name;
 }
 

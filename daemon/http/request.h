@@ -20,7 +20,7 @@ typedef struct {
     void (*end)(http_request *request);                   /* Once the answer is sent, or given up. */
 } http_route;
 
-enum { HTTP_MAX_HEADERS = 8 };
+enum { HTTP_MAX_HEADERS = 16 };
 
 struct http_request {
     const gm_service *service;
@@ -36,9 +36,11 @@ struct http_request {
     unsigned status; /* 200 unless the route says. */
     const char *content_type;
     gm_rope body;
+    /* In place of the body: waits for the answer's next bytes, and returns their count, or 0 at its end. */
+    size_t (*stream)(http_request *request, char *bytes, size_t room);
     struct {
         const char *name;
-        char value[192];
+        char value[400];
     } headers[HTTP_MAX_HEADERS];
     size_t header_count;
 
@@ -47,7 +49,7 @@ struct http_request {
 };
 
 const char *http_header(const http_request *request, const char *name); /* NULL if absent. */
-/* `name` must outlive the request. */
+/* `name` must outlive the request. Bytes that no header may hold become question marks. */
 void http_set_header(http_request *request, const char *name, const char *format, ...) GM_PRINTF(3);
 /* Puts the time since the last lap into Server-Timing. */
 void http_lap(http_request *request, const char *stage);

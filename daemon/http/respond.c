@@ -50,6 +50,13 @@ static struct MHD_Response *response_from(const gm_rope *body)
     return response;
 }
 
+static ssize_t next_of_stream(void *context, GM_UNUSED uint64_t position, char *bytes, size_t room)
+{
+    http_request *request = context;
+    size_t size = request->stream(request, bytes, room);
+    return size ? (ssize_t)size : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
 static bool add_headers(const http_request *request, struct MHD_Response *response)
 {
     char timing[sizeof request->timing + 32];
@@ -96,7 +103,10 @@ static void compress_if_it_pays(http_request *request)
 bool http_respond(http_request *request)
 {
     compress_if_it_pays(request);
-    struct MHD_Response *response = response_from(&request->body);
+    struct MHD_Response *response =
+        request->stream
+            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 4096, next_of_stream, request, NULL)
+            : response_from(&request->body);
     if (!response)
         return false;
     bool ok =

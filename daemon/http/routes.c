@@ -3,8 +3,10 @@
 #include <stdio.h>
 
 static const http_route *const routes[] = {
-    &http_rasterize_route,
-    &http_health_route,
+    &http_rasterize_route, &http_health_route,  &http_points_route,     &http_cells_route,
+    &http_cell_route,      &http_sample_route,  &http_events_route,     &http_move_route,
+    &http_clear_route,     &http_export_route,  &http_merge_route,      &http_list_maps_route,
+    &http_put_map_route,   &http_get_map_route, &http_delete_map_route,
 };
 
 static const struct {
@@ -32,7 +34,9 @@ static bool refuse_path(const char *path, gm_error *err)
     gm_nearest nearest = {.typed = path};
     for (size_t i = 0; i < GM_COUNT_OF(routes); i++)
         gm_nearest_offer(&nearest, routes[i]->path);
-    return gm_fail(err, GM_NOT_FOUND, "there is no route %.200s; did you mean %s?", path, nearest.best);
+    const char *star = strchrnul(nearest.best, '*');
+    return gm_fail(err, GM_NOT_FOUND, "there is no route %.200s; did you mean %.*s%s%s?", path,
+                   (int)(star - nearest.best), nearest.best, *star ? "NAME" : "", star + (*star != 0));
 }
 
 static bool refuse_method(http_request *request, const char *path, unsigned allowed, gm_error *err)

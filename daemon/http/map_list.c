@@ -1,0 +1,76 @@
+/* Listing, creating, describing and deleting maps. */
+#include "daemon/http/map_request.h"
+#include "daemon/http/respond.h"
+#include "daemon/http/routes.h"
+#include "proto/params_json.h"
+
+static cJSON *describe_damage(gm_map *map, const gm_error *damage)
+{
+    cJSON *object = cJSON_CreateObject();
+    return gm_json_if(gm_json_add(object, "name", gm_json_text(map_name(map))) &&
+                          gm_json_add(object, "error", gm_json_text(damage->detail)),
+                      object);
+}
+
+static bool list_one(void *list, gm_map *map, const gm_error *damage, gm_error *err)
+{
+    return gm_json_add(list, NULL, damage ? describe_damage(map, damage) : map_describe(map)) ||
+           gm_out_of_memory(err);
+}
+
+static bool list(http_request *request, gm_error *err)
+{
+    cJSON *object = cJSON_CreateObject(), *maps = cJSON_AddArrayToObject(object, "maps");
+    return http_answer_json(
+        request, gm_json_if(maps && maps_each(request->service->maps, list_one, maps, err), object), err);
+}
+
+const http_route http_list_maps_route = {
+    .methods = HTTP_GET, .path = "/v1/maps", .begin = http_refuse_options, .finish = list};
+
+static bool put(http_request *request, gm_error *err)
+{
+    map_request *self = request->state;
+    gm_settings *settings = &self->pipeline.settings;
+    gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = &request->query};
+    if ((self->body.size &&
+         !gm_params_add_json(&request->query, (char *)self->body.bytes, self->body.size, err)) ||
+        !gm_settings_read(settings, &source, request->service->config, err))
+        return false;
+    bool created;
+    self->map = maps_put(request->service->maps, request->name, settings, &created, err);
+    if (!self->map)
+        return false;
+    if (created) {
+        request->status = 201;
+        http_set_header(request, "Location", "/v1/maps/%s", request->name);
+    }
+    return http_answer_json(request, map_describe(self->map), err);
+}
+
+const http_route http_put_map_route = {.methods = HTTP_PUT,
+                                       .path = "/v1/maps/*",
+                                       .state_size = sizeof(map_request),
+                                       .take = map_request_take_json,
+                                       .finish = put,
+                                       .end = map_request_end};
+
+static bool get(http_request *request, gm_error *err)
+{
+    gm_map *map = maps_find(request->service->maps, request->name, err);
+    bool ok = map && http_answer_json(request, map_describe(map), err);
+    maps_release(request->service->maps, map);
+    return ok;
+}
+
+const http_route http_get_map_route = {
+    .methods = HTTP_GET, .path = "/v1/maps/*", .begin = http_refuse_options, .finish = get};
+
+static bool delete_map(http_request *request, gm_error *err)
+{
+    request->status = 204;
+    return maps_delete(request->service->maps, request->name, err);
+}
+
+const http_route http_delete_map_route = {
+    .methods = HTTP_DELETE, .path = "/v1/maps/*", .begin = http_refuse_options, .finish = delete_map};

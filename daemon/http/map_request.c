@@ -1,0 +1,100 @@
+#include "daemon/http/map_request.h"
+
+#include "proto/document.h"
+
+enum { LARGEST_JSON = 64 << 20 };
+
+bool map_parse_center(const char *text, void *options, gm_error *err)
+{
+    route_options *own = options;
+    own->has_center = true;
+    return gm_parse_numbers(text, "X,Y", own->center, 2, err);
+}
+
+bool map_parse_window(const char *text, void *options, gm_error *err)
+{
+    route_options *own = options;
+    own->has_window = true;
+    return gm_parse_box(text, &own->window, err);
+}
+
+bool map_request_begin(http_request *request, unsigned kinds, const gm_option *table, gm_error *err)
+{
+    map_request *self = request->state;
+    self->map = maps_find(request->service->maps, request->name, err);
+    if (!self->map)
+        return false;
+    gm_settings_source source = {kinds, &request->query, map_settings(self->map), {table, &self->options}};
+    return gm_settings_read(&self->pipeline.settings, &source, request->service->config, err);
+}
+
+bool map_request_open_queue(http_request *request, gm_error *err)
+{
+    http_pipeline *pipeline = request->state;
+    pipeline->queue = gm_queue_open(request->service->backend, err);
+    return pipeline->queue;
+}
+
+bool map_request_take_json(http_request *request, const char *bytes, size_t size, gm_error *err)
+{
+    if (request->received > LARGEST_JSON)
+        return gm_fail(err, GM_TOO_LARGE, "this route takes at most %d MiB of JSON", LARGEST_JSON >> 20);
+    return gm_buffer_append(&((map_request *)request->state)->body, bytes, size, err);
+}
+
+bool map_request_compute(map_request *self, gm_error *err)
+{
+    http_pipeline *pipeline = &self->pipeline;
+    const map_reading *reading = &self->reading;
+    if (!gm_raster_compute(pipeline->queue, &reading->source, &reading->area, reading->layers,
+                           &pipeline->raster, err))
+        return false;
+    pipeline->raster.listed = reading->changed;
+    return true;
+}
+
+void map_request_end(http_request *request)
+{
+    map_request *self = request->state;
+    http_pipeline_end(request);
+    maps_release(request->service->maps, self->map);
+    gm_buffer_free(&self->body);
+}
+
+void map_set_version_header(http_request *request, uint64_t version)
+{
+    http_set_header(request, "Gridmapd-Version", "%ju", (uintmax_t)version);
+}
+
+/* The map's own options in full, and those that it passes to its requests as they were given. */
+static cJSON *describe_options(gm_map *map)
+{
+    const gm_settings *settings = map_settings(map);
+    gm_map_options in_effect = settings->map;
+    if (!map_is_stored(map))
+        in_effect.persist = GM_PERSIST_NEVER;
+    cJSON *options = gm_json_map_options(&in_effect, &settings->fusion);
+    size_t count;
+    const gm_param *items = gm_params_items(&settings->params, &count);
+    bool ok = options;
+    for (size_t i = 0; ok && i < count; i++)
+        if (!cJSON_HasObjectItem(options, items[i].name) &&
+            !gm_option_exists(gm_grid_option_table, items[i].name))
+            ok = gm_json_add(options, items[i].name, gm_json_text(items[i].value));
+    return gm_json_if(ok, options);
+}
+
+cJSON *map_describe(gm_map *map)
+{
+    map_head head = map_current_head(map);
+    cJSON *object = cJSON_CreateObject();
+    return gm_json_if(
+        gm_json_add(object, "name", gm_json_text(map_name(map))) &&
+            gm_json_add(object, "grid", gm_json_grid(&head.window)) &&
+            gm_json_add(object, "version", gm_json_count(head.version)) &&
+            gm_json_add(object, "stamp", gm_json_exact(head.now)) &&
+            gm_json_add(object, "storage", gm_json_text(map_is_stored(map) ? "disk" : "memory")) &&
+            gm_json_add(object, "extent", gm_json_grid(&head.extent)) &&
+            gm_json_add(object, "options", describe_options(map)),
+        object);
+}
