@@ -42,10 +42,11 @@ def processor() -> str:
 class Client:
     """One kept-alive connection that reads into one buffer, so that little of the time is Python's."""
 
-    def __init__(self, address: tuple[str, int]) -> None:
+    def __init__(self, address: tuple[str, int], room: int = 64 << 20) -> None:
         self.socket = socket.create_connection(address)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.buffer = memoryview(bytearray(64 << 20))
+        self.buffer = memoryview(bytearray(room))
+        self.head = ""  # Of the last answer.
 
     def close(self) -> None:
         self.socket.close()
@@ -65,7 +66,7 @@ class Client:
         while not gap:
             filled += self.receive(self.buffer[filled:4096])
             head, gap, _ = bytes(self.buffer[:filled]).partition(b"\r\n\r\n")
-        start = len(head) + len(gap)
+        start, self.head = len(head) + len(gap), head.decode()
         end = start + int(re.findall(rb"(?i)content-length: *(\d+)", head)[0])
         while filled < end:
             filled += self.receive(self.buffer[filled:end])

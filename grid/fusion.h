@@ -51,13 +51,14 @@ GM_INLINE void gm_estimate_restart(gm_estimate *estimate, double height, double 
     estimate->settled = estimate->doubted = estimate->strikes = 0;
 }
 
-/* Fuses into an estimate that has a height. `lowest` is the lowest point that the cell had before.
+/* Fuses into an estimate that has a height. `earlier` is of the points that the cell had before.
  *
- * An outlier above replaces the estimate: an obstacle has come, or a wall's top is seen. A lone point must
- * come twice running for that. An outlier below may be the foot of the same wall, so it only counts a strike,
- * if `may_sink`: three on the cell's floor, or nine in all, replace the estimate. */
+ * An outlier above replaces the estimate: an obstacle has come, or a wall's top is seen. A lone point needs a
+ * second for that. An outlier below may be the foot of the same wall, or the floor under a table, so it only
+ * counts against the estimate, and only if `may_sink`. Nine such replace it, or three if it was never
+ * confirmed or one lay below all that came before. */
 GM_INLINE void gm_fuse(const gm_filter *filter, gm_estimate *estimate, const gm_measurement *measurement,
-                       double lowest, bool may_sink)
+                       const gm_details *earlier, bool may_sink)
 {
     double variance = measurement->variance, elapsed = measurement->stamp - estimate->seen;
     if (elapsed > 0) {
@@ -72,14 +73,18 @@ GM_INLINE void gm_fuse(const gm_filter *filter, gm_estimate *estimate, const gm_
                             estimate->variance * variance / total);
         estimate->settled = 1;
     } else if (jump > 0) {
-        if (measurement->lone && estimate->settled && !estimate->doubted)
+        bool is_second =
+            estimate->doubted || fabs(measurement->height - gm_from_key(earlier->top)) <= filter->min_jump;
+        if (measurement->lone && estimate->settled && !is_second)
             estimate->doubted = 1;
         else
             gm_estimate_restart(estimate, measurement->height, variance);
     } else {
         estimate->doubted = 0;
+        if (measurement->flat && measurement->height < gm_from_key(~earlier->bottom) - filter->min_jump)
+            estimate->settled = 0;
         if (may_sink && measurement->flat)
-            estimate->strikes += measurement->height < lowest + GM_FLAT_SPAN / 2 ? 3 : 1;
+            estimate->strikes += estimate->settled ? 1 : 3;
         if (estimate->strikes >= 9)
             gm_estimate_restart(estimate, measurement->height, variance);
     }

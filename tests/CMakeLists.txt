@@ -10,5 +10,6 @@ endfunction()
 
 add_subdirectory(unit)
 add_subdirectory(backend)
+add_subdirectory(faults)
 add_subdirectory(in)
 add_subdirectory(fuzz)

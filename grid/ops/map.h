@@ -100,7 +100,7 @@ GM_INLINE void gm_map_cell_add(gm_map_cell *cell, const gm_filter *filter, const
                                const gm_details *details, const gm_measurement *measurement, bool may_sink)
 {
     if (cell->stats.count) {
-        gm_fuse(filter, &cell->estimate, measurement, gm_from_key(~cell->details.bottom), may_sink);
+        gm_fuse(filter, &cell->estimate, measurement, &cell->details, may_sink);
     } else {
         gm_estimate_restart(&cell->estimate, measurement->height, measurement->variance);
         cell->estimate.seen = measurement->stamp;
@@ -123,7 +123,9 @@ GM_INLINE void gm_map_cell_gain(gm_map_cell *cell, const gm_change *change, cons
     size_t at = gm_index_in(&batch->grid, gm_tile_col(job->place, index), gm_tile_row(job->place, index));
     gm_measurement measurement =
         gm_measure(&change->filter, &batch->details[at], &batch->tops[at], change->stamp);
-    bool still_there = (fate & GM_VERDICT_BITS) == GM_BLOCKED && !(fate & GM_CELL_HIT);
+    /* Where there are rays, they are the better judge of a confirmed top. */
+    bool blocked = (fate & GM_VERDICT_BITS) == GM_BLOCKED && !(fate & GM_CELL_HIT);
+    bool still_there = blocked || (change->sight.rays && cell->estimate.settled && !cell->estimate.passes);
     gm_map_cell_add(cell, &change->filter, &batch->stats[at], &batch->details[at], &measurement,
                     !still_there);
 }

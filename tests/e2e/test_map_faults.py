@@ -1,0 +1,163 @@
+"""Kills at random moments, and a disk that fails at each call in turn.
+
+Batch n puts one point in the same cell of many tiles, so the counts show which batches are there, and whether whole.
+"""
+
+import itertools
+import os
+import struct
+import threading
+import time
+
+import numpy as np
+import pytest
+import requests
+
+from harness.gridmapd import detail_of, program
+from harness.maps import Map
+
+GRID = {"resolution": 1, "bounds": "0,0,128,128"}
+KILL_ROUNDS = int(os.environ.get("GRIDMAPD_KILL_ROUNDS", "20"))
+
+
+def batch(number):
+    col, row = number % 32, number // 32 % 32
+    return np.array([[x + col, y + row, number % 7] for x in range(0, 128, 32) for y in range(0, 128, 32)])
+
+
+def counts_of(numbers):
+    return np.tile(np.bincount(np.array([*numbers], int) % 1024, minlength=1024).reshape(32, 32), (4, 4))
+
+
+def assert_holds(field, numbers):
+    assert np.array_equal(field.layer("count"), counts_of(numbers))
+    assert field.get()["version"] == len(numbers)
+
+
+@pytest.mark.timeout(60 + 5 * KILL_ROUNDS)
+def test_every_answered_batch_survives_kill_9(start_daemon, tmp_path):
+    numbers, answered, unanswered = itertools.count(), [], []
+    random = np.random.default_rng(7)
+
+    def post_until_killed(field):
+        for number in numbers:
+            try:
+                field.add(batch(number), str(number))
+            except requests.RequestException:
+                return unanswered.append(number)
+            answered.append(number)
+
+    for _ in range(KILL_ROUNDS + 1):
+        daemon = start_daemon("--state-dir", tmp_path)
+        field = Map(daemon, "field")
+        assert field.call("PUT", **GRID).ok
+        # Each batch that was cut off is there whole with its key, or not at all.
+        counts, version = field.layer("count"), field.get()["version"]
+        landed = [n for n in unanswered if field.add(batch(n), str(n))["version"] <= version]
+        assert np.array_equal(counts, counts_of(answered + landed))
+        answered += unanswered
+        unanswered.clear()
+        assert_holds(field, answered)
+
+        senders = [threading.Thread(target=post_until_killed, args=[field]) for _ in range(3)]
+        for sender in senders:
+            sender.start()
+        time.sleep(random.uniform(0.01, 0.15))
+        daemon.kill()
+        for sender in senders:
+            sender.join()
+    assert len(answered) > 4 * KILL_ROUNDS
+
+
+class Disk:
+    """Starts daemons whose writes and syncs can be made to fail."""
+
+    def __init__(self, start_daemon, folder):
+        self.start_daemon, self.state, self.plan = start_daemon, folder / "state", folder / "plan"
+        self.plan.write_bytes(bytes(24))
+
+    def start(self, **settings):
+        library = program().with_name("disk_faults.so")
+        env = {"LD_PRELOAD": str(library), "FAULT_DIR": str(self.state), "FAULT_PLAN": str(self.plan)}
+        return self.start_daemon(
+            "--state-dir", self.state, env=env | {"ASAN_OPTIONS": "verify_asan_link_order=0"}, **settings
+        )
+
+    def fail(self, first, last):
+        """Returns the number of calls since the last time."""
+        with self.plan.open("r+b") as plan:
+            (calls,) = struct.unpack("q", plan.read(8))
+            plan.seek(0)
+            plan.write(struct.pack("3q", 0, first, last))
+        return calls
+
+    def mend(self):
+        return self.fail(0, 0)
+
+
+@pytest.fixture
+def disk(start_daemon, tmp_path):
+    return Disk(start_daemon, tmp_path)
+
+
+@pytest.mark.parametrize("lasting", [False, True], ids=["once", "lasting"])
+@pytest.mark.parametrize("then", ["retry", "crash", "another batch and crash"])
+def test_a_batch_counts_once_whichever_call_fails(disk, lasting, then):
+    daemon = disk.start()
+    field, held, refusals = Map.create(daemon, "field", **GRID), [], 0
+    for call in itertools.count(1):
+        number = 2 * call
+        disk.fail(call, 1 << 60 if lasting else call)
+        response = field.send(batch(number), str(number))
+        if disk.mend() < call:
+            break
+        if not response.ok:
+            refusals += 1
+            assert "retry" in detail_of(response, 507)
+            assert_holds(field, held)
+        if then.startswith("another"):
+            field.add(batch(number + 1))
+            held.append(number + 1)
+        if then.endswith("crash"):
+            daemon.kill()
+            daemon = disk.start()
+            field = Map(daemon, "field")
+        field.add(batch(number), str(number))
+        held.append(number)
+        assert_holds(field, held)
+    assert refusals == call - 1 >= 7
+
+
+def test_creating_and_stopping_survive_whichever_call_fails(disk):
+    """Stopping folds the log into the file."""
+    for call in itertools.count(1):
+        daemon = disk.start()
+        field = Map(daemon, f"field{call}")
+        disk.fail(call, 1 << 60)
+        response = field.call("PUT", **GRID)
+        disk.mend()
+        assert response.status_code in (201, 507)
+        assert field.call("PUT", **GRID).status_code == (200 if response.ok else 201)
+        field.add(batch(1))
+        disk.fail(call, 1 << 60)
+        assert daemon.stop() == 0
+        calls = disk.mend()
+        daemon = disk.start()
+        assert_holds(Map(daemon, field.name), [1])
+        daemon.stop()
+        if response.ok and calls < call:
+            break
+    assert call > 4
+
+
+def test_an_interval_map_refuses_batches_while_it_cannot_be_stored(disk):
+    daemon = disk.start(config="[server]\nflush_interval = 0.05")
+    field = Map.create(daemon, "field", **GRID, persist="interval")
+    disk.fail(1, 1 << 60)
+    field.add(batch(1))
+    assert daemon.wait_for_log("takes no changes")
+    detail_of(field.send(batch(2), "2"), 507)
+    disk.mend()
+    field.add(batch(2), "2")
+    assert daemon.stop() == 0
+    assert_holds(Map(disk.start(), "field"), [1, 2])

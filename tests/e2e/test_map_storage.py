@@ -1,0 +1,241 @@
+"""Maps in a state directory."""
+
+import gzip
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import ROOT, workloads
+from harness.gridmapd import Daemon, detail_of, document_of, program
+from harness.maps import EVERYTHING, Map
+from harness.process import StartError
+
+FIXTURES = ROOT / "tests/fixtures"
+HERE, FAR = "-3,-3,3,3", "497,-3,503,3"
+
+
+@pytest.fixture
+def state(tmp_path):
+    return tmp_path / "new" / "state ?#%"
+
+
+@pytest.fixture
+def start(start_daemon, state):
+    return lambda **settings: start_daemon("--state-dir", state, **settings)
+
+
+def resident_megabytes(daemon):
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(status.split("RssAnon:")[1].split()[0]) / 1024
+
+
+@pytest.mark.parametrize(("persist", "end"), [("sync", "kill"), ("sync", "stop"), ("interval", "stop")])
+def test_a_restart_changes_nothing(start, persist, end):
+    """The twin is never restarted, so the filter's hidden state and the options must come back too."""
+    options = {"size": "80x80", "follow": True, "zmax": 4, "max_age": 50, "persist": persist}
+    daemon = start()
+    yard = Map.create(daemon, "yard", **options)
+    twin = Map.create(daemon, "twin", **options)
+    for step in range(6):
+        if step == 3:
+            described = yard.get()
+            for later in range(3, 6):
+                twin.add(workloads.scatter(5000, seed=later), pose=[later, 0, 0, 0, 0, 0, 1], stamp=later)
+            getattr(daemon, end)()
+            daemon = start()
+            yard, twin = Map(daemon, "yard"), Map(daemon, "twin")
+            assert yard.get() == described
+            assert yard.call("PUT", **options).status_code == 200
+            assert yard.add(workloads.scatter(5000), "2")["version"] == 3
+        for target in (yard, twin)[: 2 if step < 3 else 1]:
+            target.add(
+                workloads.scatter(5000, seed=step), str(step), pose=[step, 0, 0, 0, 0, 0, 1], stamp=step
+            )
+    assert described["storage"] == "disk"
+    assert yard.content("/state") == twin.content("/state")
+
+
+def test_interval_stores_by_itself_and_never_does_not(start, state):
+    daemon = start(config="[server]\nflush_interval = 0.05")
+    Map.create(daemon, "never", persist="never").add([[0, 0, 1]])
+    Map.create(daemon, "deleted").call("DELETE")
+    Map.create(daemon, "yard", persist="interval").add([[0, 0, 1]])
+    log = state / "yard.sqlite-wal"
+    for _ in range(300):
+        size = log.stat().st_size
+        time.sleep(0.2)
+        if 0 < size == log.stat().st_size:
+            break
+    daemon.kill()
+    assert sorted(path.name for path in state.iterdir()) == ["yard.sqlite", "yard.sqlite-wal"]
+    assert Map(start(), "yard").layer("count").sum() == 1
+
+
+def test_only_changed_tiles_are_written(start, state):
+    yard = Map.create(start(), "yard")
+    yard.add(workloads.scatter(60000, -30, 30))
+    log = state / "yard.sqlite-wal"
+    whole = log.stat().st_size
+    yard.add([[0, 0, 1]])
+    assert 0 < log.stat().st_size - whole < whole / 20
+
+
+@pytest.mark.parametrize("persist", ["sync", "interval"])
+def test_drive_two_kilometres_and_come_back(start, persist):
+    daemon = start(config="[server]\nflush_interval = 0.05", env={"ASAN_OPTIONS": "quarantine_size_mb=1"})
+    rover = Map.create(daemon, "rover", resolution=0.25, size="64x64", follow=True, persist=persist)
+    patch = workloads.scatter(1500)
+    rover.add(patch, pose="0,0,0,0,0,0,1", stamp=0)
+    home = rover.content("/cells", layers=EVERYTHING)
+    memory = []
+    for x in range(20, 2001, 20):
+        rover.add(patch, pose=[x, 0, 0, 0, 0, 0, 1], stamp=0)
+        memory.append(resident_megabytes(daemon))
+    # Kept in memory, the tiles of the second half would take 50 MB.
+    assert memory[-1] - memory[50] < 25
+    assert rover.content("/cells", layers=EVERYTHING, window="-8,-8,8,8") == home
+    assert rover.layer("count", window="-1e9,-1e9,1e9,1e9").sum() == 101 * len(patch)
+    assert (
+        rover.get("/sample", at=[*patch[0, :2], 1000 + patch[0, 0], patch[0, 1]], layers="count")["layers"][
+            "count"
+        ][1]
+        > 0
+    )
+    rover.post("/move", center="0,0")
+    assert rover.content("/cells", layers=EVERYTHING) == home
+
+
+@pytest.mark.parametrize("persist", ["sync", "interval"])
+def test_clearing_and_merging_reach_beyond_the_window(start, persist):
+    daemon = start()
+    rover = Map.create(daemon, "rover", size="100x100", follow=True, persist=persist)
+    patch = workloads.scatter(4000, -3, 3)
+    for x in (500, 250, 0):
+        rover.add(patch, pose=[x, 0, 0, 0, 0, 0, 1])
+    Map.create(daemon, "copy", size="10x10", persist=persist).post("/state", rover.content("/state"))
+    rover.post("/clear", window="200,-9,500,9")
+    daemon.stop()
+    daemon = start()
+    rover, copy = Map(daemon, "rover"), Map(daemon, "copy")
+    assert rover.layer("count", window="10,-3,503,3").sum() == np.sum(patch[:, 0] >= 0)
+    assert copy.layer("count", window=FAR).sum() == rover.layer("count", window=HERE).sum() == 4000
+    copy.post("/clear")
+    daemon.stop()
+    assert Map(start(), "copy").layer("count", window="-9,-9,509,9").sum() == 0
+
+
+@pytest.mark.parametrize(
+    "name", ["%2E%2E", "..%2Fescaped", "a%2Fb", ".hidden", "a%00b", "a%20b", "%C3%A9", "x" * 101]
+)
+def test_a_name_is_never_a_path(start, state, name):
+    with start().connect() as connection:
+        connection.sendall(f"PUT /v1/maps/{name} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        assert b" 400 " in connection.recv(100)
+    assert list(state.parent.rglob("*")) == [state]
+
+
+def test_two_daemons_cannot_share_a_directory(start):
+    first = start()
+    with pytest.raises(StartError, match="in use by another"):
+        start()
+    first.kill()
+    start()
+
+
+def edit(sql):
+    def change(path):
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute(sql)
+
+    return change
+
+
+DAMAGE = {
+    "newer": (edit("PRAGMA user_version = 2"), "newer"),
+    "empty": (lambda path: path.write_bytes(b""), "damaged"),
+    "foreign": (lambda path: path.write_bytes(b"not a database" * 999), "damaged"),
+    "cut": (lambda path: path.write_bytes(path.read_bytes()[:-20000]), "damaged"),
+    "head": (edit("UPDATE map SET options = replace(options, '80x80', '80x81')"), "checksum"),
+    "tile": (edit("UPDATE tiles SET cells = substr(cells, 1, 99) WHERE x = 0 AND y = 0"), "tile 0,0"),
+    "swapped": (edit("UPDATE tiles SET cells = (SELECT cells FROM tiles LIMIT 1)"), "tile"),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_a_damaged_or_newer_file_is_reported_and_left(start, state, kind):
+    daemon = start()
+    for name in ("hurt", "sound"):
+        Map.create(daemon, name, size="80x80").add(workloads.scatter(5000))
+    daemon.stop()
+    spoil, word = DAMAGE[kind]
+    spoil(state / "hurt.sqlite")
+    before = (state / "hurt.sqlite").read_bytes()
+
+    daemon = start()
+    hurt = Map(daemon, "hurt")
+    assert word in daemon.log
+    assert word in document_of(daemon.get("/v1/maps"))["maps"][0]["error"]
+    assert word in detail_of(hurt.send([[0, 0, 0]]), 500)
+    assert word in detail_of(hurt.call("PUT"), 409)
+    assert word in detail_of(hurt.call("DELETE"), 409)
+    assert Map(daemon, "sound").add([[0, 0, 0]])["version"] == 2
+    daemon.stop()
+    assert (state / "hurt.sqlite").read_bytes() == before
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_read_only_disk_serves_reads_and_refuses_batches(start, state, backend, tmp_path, tool, end):
+    if subprocess.run(
+        [tool("unshare"), "--map-root-user", "--mount", "true"], capture_output=True
+    ).returncode:
+        pytest.skip("NO MOUNT NAMESPACES here")
+    daemon = start()
+    Map.create(daemon, "yard").add([[0, 0, 1]])
+    getattr(daemon, end)()
+    wrapper = tmp_path / "read-only"
+    inner = 'mount --bind -o ro "$STATE" "$STATE" && exec "$0" "$@"'
+    wrapper.write_text(f'#!/bin/sh\nexec unshare --map-root-user --mount sh -c \'{inner}\' "$PROGRAM" "$@"\n')
+    wrapper.chmod(0o755)
+    daemon = Daemon(
+        tmp_path,
+        "--state-dir",
+        state,
+        backend=backend,
+        binary=wrapper,
+        env={"STATE": str(state), "PROGRAM": str(program())},
+    )
+    try:
+        yard = Map(daemon, "yard")
+        assert "writable" in detail_of(yard.send([[0, 0, 1]]), 507)
+        assert "writable" in detail_of(Map(daemon, "other").call("PUT"), 507)
+        detail_of(yard.call("DELETE"), 507)
+        assert yard.layer("count").sum() == 1
+    finally:
+        assert daemon.stop() == 0
+
+
+def test_format_1_opens_whole(start, state):
+    """tests/fixtures/README.md tells what went into these."""
+    state.mkdir(parents=True)
+    (state / "yard.sqlite").write_bytes(gzip.decompress((FIXTURES / "map-format-1.sqlite.gz").read_bytes()))
+    daemon = start()
+    yard, copy = Map(daemon, "yard"), Map.create(daemon, resolution=0.5, variance_growth=0.001)
+    copy.post("/state", (FIXTURES / "map-format-1.state").read_bytes())
+    described = yard.get()
+    assert (described["version"], described["stamp"], described["grid"]["origin"]) == (3, 30, [98, -2])
+    assert (described["options"]["follow"], described["options"]["zmax"]) == (True, "50")
+    for stored in (yard, copy):
+        cell = stored.get("/cell", at="-0.4,0.6", layers=EVERYTHING + ",color")["layers"]
+        assert 0.01 < cell.pop("elevation_variance") < 0.011
+        assert cell == {
+            "count": 3, "min": 1, "max": 3, "mean": 2.3333, "variance": 0.88888889, "intensity": 20,
+            "top_intensity": 30, "elevation": 3, "age": 10, "color": 0x070809,
+        }  # fmt: skip
+        assert stored.get("/cell", at="100,0", layers="max")["layers"] == {"max": -4}
+    assert yard.add([[0, 0, 0]], "first")["version"] == 1
+    assert yard.add([[0, 0, 0]])["version"] == 4
