@@ -2,8 +2,58 @@
 
 #include <fast_float/fast_float.h>
 
-__attribute__((flatten)) const uint8_t *gm_scan_number(const uint8_t *at, const uint8_t *end, char mark,
-                                                       double *number)
+namespace
+{
+
+constexpr uint64_t each_byte = 0x0101010101010101;
+
+struct digit_run {
+    unsigned length; /* 8 if the run may go on; its value is then of no use. */
+    uint64_t value;
+};
+
+/* The digits that start eight bytes, with no branch on how many they are. */
+inline digit_run leading_digits(const uint8_t *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word ^= each_byte * '0';
+    uint64_t others = ((word + each_byte * (0x80 - 10)) | word) & each_byte * 0x80;
+    if (others == 0)
+        return {8, 0};
+    unsigned length = static_cast<unsigned>(__builtin_ctzll(others)) / 8;
+    word = word << (56 - 8 * length) << 8;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return {length, (word * 10000 + (word >> 32)) & 0xffffffff};
+}
+
+/* Most coordinates are short, and fast_float's loops mispredict on their signs and lengths. Up to 14 digits
+ * and their power of ten are exact doubles, so one division rounds correctly. */
+inline const uint8_t *scan_short_decimal(const uint8_t *at, char mark, double *number)
+{
+    static const int64_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
+    bool negative = *at == '-';
+    at += negative;
+    digit_run whole = leading_digits(at), fraction = {0, 0};
+    at += whole.length;
+    if (whole.length % 8 == 0)
+        return nullptr;
+    if (*at == static_cast<uint8_t>(mark)) {
+        fraction = leading_digits(at + 1);
+        at += 1 + fraction.length;
+    }
+    if (fraction.length == 8 || *at == 'e' || *at == 'E')
+        return nullptr;
+    int64_t power = powers[fraction.length];
+    int64_t digits = static_cast<int64_t>(whole.value) * power + static_cast<int64_t>(fraction.value);
+    double size = static_cast<double>(digits) / static_cast<double>(power);
+    *number = gm_double_of(gm_bits_of(size) | static_cast<uint64_t>(negative) << 63);
+    return at;
+}
+
+__attribute__((flatten, noinline)) const uint8_t *scan_any(const uint8_t *at, const uint8_t *end, char mark,
+                                                           double *number)
 {
     if (end - at > 1 && at[0] == '+' && at[1] != '-')
         at++;
@@ -12,4 +62,13 @@ __attribute__((flatten)) const uint8_t *gm_scan_number(const uint8_t *at, const 
         fast_float::parse_options(fast_float::chars_format::general, mark));
     /* Out of range is no failure here: the number is then infinite or zero. */
     return result.ec == std::errc::invalid_argument ? nullptr : reinterpret_cast<const uint8_t *>(result.ptr);
+}
+
+} // namespace
+
+const uint8_t *gm_scan_number(const uint8_t *at, const uint8_t *end, char mark, double *number)
+{
+    constexpr ptrdiff_t short_reach = 18;
+    const uint8_t *short_end = end - at >= short_reach ? scan_short_decimal(at, mark, number) : nullptr;
+    return short_end ? short_end : scan_any(at, end, mark, number);
 }

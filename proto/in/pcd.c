@@ -97,7 +97,9 @@ static bool read_field(pcd_reader *pcd, pcd_header *header, gm_cursor name, gm_e
                        "the field '%.*s' has TYPE '%.*s', SIZE %" PRIu64 " and COUNT %" PRIu64
                        "; expected I, U or F, a size of 1, 2, 4 or 8, and a count up to %d",
                        GM_QUOTED(name), GM_QUOTED(letter), size, count, GM_MAX_STRIDE);
-    /* As in PCL, a COUNT of 0 is no field at all. */
+    /* A COUNT of 0 is no field at all, but old converters wrote it for 1, as a coordinate must have. */
+    if (count == 0 && (gm_equals(name, "x") || gm_equals(name, "y") || gm_equals(name, "z")))
+        count = 1;
     if (count == 0)
         return true;
     size_t index = pcd->columns.count;

@@ -1,7 +1,10 @@
 /* Formats of written numbers: text, JSON, and the ascii forms of PCD and PLY. */
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "proto/in/number.h"
 #include "tests/in/expect.h"
+#include "tests/unit/random.h"
 
 #define PCD_XYZ "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\n"
 #define PLY_XYZ "property float x\nproperty float y\nproperty float z\n"
@@ -63,6 +66,7 @@ static const good_case good[] = {
     {"columns z y x\r\npoints 1\r\ndata ASCII\r\n1 2 3\r\n", .points = "3 2 1"},
     {"FIELDS n x _ y z\nCOUNT 2 1 3 1 1\nWIDTH 1\nDATA ascii\n9 9 1 0 0 0 2 3\n", .points = "1 2 3"},
     {"FIELDS n x _ y z\nCOUNT 2 1 3 1 1\nWIDTH 1\nDATA ascii\n9 9 1 2 3\n", .points = "1 2 3"},
+    {"FIELDS x y _ z\nCOUNT 0 0 0 0\nWIDTH 1\nDATA ascii\n1 2 3\n", .points = "1 2 3"},
     {"FIELDS x y z rgb\nTYPE F F F U\nPOINTS 1\nDATA ascii\n1 2 3 66051\n", .points = "1 2 3 nan 1 2 3"},
     {"FIELDS x y z rgb\nPOINTS 1\nDATA ascii\n1 2 3 4.2108e+06\n", .points = "1 2 3 nan 128 128 224"},
     {PCD_XYZ "POINTS 1\nDATA ascii\n1 2 3\nnan nan nan\n", "1 2 3; nan nan nan", .warning = "promises 1"},
@@ -131,6 +135,25 @@ START_TEST(is_refused_with_the_cause)
 }
 END_TEST
 
+START_TEST(numbers_round_as_strtod_does)
+{
+    static const char *const tails[] = {"", ",7", "e-3", "E+300", "e400", "e", ".5", " 1", ":", "/", "\xb9"};
+    uint64_t state = 1;
+    for (int i = 0; i < 300000; i++) {
+        char text[64] = "-", *at = text + random_bits(&state) % 2, *want_end;
+        uint64_t whole = 1 + random_bits(&state) % 9, length = whole + random_bits(&state) % 11;
+        for (uint64_t place = 0; place < length; place++)
+            *at++ = (char)(place == whole ? '.' : '0' + random_bits(&state) % 10);
+        snprintf(at, 8, "%s", tails[(size_t)i % GM_COUNT_OF(tails)]);
+        double want = strtod(text, &want_end), got;
+        const uint8_t *bytes = (const uint8_t *)text,
+                      *end = gm_scan_number(bytes, bytes + sizeof text, '.', &got);
+        if (end != (const uint8_t *)want_end || gm_bits_of(got) != gm_bits_of(want))
+            ck_abort_msg("'%s' is read as %.17g", text, got);
+    }
+}
+END_TEST
+
 /* Enough for several batches of parts. */
 enum { ROWS = 100000 };
 
@@ -187,6 +210,7 @@ Suite *test_suite(void)
     ADD_TABLE(cases, gives_its_points, good);
     ADD_TABLE(cases, is_refused_with_the_cause, bad);
     ADD_TABLE(cases, threads_keep_rows_whole_and_in_order, row_forms);
+    tcase_add_test(cases, numbers_round_as_strtod_does);
     Suite *suite = suite_create("written numbers");
     suite_add_tcase(suite, cases);
     return suite;
