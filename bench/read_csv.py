@@ -1,4 +1,7 @@
-"""Times a whole request with a CSV of 2M rows against pyarrow reading the same bytes from memory."""
+"""Times requests with a CSV of 2M rows against pyarrow reading the same bytes from memory.
+
+"read" uploads and parses every row, and a filter then drops it. "read and bin" maps the rows too.
+"""
 
 import json
 import os
@@ -46,7 +49,8 @@ def compare(program: Path, body: bytes, threads: int, rounds: int) -> dict[str, 
             if json.loads(bytes(client.post(PATH, body)))["points"]["binned"] != ROWS:
                 raise SystemExit("the daemon did not bin every row")
             contenders = {
-                "gridmapd": lambda: client.post(PATH, body),
+                "read": lambda: client.post(f"{PATH}&zmin=100", body),
+                "read and bin": lambda: client.post(PATH, body),
                 "pyarrow": lambda: pyarrow.csv.read_csv(pyarrow.BufferReader(body), options),
             }
             return in_turns(contenders, rounds)
@@ -68,7 +72,7 @@ def main() -> None:
             rows.append(
                 {"numbers": digits, "MB": f"{len(body) / 1e6:.0f}", "threads": str(threads)}
                 | {f"{name} ms": milliseconds(time) for name, time in times.items()}
-                | {"speed-up": ratio(times["pyarrow"], times["gridmapd"])}
+                | {"pyarrow / read": ratio(times["pyarrow"], times["read"])}
             )
     print_table(f"{processor()}; pyarrow {pyarrow.__version__}; medians of {arguments.rounds}", rows)
 

@@ -7,25 +7,27 @@ namespace
 
 constexpr uint64_t each_byte = 0x0101010101010101;
 
-struct digit_run {
-    unsigned length; /* 8 if the run may go on; its value is then of no use. */
-    uint64_t value;
-};
-
-/* The digits that start eight bytes, with no branch on how many they are. */
-inline digit_run leading_digits(const uint8_t *at)
+/* Eight bytes, in which each digit has become its value. */
+inline uint64_t load_digits(const uint8_t *at)
 {
     uint64_t word;
     memcpy(&word, at, sizeof word);
-    word ^= each_byte * '0';
+    return word ^ each_byte * '0';
+}
+
+inline unsigned count_leading_digits(uint64_t word)
+{
     uint64_t others = ((word + each_byte * (0x80 - 10)) | word) & each_byte * 0x80;
-    if (others == 0)
-        return {8, 0};
-    unsigned length = static_cast<unsigned>(__builtin_ctzll(others)) / 8;
+    return others ? static_cast<unsigned>(__builtin_ctzll(others)) / 8 : 8;
+}
+
+/* Of fewer than eight digits. */
+inline int64_t value_of(uint64_t word, unsigned length)
+{
     word = word << (56 - 8 * length) << 8;
     word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
     word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    return {length, (word * 10000 + (word >> 32)) & 0xffffffff};
+    return static_cast<int64_t>((word * 10000 + (word >> 32)) & 0xffffffff);
 }
 
 /* Most coordinates are short, and fast_float's loops mispredict on their signs and lengths. Up to 14 digits
@@ -35,18 +37,20 @@ inline const uint8_t *scan_short_decimal(const uint8_t *at, char mark, double *n
     static const int64_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
     bool negative = *at == '-';
     at += negative;
-    digit_run whole = leading_digits(at), fraction = {0, 0};
-    at += whole.length;
-    if (whole.length % 8 == 0)
+    uint64_t whole = load_digits(at), fraction = 0;
+    unsigned whole_length = count_leading_digits(whole), decimals = 0;
+    at += whole_length;
+    if (whole_length % 8 == 0)
         return nullptr;
     if (*at == static_cast<uint8_t>(mark)) {
-        fraction = leading_digits(at + 1);
-        at += 1 + fraction.length;
+        fraction = load_digits(at + 1);
+        decimals = count_leading_digits(fraction);
+        at += 1 + decimals;
     }
-    if (fraction.length == 8 || *at == 'e' || *at == 'E')
+    if (decimals == 8 || *at == 'e' || *at == 'E')
         return nullptr;
-    int64_t power = powers[fraction.length];
-    int64_t digits = static_cast<int64_t>(whole.value) * power + static_cast<int64_t>(fraction.value);
+    int64_t power = powers[decimals],
+            digits = value_of(whole, whole_length) * power + value_of(fraction, decimals);
     double size = static_cast<double>(digits) / static_cast<double>(power);
     *number = gm_double_of(gm_bits_of(size) | static_cast<uint64_t>(negative) << 63);
     return at;
