@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes the readers under ASan and UBSan: run.sh [SECONDS [TARGET...]]. Needs clang, and ./run test's .venv.
 # An input that fails is left in tests/fuzz/findings/TARGET/, where the tests replay it from then on.
+# So is one that only kills the child process that LASzip runs in, though fuzzing then goes on.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
