@@ -39,7 +39,11 @@ GM_INLINE void read_column(const gm_layout *layout, gm_role role, const uint8_t 
                            double *restrict column)
 {
     gm_field field = layout->fields[role];
-    if (field.type == GM_F32)
+    if (field.big_endian)
+        read_column_as(field, field.type, records, layout->stride, count, column);
+    else if (field.type == GM_U8)
+        read_column_as(field, GM_U8, records, layout->stride, count, column);
+    else if (field.type == GM_F32)
         read_column_as(field, GM_F32, records, layout->stride, count, column);
     else if (field.type == GM_F64)
         read_column_as(field, GM_F64, records, layout->stride, count, column);
@@ -63,9 +67,16 @@ GM_INLINE void filter_block(const gm_bin_job *job, const uint8_t *records, size_
     if (rules->has_exclude)
         for (size_t i = 0; i < count; i++)
             block->dropped[i] |= gm_excluded(rules, block->x[i], block->y[i], block->z[i]);
-    if (gm_has_label_filter(rules, &job->layout))
+    if (rules->has_classes || rules->returns) {
         for (size_t i = 0; i < count; i++)
             block->dropped[i] |= gm_wrong_label(rules, &job->layout, records + i * job->layout.stride);
+    } else if (gm_layout_has(&job->layout, GM_WITHHELD)) {
+        /* Every LAS file has this flag, so it is read by the column too. */
+        double withheld[BLOCK];
+        read_column(&job->layout, GM_WITHHELD, records, count, withheld);
+        for (size_t i = 0; i < count; i++)
+            block->dropped[i] |= withheld[i] > 0;
+    }
 }
 
 GM_INLINE void pose_block(const gm_rules *rules, size_t count, point_block *restrict block)

@@ -98,6 +98,7 @@ static uint8_t *stage(gm_queue *queue, size_t *capacity)
     else if (gpu_check(queue, cudaEventCreateWithFlags(&own->copied[slot], cudaEventDisableTiming),
                        "making an event"))
         own->chunks[slot] = gm_alloc_host(queue, CHUNK_BYTES);
+    own->uploaded_size = 0;
     *capacity = CHUNK_BYTES;
     return own->chunks[slot];
 }
@@ -109,11 +110,15 @@ static void bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, 
         gpu_bin(queue, job, records, count);
         return;
     }
-    uint8_t *uploaded = gm_alloc(queue, CHUNK_BYTES);
-    gm_copy(queue, uploaded, records, count * job->layout.stride);
-    if (gpu_check(queue, cudaEventRecord(own->copied[own->staged], own->stream), "uploading points"))
-        gpu_bin(queue, job, uploaded, count);
-    gm_free(queue, uploaded);
+    if (!own->uploaded)
+        own->uploaded = gm_alloc(queue, CHUNK_BYTES);
+    if (own->uploaded_size < count * job->layout.stride) {
+        own->uploaded_size = count * job->layout.stride;
+        gm_copy(queue, own->uploaded, records, own->uploaded_size);
+        gpu_check(queue, cudaEventRecord(own->copied[own->staged], own->stream), "uploading points");
+    }
+    if (gm_queue_ok(queue))
+        gpu_bin(queue, job, own->uploaded, count);
 }
 
 static const gm_driver driver = {

@@ -17,6 +17,8 @@ typedef struct {
     uint8_t *chunks[GPU_CHUNKS]; /* Pinned. */
     cudaEvent_t copied[GPU_CHUNKS];
     unsigned staged;
+    uint8_t *uploaded;    /* The staged chunk on the device... */
+    size_t uploaded_size; /* ...as far as it is there. */
 
     uint32_t *counts; /* A word a cell, for grouping points. All zeros between calls. */
     size_t count_room;
