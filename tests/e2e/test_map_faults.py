@@ -1,6 +1,7 @@
 """Kills at random moments, and a disk that fails at each call in turn.
 
-Batch n puts one point in the same cell of many tiles, so the counts show which batches are there, and whether whole.
+Batch n puts one point in the same cell of many tiles, so the counts show which batches are there, and
+whether whole.
 """
 
 import itertools
@@ -125,7 +126,8 @@ def test_a_batch_counts_once_whichever_call_fails(disk, lasting, then):
         field.add(batch(number), str(number))
         held.append(number)
         assert_holds(field, held)
-    assert refusals == call - 1 >= 7
+    # Not every call: SQLite goes on if syncing the directory fails.
+    assert refusals >= max(7, call - 2)
 
 
 def test_creating_and_stopping_survive_whichever_call_fails(disk):

@@ -48,7 +48,7 @@ def test_elevation_follows_the_ground(daemon, sensor, record_property):
     open_ground = ndimage.binary_erosion(highest - lowest < 0.06, np.ones((3, 3))) & (truth(lidar.TABLE) < 0)
     open_ground &= top < SENSORS[sensor][0]
     error = (elevation - top)[open_ground & ~np.isnan(elevation)]
-    record_property("rmse", np.sqrt(np.mean(error**2)))
+    record_property("rmse", float(np.sqrt(np.mean(error**2))))
     assert len(error) > 15000
     assert np.sqrt(np.mean(error**2)) <= 0.01
 
@@ -77,7 +77,7 @@ def test_a_walker_leaves_no_trail(daemon, sensor, record_property):
         np.sum(path & (fused(daemon, sensor, True, clear_rays=rays)["elevation"] > ground + 0.1))
         for rays in (False, True)
     )
-    record_property("trail cells, without and with rays", (kept, cleared))
+    record_property("trail cells, without and with rays", f"{kept}, {cleared}")
     assert kept > 30
     # Beams two degrees apart may never come near a single stray point again.
     assert cleared <= (0 if sensor == "64 beams" else 3)
@@ -87,7 +87,7 @@ def test_a_walker_leaves_no_trail(daemon, sensor, record_property):
 def test_rays_leave_what_stands_still(daemon, sensor, record_property):
     plain, cleared = (fused(daemon, sensor, False, clear_rays=rays) for rays in (False, True))
     lost = cleared["count"] < plain["count"]
-    record_property("static cells lost, of seen", (lost.sum(), np.sum(plain["count"] > 0)))
+    record_property("static cells lost, of seen", f"{lost.sum()}, {np.count_nonzero(plain['count'])}")
     assert lost.sum() < 0.001 * np.sum(plain["max"] > 0.3)
     assert not lost[ndimage.binary_dilation(truth(lidar.GRAZED_WALL, lidar.POLE) > 0)].any()
 

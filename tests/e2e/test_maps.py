@@ -74,7 +74,8 @@ def test_a_batch_that_fails_leaves_nothing(daemon):
     assert "inside" in detail_of(field.send(body + b"x", fields="xyzi"))
     assert "window" in detail_of(field.send(body, fields="xyzi", window="90,90,91,91"))
     with daemon.connect() as connection:
-        head = f"POST {field.path}/points?fields=xyzi HTTP/1.1\r\nHost: localhost\r\nContent-Length: {2 * len(body)}\r\n\r\n"
+        head = f"POST {field.path}/points?fields=xyzi HTTP/1.1\r\nHost: localhost\r\n"
+        head += f"Content-Length: {2 * len(body)}\r\n\r\n"
         connection.sendall(head.encode() + body)
         connection.shutdown(socket.SHUT_WR)
         assert b" 400 " in connection.recv(100)

@@ -61,7 +61,7 @@ def walker_at(x: float, y: float) -> Block:
 def sweep(
     blocks: list[Block], x: float, seed: int, height: float = 1.7, beams: int = 64, turn_steps: int = 1024
 ) -> tuple[NDArray[np.float32], list[float]]:
-    """Points in the sensor's frame, with 2 cm of noise along each beam and 1 cm more each way, and the pose."""
+    """Points in the sensor's frame, and its pose. Noise is 2 cm along a beam, and 1 cm more each way."""
     random = np.random.default_rng(seed)
     up = np.radians(np.linspace(-25, 15, beams) if beams > 16 else np.linspace(-15, 15, beams))
     around, up = (
