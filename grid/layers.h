@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     gm_layer_choice items[GM_MAX_LAYERS];
     size_t count;
+    bool values_only; /* Nobody will read their statistics. */
 } gm_layer_list;
 
 const gm_layer *gm_layer_table(size_t *count);

@@ -53,7 +53,8 @@ bool gm_raster_compute(gm_queue *queue, const gm_layer_source *source, const gm_
     for (size_t i = 0; i < layers->count; i++)
         raster->bands[i].choice = layers->items[i];
     compute_bands(source, raster);
-    summarise_bands(raster);
+    if (!layers->values_only)
+        summarise_bands(raster);
     return gm_wait(queue, err);
 }
 

@@ -20,7 +20,7 @@ GM_INLINE uint64_t gm_key_of(double value)
 /* -0 comes back as 0. */
 GM_INLINE double gm_from_key(uint64_t key)
 {
-    return gm_double_of(key >> 63 ? key ^ 1ULL << 63 : ~key) + 0.0;
+    return gm_double_of(key ^ ((uint64_t)((int64_t)~key >> 63) | 1ULL << 63)) + 0.0;
 }
 
 typedef struct {
@@ -50,17 +50,23 @@ GM_INLINE void gm_stats_merge(gm_stats *into, const gm_stats *from)
     into->high = GM_MAX(into->high, from->high);
 }
 
+/* Rounds once, as a cast does. On x86-64 a cast branches on the top bit, which here is random. */
+GM_INLINE double gm_word_to_double(uint64_t word)
+{
+    return (double)(uint32_t)(word >> 32) * 0x1p32 + (double)(uint32_t)word;
+}
+
 /* Spelled out, as the compilers' own conversions need not round alike. */
 GM_INLINE double gm_unsigned_to_double(gm_u128 number)
 {
-    return (double)(uint64_t)(number >> 64) * 0x1p64 + (double)(uint64_t)number;
+    return gm_word_to_double((uint64_t)(number >> 64)) * 0x1p64 + gm_word_to_double((uint64_t)number);
 }
 
 GM_INLINE double gm_signed_to_double(gm_u128 number)
 {
-    bool negative = number >> 127;
-    double size = gm_unsigned_to_double(negative ? -number : number);
-    return negative ? -size : size;
+    gm_u128 sign = (gm_u128)((gm_i128)number >> 127);
+    double size = gm_unsigned_to_double((number ^ sign) - sign);
+    return gm_double_of(gm_bits_of(size) | (uint64_t)sign << 63);
 }
 
 /* The rest need a count above 0. */
@@ -79,7 +85,8 @@ GM_INLINE double gm_stats_mean(const gm_stats *stats, double ticks_per_unit)
 {
     double mean = gm_signed_to_double(stats->sum) / (double)stats->count / ticks_per_unit;
     double min = gm_stats_min(stats), max = gm_stats_max(stats);
-    return mean < min ? min : mean > max ? max : mean;
+    mean = GM_MAX(mean, min);
+    return GM_MIN(mean, max);
 }
 
 /* Whether the squares about the mean fit in 128 bits. The raw squares may wrap: that cancels. */

@@ -52,4 +52,5 @@ struct gm_output_format {
     const char *default_layers;
     bool (*encode)(const gm_answer *answer, gm_rope *body, gm_error *err);
     bool (*settle)(gm_output_options *options, gm_error *err); /* May be NULL. */
+    bool values_only;                                          /* It shows no statistics. */
 };

@@ -8,14 +8,14 @@
 
 /* Of those that a client accepts alike, the first wins. */
 static const gm_output_format formats[] = {
-    {"json", "application/json", STANDARD_LAYERS, gm_encode_json, NULL},
-    {"sparse", "application/json", STANDARD_LAYERS, gm_encode_sparse, NULL},
-    {"summary", "application/json", STANDARD_LAYERS, gm_encode_summary, NULL},
-    {"npy", "application/x-npy", STANDARD_LAYERS, gm_encode_npy, NULL},
-    {"png", "image/png", "max", gm_encode_png, gm_settle_png},
-    {"geotiff", "image/tiff; application=geotiff", STANDARD_LAYERS, gm_encode_geotiff, NULL},
-    {"text", "text/plain; charset=utf-8", "max", gm_encode_text, gm_settle_text},
-    {"csv", "text/csv", STANDARD_LAYERS, gm_encode_csv, NULL},
+    {"json", "application/json", STANDARD_LAYERS, gm_encode_json, NULL, false},
+    {"sparse", "application/json", STANDARD_LAYERS, gm_encode_sparse, NULL, false},
+    {"summary", "application/json", STANDARD_LAYERS, gm_encode_summary, NULL, false},
+    {"npy", "application/x-npy", STANDARD_LAYERS, gm_encode_npy, NULL, true},
+    {"png", "image/png", "max", gm_encode_png, gm_settle_png, false},
+    {"geotiff", "image/tiff; application=geotiff", STANDARD_LAYERS, gm_encode_geotiff, NULL, true},
+    {"text", "text/plain; charset=utf-8", "max", gm_encode_text, gm_settle_text, false},
+    {"csv", "text/csv", STANDARD_LAYERS, gm_encode_csv, NULL, true},
 };
 
 bool gm_parse_output_format(const char *text, const gm_output_format **format, gm_error *err)
@@ -47,6 +47,7 @@ bool gm_output_settle(gm_output_options *options, const char *accept, gm_error *
     if (!options->format)
         options->format = most_acceptable(accept);
     const gm_output_format *format = options->format;
+    options->layers.values_only = format->values_only;
     return (options->layers.count || gm_parse_layers(format->default_layers, &options->layers, err)) &&
            (!format->settle || format->settle(options, err));
 }

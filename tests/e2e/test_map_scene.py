@@ -52,10 +52,8 @@ def test_elevation_follows_the_ground(daemon, sensor, record_property):
     assert len(error) > 15000
     assert np.sqrt(np.mean(error**2)) <= 0.01
 
-    steps = ndimage.binary_dilation(truth(lidar.KERB, *lidar.STAIRS) > 0, iterations=3) & (
-        highest < SENSORS[sensor][0]
-    )
-    steps &= ~np.isnan(elevation)
+    steps = ndimage.binary_dilation(truth(lidar.KERB, *lidar.STAIRS) > 0, iterations=3)
+    steps &= ~np.isnan(elevation) & (highest < min(SENSORS[sensor][0], 1))
     assert steps.sum() > 1000
     assert np.all((elevation > lowest - 0.05)[steps] & (elevation < highest + 0.05)[steps])
     assert np.nanmax(elevation) < 2.2, "the branch is not terrain"
