@@ -90,6 +90,7 @@ static const gm_driver driver = {
     .run = cpu_run,
     .reduce = cpu_reduce,
     .select = cpu_select,
+    .sort = cpu_sort,
     .print = cpu_print,
 };
 

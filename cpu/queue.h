@@ -56,4 +56,5 @@ void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, siz
 void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
 void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
 const uint32_t *cpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
+void cpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
 void cpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope);

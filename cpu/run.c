@@ -3,7 +3,7 @@
 
 typedef struct {
     const void *arguments;
-    uint32_t width;
+    uint32_t width, height;
     size_t places;
 } op_run;
 
@@ -25,14 +25,82 @@ typedef struct {
     CPU_VECTORISED(name##_loop, name##_body)
 GM_OPS(DEFINE_LOOP)
 
+enum { TILE_WIDTH = 128, TILE_HEIGHT = 32, TILE_STRIDE = TILE_WIDTH + 2 * GM_MAX_REACH };
+
+typedef struct {
+    size_t col, row, width, height;
+    double values[(TILE_HEIGHT + 2 * GM_MAX_REACH) * TILE_STRIDE];
+} tile;
+
+/* With nulls for a margin, the loops over a tile need no bounds checks. */
+static void load_tile(const op_run *run, size_t part, tile *into)
+{
+    const gm_near_source *source = run->arguments;
+    size_t across = gm_divide_up(run->width, TILE_WIDTH), reach = (size_t)source->reach;
+    into->col = part % across * TILE_WIDTH;
+    into->row = part / across * TILE_HEIGHT;
+    into->width = GM_MIN((size_t)TILE_WIDTH, run->width - into->col);
+    into->height = GM_MIN((size_t)TILE_HEIGHT, run->height - into->row);
+    size_t span = into->width + 2 * reach, first = reach - GM_MIN(reach, into->col);
+    for (size_t y = 0; y < into->height + 2 * reach; y++) {
+        double *line = &into->values[y * TILE_STRIDE];
+        size_t row = into->row + y - reach;
+        size_t end = row < run->height ? GM_MIN(span, run->width - into->col + reach) : first;
+        for (size_t x = 0; x < first; x++)
+            line[x] = gm_null();
+        if (end > first)
+            memcpy(&line[first], &source->values[row * run->width + into->col + first - reach],
+                   (end - first) * sizeof *line);
+        for (size_t x = end; x < span; x++)
+            line[x] = gm_null();
+    }
+}
+
+#ifdef __clang__
+#define INDEPENDENT_PLACES
+#else
+#define INDEPENDENT_PLACES GM_PRAGMA(GCC ivdep)
+#endif
+
+/* A part is a tile. With the commonest reach as a constant, an operation's own loops unroll, and the loop
+ * over places vectorises. */
+#define DEFINE_NEAR_LOOP(name)                                                                               \
+    GM_INLINE void name##_tile(const op_run *run, const tile *loaded, int reach)                             \
+    {                                                                                                        \
+        const gm_##name##_args args = *(const gm_##name##_args *)run->arguments;                             \
+        for (size_t y = 0, width = loaded->width; y < loaded->height; y++) {                                 \
+            const double *line = &loaded->values[(y + reach) * TILE_STRIDE + reach];                         \
+            size_t first = (loaded->row + y) * run->width + loaded->col;                                     \
+            INDEPENDENT_PLACES                                                                               \
+            for (size_t x = 0; x < width; x++)                                                               \
+                gm_##name(&args, (gm_near){line + x, TILE_STRIDE, reach}, first + x);                        \
+        }                                                                                                    \
+    }                                                                                                        \
+    GM_INLINE void name##_body(void *context, size_t part)                                                   \
+    {                                                                                                        \
+        const op_run *run = context;                                                                         \
+        int reach = ((const gm_##name##_args *)run->arguments)->source.reach;                                \
+        tile loaded;                                                                                         \
+        load_tile(run, part, &loaded);                                                                       \
+        if (reach == 1)                                                                                      \
+            name##_tile(run, &loaded, 1);                                                                    \
+        else                                                                                                 \
+            name##_tile(run, &loaded, reach);                                                                \
+    }                                                                                                        \
+    CPU_VECTORISED(name##_loop, name##_body)
+GM_NEAR_OPS(DEFINE_NEAR_LOOP)
+
 #define LOOP_ROW(name, grain) {name##_loop, grain},
+#define NEAR_LOOP_ROW(name) {name##_loop, 0},
 static const struct {
     gm_work_fn *loop;
     size_t grain;
-} loops[GM_OP_COUNT] = {GM_OPS(LOOP_ROW)};
+} loops[GM_OP_COUNT] = {GM_OPS(LOOP_ROW) GM_NEAR_OPS(NEAR_LOOP_ROW)};
 
 void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height)
 {
-    op_run run = {.arguments = arguments, .width = width, .places = (size_t)width * height};
-    gm_workers_run(cpu_settle(queue), gm_divide_up(run.places, loops[op].grain), loops[op].loop, &run);
+    op_run run = {.arguments = arguments, .width = width, .height = height, .places = (size_t)width * height};
+    size_t parts = gm_is_near_op(op) ? gm_divide_up(width, TILE_WIDTH) * gm_divide_up(height, TILE_HEIGHT)
+                                     : gm_divide_up(run.places, loops[op].grain);
+    gm_workers_run(cpu_settle(queue), parts, loops[op].loop, &run);
 }

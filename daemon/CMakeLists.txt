@@ -4,7 +4,7 @@ pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
 
 add_library(gm_daemon STATIC
   config.c flags.c ini_file.c log.c service.c settings.c
-  http/health.c http/listener.c http/pipeline.c http/rasterize.c http/request.c http/respond.c http/routes.c
+  http/health.c http/layers.c http/listener.c http/pipeline.c http/rasterize.c http/request.c http/respond.c http/routes.c
   http/server.c
   http/map_changes.c http/map_events.c http/map_list.c http/map_reads.c http/map_request.c
   maps/change.c maps/flush.c maps/history.c maps/map.c maps/merge.c maps/read.c maps/receipts.c maps/registry.c

@@ -1,5 +1,6 @@
 #include "daemon/settings.h"
 
+#include "proto/layer_options.h"
 #include "proto/point_options.h"
 
 enum { MAX_GROUPS = 16 };
@@ -22,7 +23,8 @@ static group_list start(gm_settings *settings, unsigned kinds)
                               .rules = gm_rules_default(),
                               .output = gm_output_defaults(),
                               .map = gm_map_defaults(),
-                              .fusion = gm_fusion_defaults()};
+                              .fusion = gm_fusion_defaults(),
+                              .terrain = gm_terrain_defaults()};
     const struct {
         unsigned kind;
         gm_option_group group;
@@ -33,6 +35,7 @@ static group_list start(gm_settings *settings, unsigned kinds)
         {GM_OUTPUT_OPTIONS, {gm_output_option_table, &settings->output}},
         {GM_MAP_OPTIONS, {gm_map_option_table, &settings->map}},
         {GM_FUSION_OPTIONS, {gm_fusion_option_table, &settings->fusion}},
+        {GM_TERRAIN_OPTIONS, {gm_terrain_option_table, &settings->terrain}},
         {GM_ALL_OPTIONS, {preset_table, NULL}},
     };
     group_list groups = {0};
@@ -110,6 +113,15 @@ bool gm_settings_check(const gm_params *options, gm_error *err)
            gm_rules_check(&settings.rules, err) && gm_grid_check(&settings.grid, err);
 }
 
+bool gm_settings_check_terrain(const gm_settings *settings, const gm_params *own, double resolution,
+                               gm_error *err)
+{
+    unsigned set = gm_layer_options(&settings->output.layers);
+    for (size_t i = 0; i < GM_TERRAIN_OPTION_COUNT; i++)
+        set |= gm_params_get(own, gm_terrain_option_rows[i].name) ? 1U << i : 0;
+    return gm_terrain_check(&settings->terrain, set, resolution, err);
+}
+
 bool gm_settings_check_map(const gm_settings *settings, gm_error *err)
 {
     if (settings->grid.automatic)
@@ -135,8 +147,9 @@ static bool same_meaning(const char *name, const char *a, const char *b)
         described[i] = gm_json_map_options(&parsed[i].map, &parsed[i].fusion);
     }
     bool same =
-        gm_option_exists(gm_point_option_table, name)
-            ? gm_rules_same(&parsed[0].rules, &parsed[1].rules)
+        gm_option_exists(gm_point_option_table, name) ? gm_rules_same(&parsed[0].rules, &parsed[1].rules)
+        : gm_option_exists(gm_terrain_option_table, name)
+            ? gm_terrain_same(&parsed[0].terrain, &parsed[1].terrain)
             : cJSON_HasObjectItem(described[0], name) && cJSON_Compare(described[0], described[1], true);
     cJSON_Delete(described[0]);
     cJSON_Delete(described[1]);

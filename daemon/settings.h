@@ -15,7 +15,8 @@ enum {
     GM_OUTPUT_OPTIONS = 1 << 3,
     GM_MAP_OPTIONS = 1 << 4,
     GM_FUSION_OPTIONS = 1 << 5,
-    GM_ALL_OPTIONS = (1 << 6) - 1,
+    GM_TERRAIN_OPTIONS = 1 << 6,
+    GM_ALL_OPTIONS = (1 << 7) - 1,
     GM_STORED_OPTIONS = GM_ALL_OPTIONS & ~GM_OUTPUT_OPTIONS, /* What a map is made with. */
 };
 
@@ -27,6 +28,7 @@ typedef struct {
     gm_output_options output;
     gm_map_options map;
     gm_fusion_options fusion;
+    gm_terrain_options terrain;
 } gm_settings;
 
 typedef struct {
@@ -44,6 +46,9 @@ void gm_settings_free(gm_settings *settings);
 
 /* Whether these would do as a preset. */
 bool gm_settings_check(const gm_params *options, gm_error *err);
+/* Refuses a terrain option of too many cells, if the request gave it or its layers read it. */
+bool gm_settings_check_terrain(const gm_settings *settings, const gm_params *own, double resolution,
+                               gm_error *err);
 /* Refuses options that no map can have. */
 bool gm_settings_check_map(const gm_settings *settings, gm_error *err);
 /* The name of an option, the grid aside, by which two maps would act differently; NULL if there is none. */

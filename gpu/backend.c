@@ -133,6 +133,7 @@ static const gm_driver driver = {
     .run = gpu_run,
     .reduce = gpu_reduce,
     .select = gpu_select,
+    .sort = gpu_sort,
     .print = gpu_print,
 };
 

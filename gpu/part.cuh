@@ -153,8 +153,6 @@ static __device__ __forceinline__ int32_t locate(const gm_bin_job &job, const ui
     gm_read_position(&job.layout, record, at);
     gm_sample_locate(sample, rules, &job.layout, record, at);
     *at_origin = gm_is_origin(at[0], at[1], at[2]);
-    bool dropped = (rules->has_range && gm_out_of_range(rules, at[0], at[1], at[2])) ||
-                   (rules->has_exclude && gm_excluded(rules, at[0], at[1], at[2])) ||
-                   (gm_has_label_filter(rules, &job.layout) && gm_wrong_label(rules, &job.layout, record));
+    bool dropped = gm_is_dropped(rules, &job.layout, record, at);
     return gm_place(rules, &job.cells.grid, sample->x, sample->y, sample->z, sample->value, dropped);
 }

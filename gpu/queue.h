@@ -40,6 +40,7 @@ void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, siz
 void gpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
 void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
 const uint32_t *gpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
+void gpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
 void gpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope);
 
 GM_END_C

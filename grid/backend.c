@@ -205,6 +205,12 @@ const uint32_t *gm_select(gm_queue *queue, const uint8_t *flags, size_t size, si
     return gm_queue_ok(queue) && size ? queue->backend->driver->select(queue, flags, size, selected) : NULL;
 }
 
+void gm_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count)
+{
+    if (gm_queue_ok(queue) && count && cell_count)
+        queue->backend->driver->sort(queue, cells, keys, count, cell_count);
+}
+
 void gm_print(gm_queue *queue, const gm_table *table, gm_rope *rope)
 {
     if (gm_queue_ok(queue) && table->items)

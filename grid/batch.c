@@ -50,7 +50,7 @@ static bool submit_chunk(gm_batch *batch, gm_error *err)
     if (batch->chunk_used % stride)
         return gm_fail(err, GM_BAD_INPUT, "the body ends inside point %" PRIu64 ", after %zu of its %u bytes",
                        batch->received + count + 1, batch->chunk_used % stride, stride);
-    if (batch->plan.automatic) {
+    if (batch->plan.automatic || (batch->plan.planes & GM_PLANE_POINTS)) {
         uint8_t *records = gm_alloc(batch->queue, batch->chunk_used);
         gm_copy(batch->queue, records, batch->chunk, batch->chunk_used);
         kept_chunk kept = {.layout = batch->job.layout, .records = records, .count = count};
@@ -208,6 +208,20 @@ static bool bin_kept_points(gm_batch *batch, gm_box extent, gm_error *err)
     return true;
 }
 
+static gm_sorted sort_kept_points(gm_batch *batch)
+{
+    const gm_geometry *grid = &batch->job.cells.grid;
+    uint32_t *cells = gm_alloc(batch->queue, batch->received * sizeof *cells);
+    uint64_t *keys = gm_alloc(batch->queue, batch->received * sizeof *keys);
+    const kept_chunk *kept = (const kept_chunk *)batch->kept.bytes;
+    for (size_t i = 0, done = 0; keys && i < batch->kept.size / sizeof *kept; done += kept[i++].count)
+        GM_RUN(batch->queue, list_values, (uint32_t)kept[i].count, 1, .layout = kept[i].layout,
+               .rules = batch->job.rules, .grid = *grid, .records = kept[i].records, .cells = cells + done,
+               .keys = keys + done);
+    gm_sort(batch->queue, cells, keys, batch->received, (uint32_t)gm_cell_count(grid));
+    return (gm_sorted){cells, keys, batch->received};
+}
+
 bool gm_batch_finish(gm_batch *batch, gm_cells *cells, gm_point_counts *counts, gm_error *err)
 {
     if (!submit_chunk(batch, err) || !read_counts(batch, counts, err))
@@ -216,6 +230,8 @@ bool gm_batch_finish(gm_batch *batch, gm_cells *cells, gm_point_counts *counts, 
         !(bin_kept_points(batch, counts->outside_extent, err) && read_counts(batch, counts, err)))
         return false;
     *cells = batch->job.cells;
+    if (batch->plan.planes & GM_PLANE_POINTS)
+        cells->points = sort_kept_points(batch);
     return true;
 }
 

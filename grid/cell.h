@@ -111,6 +111,13 @@ typedef enum {
     GM_PLANE_POINTS = 8, /* Every value, for percentiles. */
 } gm_plane;
 
+/* A batch's values as keys, in order of cell and then of value. Those that reached no cell come last. */
+typedef struct {
+    const uint32_t *cells;
+    const uint64_t *keys;
+    size_t count;
+} gm_sorted;
+
 /* A grid's cells by row and then column, in backend memory. A plane that is not kept is NULL. */
 typedef struct {
     gm_geometry grid;
@@ -118,5 +125,6 @@ typedef struct {
     gm_details *details;
     gm_tops *tops;
     gm_estimate *estimates;
+    gm_sorted points;
     double now, variance_growth; /* With estimates: the map's newest stamp, and what a second adds. */
 } gm_cells;

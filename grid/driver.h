@@ -18,6 +18,7 @@ typedef struct {
     void (*run)(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
     void (*reduce)(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
     const uint32_t *(*select)(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
+    void (*sort)(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
     void (*print)(gm_queue *queue, const gm_table *table, gm_rope *rope);
 } gm_driver;
 

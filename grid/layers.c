@@ -1,11 +1,14 @@
 #include "grid/layers.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
-#include "grid/ops.h"
+#include "grid/recipe.h"
 
 #define COLOR_ROLES (GM_ROLE_BIT(GM_RED) | GM_ROLE_BIT(GM_GREEN) | GM_ROLE_BIT(GM_BLUE))
+
+#define TERRAIN(its_recipe) .planes = GM_PLANE_DETAILS, .decimals = 4, .recipe = &(its_recipe)
 
 static const gm_layer table[] = {
     {.name = "count",
@@ -67,6 +70,71 @@ static const gm_layer table[] = {
      .planes = GM_PLANE_ESTIMATES,
      .quantity = GM_AGE,
      .decimals = 4},
+    {.name = "median",
+     .unit = "m",
+     .meaning = "The median height, exact.",
+     .planes = GM_PLANE_POINTS,
+     .decimals = 4,
+     .recipe = &gm_median_recipe},
+    {.name = "p95",
+     .unit = "m",
+     .meaning = "A percentile of the heights, exact. Any from p0 to p100, such as p5 or p99.9.",
+     .planes = GM_PLANE_POINTS,
+     .decimals = 4,
+     .recipe = &gm_percentile_recipe},
+    {.name = "filled",
+     .unit = "m",
+     .meaning = "The top surface, with gaps and the blind spot closed.",
+     TERRAIN(gm_filled_recipe)},
+    {.name = "slope",
+     .unit = "degrees",
+     .meaning = "The tilt of the plane fitted to filled.",
+     .variant = GM_SLOPE,
+     TERRAIN(gm_tilt_recipe)},
+    {.name = "normal_x",
+     .unit = "",
+     .meaning = "The x of the fitted plane's upward unit normal.",
+     .variant = GM_NORMAL_X,
+     TERRAIN(gm_tilt_recipe)},
+    {.name = "normal_y",
+     .unit = "",
+     .meaning = "The y of the fitted plane's upward unit normal.",
+     .variant = GM_NORMAL_Y,
+     TERRAIN(gm_tilt_recipe)},
+    {.name = "normal_z",
+     .unit = "",
+     .meaning = "The z of the fitted plane's upward unit normal.",
+     .variant = GM_NORMAL_Z,
+     TERRAIN(gm_tilt_recipe)},
+    {.name = "roughness",
+     .unit = "m",
+     .meaning = "The RMS distance of filled from the fitted plane.",
+     TERRAIN(gm_roughness_recipe)},
+    {.name = "step",
+     .unit = "m",
+     .meaning = "The tallest ledge in filled within radius; 0 on any plane.",
+     TERRAIN(gm_step_recipe)},
+    {.name = "ground",
+     .unit = "m",
+     .meaning = "The bare surface, also under cars and trees.",
+     TERRAIN(gm_ground_recipe)},
+    {.name = "height", .unit = "m", .meaning = "filled less ground.", TERRAIN(gm_height_recipe)},
+    {.name = "traversability",
+     .unit = "",
+     .meaning = "1 on level ground, falling to 0 at any of the robot's limits.",
+     TERRAIN(gm_traversability_recipe)},
+    {.name = "occupancy",
+     .unit = "",
+     .meaning = "0 free, 100 blocked, -1 unknown.",
+     TERRAIN(gm_occupancy_recipe)},
+    {.name = "distance",
+     .unit = "m",
+     .meaning = "To the nearest blocked cell, exact.",
+     TERRAIN(gm_distance_recipe)},
+    {.name = "cost",
+     .unit = "",
+     .meaning = "Nav2's inflation: 254 blocked, 253 within robot_radius, then down to 0; 255 unknown.",
+     TERRAIN(gm_cost_recipe)},
 };
 
 const gm_layer *gm_layer_table(size_t *count)
@@ -75,9 +143,27 @@ const gm_layer *gm_layer_table(size_t *count)
     return table;
 }
 
+/* p, and a plain decimal from 0 to 100. */
+static bool find_percentile(const char *name, const gm_layer *layer, gm_layer_choice *choice)
+{
+    size_t length = strlen(name);
+    if (length < 2 || length >= sizeof choice->name || !strchr("pP", name[0]) ||
+        strspn(name + 1, "0123456789.") != length - 1)
+        return false;
+    char *end;
+    double percent = strtod(name + 1, &end);
+    if (*end || percent > 100)
+        return false;
+    *choice = (gm_layer_choice){.layer = layer, .percent = percent};
+    snprintf(choice->name, sizeof choice->name, "p%s", name + 1);
+    return true;
+}
+
 bool gm_layer_find(const char *name, gm_layer_choice *choice)
 {
     for (size_t i = 0; i < GM_COUNT_OF(table); i++) {
+        if (table[i].recipe == &gm_percentile_recipe && find_percentile(name, &table[i], choice))
+            return true;
         if (strcasecmp(table[i].name, name) == 0) {
             *choice = (gm_layer_choice){.layer = &table[i]};
             snprintf(choice->name, sizeof choice->name, "%s", table[i].name);
@@ -101,6 +187,14 @@ unsigned gm_layer_roles(const gm_layer_list *layers)
     for (size_t i = 0; i < layers->count; i++)
         roles |= layers->items[i].layer->roles;
     return roles;
+}
+
+unsigned gm_layer_options(const gm_layer_list *layers)
+{
+    unsigned options = 0;
+    for (size_t i = 0; i < layers->count; i++)
+        options |= layers->items[i].layer->recipe ? layers->items[i].layer->recipe->options : 0;
+    return options;
 }
 
 bool gm_layers_are_local(const gm_layer_list *layers)

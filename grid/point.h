@@ -78,6 +78,15 @@ GM_INLINE bool gm_wrong_label(const gm_rules *rules, const gm_layout *layout, co
              (is_last && (rules->returns & GM_LAST_RETURN)));
 }
 
+/* The verdict of the filters in the points' frame. */
+GM_INLINE bool gm_is_dropped(const gm_rules *rules, const gm_layout *layout, const uint8_t *record,
+                             const double at[3])
+{
+    return (rules->has_range && gm_out_of_range(rules, at[0], at[1], at[2])) ||
+           (rules->has_exclude && gm_excluded(rules, at[0], at[1], at[2])) ||
+           (gm_has_label_filter(rules, layout) && gm_wrong_label(rules, layout, record));
+}
+
 /* The cell's index, or why there is none. x, y, z are in the map's frame, where a coordinate that was not
  * finite before the pose still is not. `dropped` is the verdict of the filters in the points' frame. */
 GM_INLINE int32_t gm_place(const gm_rules *rules, const gm_geometry *grid, double x, double y, double z,

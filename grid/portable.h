@@ -13,6 +13,15 @@
 #define GM_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
+#define GM_PRAGMA(text) _Pragma(#text)
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define GM_UNROLL(count) GM_PRAGMA(unroll count)
+#elif defined(__CUDACC__)
+#define GM_UNROLL(count)
+#else
+#define GM_UNROLL(count) GM_PRAGMA(GCC unroll count)
+#endif
+
 #ifdef __cplusplus
 #define GM_BEGIN_C extern "C" {
 #define GM_END_C }

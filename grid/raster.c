@@ -1,20 +1,38 @@
 #include "grid/raster.h"
 
-#include "grid/ops.h"
+#include "grid/recipe.h"
 
 /* Fine enough for nine decimals, and exact for nearly any layer. */
 #define SUMMARY_TICKS 0x1p32
 
-static void compute_bands(const gm_layer_source *source, gm_raster *raster)
+static const double *crop(gm_queue *queue, const double *values, const gm_geometry *grid,
+                          const gm_geometry *area)
 {
+    if (gm_cell_count(area) == gm_cell_count(grid))
+        return values;
+    double *part = gm_alloc(queue, gm_cell_count(area) * sizeof *part);
+    GM_RUN(queue, crop, area->width, area->height, .from = values, .grid = *grid, .area = *area, .to = part);
+    return part;
+}
+
+static void compute_bands(const gm_layer_source *source, const gm_layer_list *layers, gm_raster *raster)
+{
+    gm_workbench bench = gm_workbench_for(raster->queue, source, layers);
     gm_read_quantities_args read = {.cells = source->cells, .area = raster->grid};
     for (size_t i = 0; i < raster->band_count; i++) {
         gm_band *band = &raster->bands[i];
-        band->values = gm_alloc(raster->queue, gm_cell_count(&raster->grid) * sizeof(double));
-        read.outputs[read.count] = band->values;
-        read.quantities[read.count++] = (uint8_t)band->choice.layer->quantity;
+        const gm_layer *layer = band->choice.layer;
+        if (layer->recipe) {
+            band->values = crop(raster->queue, layer->recipe->make(&bench, &band->choice),
+                                &source->cells.grid, &raster->grid);
+            continue;
+        }
+        band->values = read.outputs[read.count] =
+            gm_alloc(raster->queue, gm_cell_count(&raster->grid) * sizeof(double));
+        read.quantities[read.count++] = (uint8_t)layer->quantity;
     }
-    gm_run(raster->queue, GM_OP_read_quantities, &read, raster->grid.width, raster->grid.height);
+    if (read.count)
+        gm_run(raster->queue, GM_OP_read_quantities, &read, raster->grid.width, raster->grid.height);
 }
 
 static gm_summary summarise(const gm_raster *raster, gm_reduction array, gm_stats stats)
@@ -49,10 +67,12 @@ static void summarise_bands(gm_raster *raster)
 bool gm_raster_compute(gm_queue *queue, const gm_layer_source *source, const gm_geometry *area,
                        const gm_layer_list *layers, gm_raster *raster, gm_error *err)
 {
+    if (!gm_terrain_check(&source->terrain, gm_layer_options(layers), area->resolution, err))
+        return false;
     *raster = (gm_raster){.queue = queue, .grid = *area, .band_count = layers->count};
     for (size_t i = 0; i < layers->count; i++)
         raster->bands[i].choice = layers->items[i];
-    compute_bands(source, raster);
+    compute_bands(source, layers, raster);
     if (!layers->values_only)
         summarise_bands(raster);
     return gm_wait(queue, err);

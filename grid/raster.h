@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     gm_layer_choice choice;
-    double *values; /* In backend memory, by row and then column, null where empty. */
+    const double *values; /* In backend memory, by row and then column, null where empty. */
     gm_summary summary;
 } gm_band;
 

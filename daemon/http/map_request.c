@@ -25,7 +25,9 @@ bool map_request_begin(http_request *request, unsigned kinds, const gm_option *t
     if (!self->map)
         return false;
     gm_settings_source source = {kinds, &request->query, map_settings(self->map), {table, &self->options}};
-    return gm_settings_read(&self->pipeline.settings, &source, request->service->config, err);
+    return gm_settings_read(&self->pipeline.settings, &source, request->service->config, err) &&
+           gm_settings_check_terrain(&self->pipeline.settings, &request->query,
+                                     map_current_head(self->map).window.resolution, err);
 }
 
 bool map_request_open_queue(http_request *request, gm_error *err)
@@ -45,7 +47,8 @@ bool map_request_take_json(http_request *request, const char *bytes, size_t size
 bool map_request_compute(map_request *self, gm_error *err)
 {
     http_pipeline *pipeline = &self->pipeline;
-    const map_reading *reading = &self->reading;
+    map_reading *reading = &self->reading;
+    reading->source.terrain = pipeline->settings.terrain;
     if (!gm_raster_compute(pipeline->queue, &reading->source, &reading->area, reading->layers,
                            &pipeline->raster, err))
         return false;

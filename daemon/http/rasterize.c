@@ -18,7 +18,8 @@ static bool begin(http_request *request, gm_error *err)
                                  .own = &request->query};
     if (!gm_settings_read(settings, &source, config, err) ||
         !gm_grid_settle(&settings->grid, config->max_cells, &plan.grid, err) ||
-        !http_pipeline_open(request, err))
+        !http_pipeline_open(request, err) ||
+        !gm_settings_check_terrain(settings, &request->query, plan.grid.resolution, err))
         return false;
     if (gm_layer_planes(&settings->output.layers) & GM_PLANE_ESTIMATES)
         return gm_fail(err, GM_BAD_INPUT,
@@ -38,7 +39,7 @@ static bool finish(http_request *request, gm_error *err)
     if (!http_pipeline_finish_points(request, err))
         return false;
     gm_geometry area;
-    gm_layer_source source = {.cells = self->cells};
+    gm_layer_source source = {.cells = self->cells, .terrain = self->settings.terrain};
     memcpy(source.origin, self->settings.rules.origin, sizeof source.origin);
     return area_of(&self->cells.grid, output, &area, err) &&
            gm_raster_compute(self->queue, &source, &area, &output->layers, &self->raster, err) &&

@@ -88,8 +88,10 @@ static bool read_locked(gm_map *map, gm_queue *queue, map_reading *reading, gm_e
     gm_geometry grid = grid_to_gather(map, reading);
     gm_cells *cells = &reading->source.cells;
     reading->head = map->head;
+    /* Terrain is made from the fused heights. */
+    bool with_estimates = reading->since || !gm_layers_are_local(reading->layers);
     *cells = gm_cells_alloc(queue, &grid,
-                            gm_layer_planes(reading->layers) | (reading->since ? GM_PLANE_ESTIMATES : 0));
+                            gm_layer_planes(reading->layers) | (with_estimates ? GM_PLANE_ESTIMATES : 0));
     cells->now = map->head.now;
     cells->variance_growth = map->settings.map.variance_growth;
     memcpy(reading->source.origin, map->head.origin, sizeof reading->source.origin);

@@ -17,6 +17,19 @@ GM_INLINE void gm_to_centers(const gm_to_centers_args *args, uint32_t i, GM_UNUS
     args->ys[i] = grid->anchor_y + ((double)grid->row + args->ys[i] + 0.5) * grid->resolution;
 }
 
+/* Copies the part of a layer that lies in an area of its grid. */
+typedef struct {
+    const double *from;
+    gm_geometry grid, area;
+    double *to;
+} gm_crop_args;
+
+GM_INLINE void gm_crop(const gm_crop_args *args, uint32_t col, uint32_t row)
+{
+    args->to[(size_t)row * args->area.width + col] =
+        args->from[gm_index_in(&args->grid, args->area.col + col, args->area.row + row)];
+}
+
 /* Copies a layer with the highest y first, as float32 or float64. */
 typedef struct {
     const double *from;

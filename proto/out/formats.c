@@ -16,6 +16,7 @@ static const gm_output_format formats[] = {
     {"geotiff", "image/tiff; application=geotiff", STANDARD_LAYERS, gm_encode_geotiff, NULL, true},
     {"text", "text/plain; charset=utf-8", "max", gm_encode_text, gm_settle_text, false},
     {"csv", "text/csv", STANDARD_LAYERS, gm_encode_csv, NULL, true},
+    {"nav2", "application/x-tar", "occupancy", gm_encode_nav2, gm_settle_nav2, true},
 };
 
 bool gm_parse_output_format(const char *text, const gm_output_format **format, gm_error *err)

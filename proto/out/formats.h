@@ -9,10 +9,12 @@ bool gm_encode_summary(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_csv(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_geotiff(const gm_answer *answer, gm_rope *body, gm_error *err);
+bool gm_encode_nav2(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_png(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_text(const gm_answer *answer, gm_rope *body, gm_error *err);
 
 bool gm_parse_output_format(const char *text, const gm_output_format **format, gm_error *err);
+bool gm_settle_nav2(gm_output_options *options, gm_error *err);
 bool gm_settle_png(gm_output_options *options, gm_error *err);
 bool gm_settle_text(gm_output_options *options, gm_error *err);
 

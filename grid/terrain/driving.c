@@ -1,0 +1,155 @@
+/* The recipes from the robot's limits to its costs. */
+#include "grid/terrain/steps.h"
+
+#define DRIVING_BITS                                                                                         \
+    (GM_RELIEF_BITS | GM_TERRAIN_BIT(max_slope) | GM_TERRAIN_BIT(max_roughness) |                            \
+     GM_TERRAIN_BIT(robot_height))
+#define COST_BITS                                                                                            \
+    (DRIVING_BITS | GM_TERRAIN_BIT(robot_radius) | GM_TERRAIN_BIT(inflation_radius) |                        \
+     GM_TERRAIN_BIT(cost_scaling_factor))
+
+/* By bisection, as libm's tan may round differently on another machine. */
+static double gradient_of(double degrees)
+{
+    double low = 0, high = 0x1p20;
+    for (int i = 0; i < 72; i++) {
+        double middle = (low + high) / 2;
+        *(gm_atan_degrees(middle) < degrees ? &low : &high) = middle;
+    }
+    return high;
+}
+
+static double *find_strain(gm_workbench *bench, const double *floors, const float *standing)
+{
+    const gm_terrain_options *options = &bench->source->terrain;
+    double resolution = bench->source->cells.grid.resolution, max_gradient = gradient_of(options->max_slope);
+    /* A diagonal ledge rises along both axes, so the baseline is 1.5 times what a straight one needs. */
+    int baseline = (int)fmin(ceil(0.75 * options->max_step / max_gradient / resolution), GM_MAX_REACH);
+    gm_relief relief = gm_fit_relief(bench, floors);
+    double *strains = gm_new_values(bench);
+    GM_RUN(bench->queue, find_strain, bench->width, bench->height,
+           .source = {floors, GM_MAX(baseline, GM_LEDGE_REACH)}, .east = relief.east, .north = relief.north,
+           .roughness = relief.roughness, .standing = standing, .baseline = baseline,
+           .resolution = resolution, .max_gradient = max_gradient, .max_step = options->max_step,
+           .max_roughness = options->max_roughness, .strains = strains);
+    gm_free(bench->queue, relief.east);
+    gm_free(bench->queue, relief.north);
+    gm_free(bench->queue, relief.roughness);
+
+    gm_disc disc;
+    const gm_fit *plane = gm_start_plane(bench, &disc);
+    if (plane)
+        GM_RUN(bench->queue, strain_disc, disc.width, disc.height, .disc = disc, .plane = plane,
+               .width = bench->width, .max_rise = max_gradient * resolution, .strains = strains);
+    return strains;
+}
+
+static const uint8_t *find_hidden(gm_workbench *bench, const double *seen, const double *floors)
+{
+    const gm_terrain_options *options = &bench->source->terrain;
+    uint8_t *hidden = gm_alloc_zeroed(bench->queue, bench->cells);
+    if (options->fill == 0 && options->start_radius == 0)
+        return hidden;
+    double sensor[2];
+    gm_locate_sensor(bench, sensor);
+    uint8_t *marks = gm_alloc(bench->queue, bench->cells);
+    GM_RUN(bench->queue, mark_cells, bench->cells, 1, .strains = bench->strains, .seen = seen,
+           .marks = marks);
+    GM_RUN(bench->queue, cast_shadows, GM_MAX(bench->width, bench->height), 4, .marks = marks,
+           .floors = floors, .tops = bench->tops, .width = bench->width, .height = bench->height,
+           .col = floor(sensor[0] + 0.5), .row = floor(sensor[1] + 0.5), .z = bench->source->origin[2],
+           .doubt = options->fill * bench->source->cells.grid.inverse, .hidden = hidden);
+    gm_free(bench->queue, marks);
+    return hidden;
+}
+
+static void need_strains(gm_workbench *bench)
+{
+    if (bench->strains)
+        return;
+    const double *ground = gm_seen_ground(bench);
+    double *seen = gm_new_values(bench);
+    float *standing = gm_alloc(bench->queue, bench->cells * sizeof *standing);
+    GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = bench->source->cells,
+           .tops = bench->tops, .ground = ground, .robot_height = bench->source->terrain.robot_height,
+           .floors = seen, .standing = standing);
+    double *floors = gm_close_gaps(bench, seen, standing);
+    bench->strains = find_strain(bench, floors, standing);
+    gm_pave_start(bench, floors);
+    bench->hidden = find_hidden(bench, seen, floors);
+    gm_free(bench->queue, seen);
+    gm_free(bench->queue, standing);
+    gm_free(bench->queue, floors);
+}
+
+static const double *read_verdict(gm_workbench *bench, bool graded)
+{
+    need_strains(bench);
+    double *values = gm_new_values(bench);
+    GM_RUN(bench->queue, read_verdict, bench->cells, 1, .strains = bench->strains, .hidden = bench->hidden,
+           .graded = graded, .values = values);
+    return values;
+}
+
+static const double *make_traversability(gm_workbench *bench, GM_UNUSED const gm_layer_choice *choice)
+{
+    return read_verdict(bench, true);
+}
+
+static const double *make_occupancy(gm_workbench *bench, GM_UNUSED const gm_layer_choice *choice)
+{
+    if (!bench->occupancy)
+        bench->occupancy = read_verdict(bench, false);
+    return bench->occupancy;
+}
+
+/* Cost alone needs only the short distances. */
+static gm_lines plan_lines(const gm_workbench *bench)
+{
+    const gm_terrain_options *options = &bench->source->terrain;
+    uint32_t longest = GM_MAX(bench->width, bench->height);
+    for (size_t i = 0; i < bench->layers->count; i++)
+        if (bench->layers->items[i].layer->recipe == &gm_distance_recipe)
+            return (gm_lines){bench->width, bench->height, longest, longest};
+    uint32_t reach = (uint32_t)gm_whole_cells(fmax(options->robot_radius, options->inflation_radius),
+                                              bench->source->cells.grid.resolution);
+    return (gm_lines){bench->width, bench->height, reach, GM_MAX(4 * reach, 32)};
+}
+
+static const double *make_distance(gm_workbench *bench, const gm_layer_choice *choice)
+{
+    if (bench->distances)
+        return bench->distances;
+    const double *occupancy = make_occupancy(bench, choice);
+    gm_lines lines = plan_lines(bench);
+    uint32_t *rows_away = gm_alloc(bench->queue, bench->cells * sizeof *rows_away);
+    GM_RUN(bench->queue, scan_columns, lines.width, (uint32_t)gm_divide_up(lines.height, lines.stretch),
+           .lines = lines, .occupancy = occupancy, .rows_away = rows_away);
+
+    uint32_t stretches = (uint32_t)gm_divide_up(lines.width, lines.stretch);
+    uint32_t room = GM_MIN(lines.stretch, lines.width);
+    gm_site *sites = gm_alloc(bench->queue, (size_t)lines.height * stretches * room * sizeof *sites);
+    double *distances = gm_new_values(bench);
+    GM_RUN(bench->queue, scan_rows, stretches, lines.height, .lines = lines, .rows_away = rows_away,
+           .sites = sites, .room = room, .resolution = bench->source->cells.grid.resolution,
+           .distances = distances);
+    gm_free(bench->queue, rows_away);
+    gm_free(bench->queue, sites);
+    return bench->distances = distances;
+}
+
+static const double *make_cost(gm_workbench *bench, const gm_layer_choice *choice)
+{
+    const gm_terrain_options *options = &bench->source->terrain;
+    const double *distances = make_distance(bench, choice);
+    double *costs = gm_new_values(bench);
+    GM_RUN(bench->queue, inflate, bench->cells, 1, .distances = distances, .occupancy = bench->occupancy,
+           .robot_radius = options->robot_radius, .inflation_radius = options->inflation_radius,
+           .scaling = options->cost_scaling_factor, .costs = costs);
+    return costs;
+}
+
+const struct gm_recipe gm_traversability_recipe = {make_traversability, DRIVING_BITS};
+const struct gm_recipe gm_occupancy_recipe = {make_occupancy, DRIVING_BITS};
+const struct gm_recipe gm_distance_recipe = {make_distance, DRIVING_BITS};
+const struct gm_recipe gm_cost_recipe = {make_cost, COST_BITS};

@@ -1,0 +1,150 @@
+/* grid/terrain/driving.h: where a robot can drive. */
+#pragma once
+
+#include "grid/terrain/gaps.h"
+
+enum { GM_FREE = 0, GM_OCCUPIED = 100, GM_UNKNOWN = -1 };
+
+/* A cell's strain is the greatest share of any of the robot's limits that it takes. From 1 it is blocked. */
+typedef struct {
+    gm_near_source source; /* The floor. */
+    const double *east, *north, *roughness;
+    const float *standing;
+    int baseline; /* Over this many cells each way, a ledge that the robot gets over is no steep slope. */
+    double resolution, max_gradient, max_step, max_roughness;
+    double *strains;
+} gm_find_strain_args;
+
+/* One side stands in for the other at an edge. */
+GM_INLINE double gm_rise_across(gm_near near, int east, int north)
+{
+    double here = gm_near_at(near, 0, 0);
+    double back = here - gm_near_at(near, -east, -north), ahead = gm_near_at(near, east, north) - here;
+    return (gm_is_null(back) ? ahead : back) + (gm_is_null(ahead) ? back : ahead);
+}
+
+GM_INLINE void gm_find_strain(const gm_find_strain_args *args, gm_near near, size_t cell)
+{
+    double scale = 1 / (2 * args->baseline * args->resolution);
+    double east = args->east[cell], wide_east = gm_rise_across(near, args->baseline, 0) * scale;
+    double north = args->north[cell], wide_north = gm_rise_across(near, 0, args->baseline) * scale;
+    double gradient =
+        sqrt(gm_lesser(east * east + north * north, wide_east * wide_east + wide_north * wide_north));
+    /* On a slope, the points of a cell span some height with nothing standing there. */
+    double span = gm_lesser(args->max_gradient, gm_greater(0, gradient)) * GM_SQRT2 * args->resolution;
+    double step = gm_greater(gm_ledge(near), args->standing[cell] - span) * (1 / args->max_step);
+    double strain = gm_greater(gm_greater(step, gradient * (1 / args->max_gradient)),
+                               args->roughness[cell] * (1 / args->max_roughness));
+    /* One limit is enough to block a cell, but all must be known to call it free. */
+    bool unknown = gm_is_null(east) & (gm_is_null(gm_near_at(near, 0, 0)) | (step < 1));
+    args->strains[cell] = unknown ? gm_null() : strain;
+}
+
+/* The blind spot is judged as the plane that it is taken for. The seam around it is no real ledge. */
+typedef struct {
+    gm_disc disc;
+    const gm_fit *plane;
+    uint32_t width;
+    double max_rise; /* For each cell. */
+    double *strains;
+} gm_strain_disc_args;
+
+GM_INLINE void gm_strain_disc(const gm_strain_disc_args *args, uint32_t x, uint32_t y)
+{
+    uint32_t col = args->disc.col + x, row = args->disc.row + y;
+    double *strain = &args->strains[(size_t)row * args->width + col];
+    double east = args->plane->east, north = args->plane->north;
+    if (gm_is_null(*strain) && gm_disc_has(&args->disc, col, row))
+        *strain = gm_tidy(sqrt(east * east + north * north) / args->max_rise);
+}
+
+/* What rays need to know of a cell, in a byte, as they read the grid many times over. */
+enum { GM_MARK_KNOWN = 1, GM_MARK_SEEN = 2, GM_MARK_BLOCKED = 4 };
+
+typedef struct {
+    const double *strains, *seen;
+    uint8_t *marks;
+} gm_mark_cells_args;
+
+GM_INLINE void gm_mark_cells(const gm_mark_cells_args *args, uint32_t i, GM_UNUSED uint32_t row)
+{
+    double strain = args->strains[i];
+    args->marks[i] = (uint8_t)(!gm_is_null(strain) * GM_MARK_KNOWN +
+                               !gm_is_null(args->seen[i]) * GM_MARK_SEEN + (strain >= 1) * GM_MARK_BLOCKED);
+}
+
+/* A ray goes from the sensor to each cell of the grid's edge, and flags the cells with no points that lie
+ * under the line of sight over a blocked cell. */
+typedef struct {
+    const uint8_t *marks;
+    const double *floors, *tops;
+    uint32_t width, height;
+    double col, row, z; /* The sensor's cell, which may be far outside, and its height. */
+    double doubt;       /* Ground seen this many cells past an obstacle shows that it hides no more. */
+    uint8_t *hidden;
+} gm_cast_shadows_args;
+
+typedef struct {
+    double horizon; /* The greatest rise for each step from the sensor to an obstacle's top. */
+    double last;    /* The step of the last obstacle. */
+} gm_shadow;
+
+GM_INLINE void gm_shadow_visit(const gm_cast_shadows_args *args, gm_shadow *shadow, int64_t cell,
+                               unsigned mark, double step)
+{
+    const double margin = 0.03;
+    if (shadow->horizon > -HUGE_VAL) {
+        if (mark == (GM_MARK_KNOWN | GM_MARK_SEEN) && step - shadow->last > args->doubt)
+            shadow->horizon = -HUGE_VAL;
+        else if (!(mark & GM_MARK_SEEN) && args->floors[cell] + margin < args->z + shadow->horizon * step)
+            gm_raise_flag(&args->hidden[cell]);
+    }
+    if (mark & GM_MARK_BLOCKED) {
+        double top = mark & GM_MARK_SEEN ? args->tops[cell] : args->floors[cell];
+        shadow->horizon = gm_greater(shadow->horizon, (top - args->z) / step);
+        shadow->last = step;
+    }
+}
+
+GM_INLINE void gm_cast_shadows(const gm_cast_shadows_args *args, uint32_t along, uint32_t edge)
+{
+    bool is_row = edge < 2;
+    if (along >= (is_row ? args->width : args->height))
+        return;
+    double dx = (is_row ? along : edge % 2 * (args->width - 1)) - args->col;
+    double dy = (is_row ? edge % 2 * (args->height - 1) : along) - args->row;
+    /* u is the axis along which the ray moves a whole cell a step, and v the other. */
+    bool by_col = fabs(dx) >= fabs(dy);
+    double du = by_col ? dx : dy, u = by_col ? args->col : args->row, v = by_col ? args->row : args->col;
+    int64_t u_size = by_col ? args->width : args->height, v_size = by_col ? args->height : args->width;
+    int64_t u_stride = by_col ? 1 : args->width, v_stride = by_col ? args->width : 1, sense = du > 0 ? 1 : -1;
+    if (du == 0)
+        return;
+    double drift = (by_col ? dy : dx) / fabs(du),
+           step = gm_greater(1, du > 0 ? -u : u - (double)(u_size - 1));
+    int64_t at = (int64_t)(u + (double)sense * step);
+    gm_shadow shadow = {-HUGE_VAL, 0};
+    for (int64_t left = (int64_t)(fabs(du) - step); left >= 0; left--, at += sense, step++) {
+        int64_t across = (int64_t)floor(v + drift * step + 0.5), cell = at * u_stride + across * v_stride;
+        unsigned mark = (uint64_t)across < (uint64_t)v_size ? args->marks[cell] : 0;
+        if (mark & GM_MARK_KNOWN)
+            gm_shadow_visit(args, &shadow, cell, mark, step);
+    }
+}
+
+typedef struct {
+    const double *strains;
+    const uint8_t *hidden;
+    bool graded; /* Traversability, not occupancy. */
+    double *values;
+} gm_read_verdict_args;
+
+GM_INLINE void gm_read_verdict(const gm_read_verdict_args *args, uint32_t i, GM_UNUSED uint32_t row)
+{
+    double strain = args->strains[i];
+    bool unknown = gm_is_null(strain) | (args->hidden[i] != 0);
+    double known = args->graded  ? gm_greater(0, 1 - strain)
+                   : strain >= 1 ? (double)GM_OCCUPIED
+                                 : (double)GM_FREE;
+    args->values[i] = unknown ? (args->graded ? gm_null() : (double)GM_UNKNOWN) : known;
+}
