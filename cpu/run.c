@@ -25,7 +25,7 @@ typedef struct {
     CPU_VECTORISED(name##_loop, name##_body)
 GM_OPS(DEFINE_LOOP)
 
-enum { TILE_WIDTH = 128, TILE_HEIGHT = 32, TILE_STRIDE = TILE_WIDTH + 2 * GM_MAX_REACH };
+enum { RUN = 16, TILE_WIDTH = 8 * RUN, TILE_HEIGHT = 32, TILE_STRIDE = TILE_WIDTH + 2 * GM_MAX_REACH };
 
 typedef struct {
     size_t col, row, width, height;
@@ -35,21 +35,21 @@ typedef struct {
 /* With nulls for a margin, the loops over a tile need no bounds checks. */
 static void load_tile(const op_run *run, size_t part, tile *into)
 {
-    const gm_near_source *source = run->arguments;
-    size_t across = gm_divide_up(run->width, TILE_WIDTH), reach = (size_t)source->reach;
+    const gm_near_job *job = run->arguments;
+    size_t across = gm_divide_up(run->width, TILE_WIDTH), margin = (size_t)job->margin;
     into->col = part % across * TILE_WIDTH;
     into->row = part / across * TILE_HEIGHT;
     into->width = GM_MIN((size_t)TILE_WIDTH, run->width - into->col);
     into->height = GM_MIN((size_t)TILE_HEIGHT, run->height - into->row);
-    size_t span = into->width + 2 * reach, first = reach - GM_MIN(reach, into->col);
-    for (size_t y = 0; y < into->height + 2 * reach; y++) {
+    size_t span = into->width + 2 * margin, first = margin - GM_MIN(margin, into->col);
+    for (size_t y = 0; y < into->height + 2 * margin; y++) {
         double *line = &into->values[y * TILE_STRIDE];
-        size_t row = into->row + y - reach;
-        size_t end = row < run->height ? GM_MIN(span, run->width - into->col + reach) : first;
+        size_t row = into->row + y - margin;
+        size_t end = row < run->height ? GM_MIN(span, run->width - into->col + margin) : first;
         for (size_t x = 0; x < first; x++)
             line[x] = gm_null();
         if (end > first)
-            memcpy(&line[first], &source->values[row * run->width + into->col + first - reach],
+            memcpy(&line[first], &job->from[row * run->width + into->col + first - margin],
                    (end - first) * sizeof *line);
         for (size_t x = end; x < span; x++)
             line[x] = gm_null();
@@ -62,30 +62,47 @@ static void load_tile(const op_run *run, size_t part, tile *into)
 #define INDEPENDENT_PLACES GM_PRAGMA(GCC ivdep)
 #endif
 
-/* A part is a tile. With the commonest reach as a constant, an operation's own loops unroll, and the loop
- * over places vectorises. */
+GM_INLINE bool run_is_empty(const double *values)
+{
+    int64_t known = 0;
+    for (size_t i = 0; i < RUN; i++)
+        known += !gm_is_null(values[i]);
+    return !known;
+}
+
+/* A part is a tile, taken in runs so that empty ones cost little. With the commonest reach as a constant, an
+ * operation's own loops unroll, and the loop over a run vectorises. */
 #define DEFINE_NEAR_LOOP(name)                                                                               \
-    GM_INLINE void name##_tile(const op_run *run, const tile *loaded, int reach)                             \
+    GM_INLINE void name##_run(const gm_##name##_args *args, const double *from, size_t first, size_t count)  \
     {                                                                                                        \
-        const gm_##name##_args args = *(const gm_##name##_args *)run->arguments;                             \
-        for (size_t y = 0, width = loaded->width; y < loaded->height; y++) {                                 \
-            const double *line = &loaded->values[(y + reach) * TILE_STRIDE + reach];                         \
-            size_t first = (loaded->row + y) * run->width + loaded->col;                                     \
+        double *to = &args->job.to[first];                                                                   \
+        if (count == RUN && run_is_empty(from)) {                                                            \
+            memcpy(to, from, RUN * sizeof *to);                                                              \
+        } else if (args->job.reach == 1) {                                                                   \
             INDEPENDENT_PLACES                                                                               \
-            for (size_t x = 0; x < width; x++)                                                               \
-                gm_##name(&args, (gm_near){line + x, TILE_STRIDE, reach}, first + x);                        \
+            for (size_t x = 0; x < count; x++) {                                                             \
+                double value = gm_tidy(gm_##name(args, (gm_near){from + x, TILE_STRIDE, 1}, first + x));     \
+                to[x] = gm_is_null(from[x]) ? from[x] : value;                                               \
+            }                                                                                                \
+        } else {                                                                                             \
+            for (size_t x = 0; x < count; x++) {                                                             \
+                gm_near near = {from + x, TILE_STRIDE, args->job.reach};                                     \
+                to[x] = gm_is_null(from[x]) ? from[x] : gm_tidy(gm_##name(args, near, first + x));           \
+            }                                                                                                \
         }                                                                                                    \
     }                                                                                                        \
     GM_INLINE void name##_body(void *context, size_t part)                                                   \
     {                                                                                                        \
         const op_run *run = context;                                                                         \
-        int reach = ((const gm_##name##_args *)run->arguments)->source.reach;                                \
+        const gm_##name##_args args = *(const gm_##name##_args *)run->arguments;                             \
+        size_t margin = (size_t)args.job.margin;                                                             \
         tile loaded;                                                                                         \
         load_tile(run, part, &loaded);                                                                       \
-        if (reach == 1)                                                                                      \
-            name##_tile(run, &loaded, 1);                                                                    \
-        else                                                                                                 \
-            name##_tile(run, &loaded, reach);                                                                \
+        for (size_t y = 0; y < loaded.height; y++)                                                           \
+            for (size_t x = 0; x < loaded.width; x += RUN)                                                   \
+                name##_run(&args, &loaded.values[(y + margin) * TILE_STRIDE + x + margin],                   \
+                           (loaded.row + y) * run->width + loaded.col + x,                                   \
+                           GM_MIN((size_t)RUN, loaded.width - x));                                           \
     }                                                                                                        \
     CPU_VECTORISED(name##_loop, name##_body)
 GM_NEAR_OPS(DEFINE_NEAR_LOOP)

@@ -14,27 +14,27 @@ GM_OPS(DEFINE_KERNEL)
 
 enum { TILE_WIDTH = GPU_WARP, TILE_HEIGHT = GPU_BLOCK / GPU_WARP, SHARED_WITHOUT_ASKING = 48 << 10 };
 
-static size_t tile_bytes(int reach)
+static size_t tile_bytes(int margin)
 {
-    return sizeof(double) * (TILE_WIDTH + 2 * reach) * (TILE_HEIGHT + 2 * reach);
+    return sizeof(double) * (TILE_WIDTH + 2 * margin) * (TILE_HEIGHT + 2 * margin);
 }
 
 /* A block copies its tile and a margin to shared memory, a warp to a row. Every thread must call, also those
  * beyond the grid, for which it returns false. */
-static __device__ __forceinline__ bool load_tile(gm_near_source source, uint32_t width, uint32_t height,
+static __device__ __forceinline__ bool load_tile(gm_near_job job, uint32_t width, uint32_t height,
                                                  gm_near *near, size_t *cell)
 {
     extern __shared__ double tile[];
-    gm_sheet sheet = {source.values, width, height};
+    gm_sheet sheet = {job.from, width, height};
     uint32_t across = (width + TILE_WIDTH - 1) / TILE_WIDTH;
     int64_t col = (int64_t)(blockIdx.x % across) * TILE_WIDTH,
             row = (int64_t)(blockIdx.x / across) * TILE_HEIGHT;
-    int reach = source.reach, stride = TILE_WIDTH + 2 * reach;
-    for (int y = threadIdx.y; y < TILE_HEIGHT + 2 * reach; y += TILE_HEIGHT)
+    int margin = job.margin, stride = TILE_WIDTH + 2 * margin;
+    for (int y = threadIdx.y; y < TILE_HEIGHT + 2 * margin; y += TILE_HEIGHT)
         for (int x = threadIdx.x; x < stride; x += TILE_WIDTH)
-            tile[y * stride + x] = gm_sheet_at(sheet, col + x - reach, row + y - reach);
+            tile[y * stride + x] = gm_sheet_at(sheet, col + x - margin, row + y - margin);
     __syncthreads();
-    *near = {&tile[(threadIdx.y + reach) * stride + threadIdx.x + reach], stride, reach};
+    *near = {&tile[(threadIdx.y + margin) * stride + threadIdx.x + margin], stride, job.reach};
     *cell = (row + threadIdx.y) * width + col + threadIdx.x;
     return gm_within(col + threadIdx.x, row + threadIdx.y, width, height);
 }
@@ -45,8 +45,9 @@ static __device__ __forceinline__ bool load_tile(gm_near_source source, uint32_t
     {                                                                                                        \
         gm_near near;                                                                                        \
         size_t cell;                                                                                         \
-        if (load_tile(args.source, width, height, &near, &cell))                                             \
-            gm_##name(&args, near, cell);                                                                    \
+        if (load_tile(args.job, width, height, &near, &cell))                                                \
+            args.job.to[cell] =                                                                              \
+                gm_is_null(*near.center) ? gm_null() : gm_tidy(gm_##name(&args, near, cell));                \
     }
 GM_NEAR_OPS(DEFINE_NEAR_KERNEL)
 
@@ -57,7 +58,7 @@ static const void *const kernels[GM_OP_COUNT] = {GM_OPS(KERNEL_ROW) GM_NEAR_OPS(
 static cudaError_t launch_near(const gpu_queue *queue, int op, const void *arguments, uint32_t width,
                                uint32_t height)
 {
-    size_t shared = tile_bytes(((const gm_near_source *)arguments)->reach);
+    size_t shared = tile_bytes(((const gm_near_job *)arguments)->margin);
     /* Always the same amount, as other threads launch the same kernel. */
     if (shared > SHARED_WITHOUT_ASKING)
         if (cudaError_t status = cudaFuncSetAttribute(

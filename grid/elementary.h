@@ -20,10 +20,11 @@ GM_INLINE double gm_atan_degrees(double x)
 /* e to the -x, for 0 <= x <= 8. */
 GM_INLINE double gm_decay(double x)
 {
-    double small = x / 32, sum = 1;
-    for (int term = 12; term > 0; term--)
-        sum = 1 - small * (1.0 / term) * sum;
-    for (int i = 0; i < 5; i++)
+    /* The series in pairs of terms, which a processor works on side by side. */
+    double a = x * (-1.0 / 256), b = a * a;
+    double sum = (1 + a) + b * (1.0 / 2 + a * (1.0 / 6)) +
+                 b * b * ((1.0 / 24 + a * (1.0 / 120)) + b * (1.0 / 720 + a * (1.0 / 5040)));
+    for (int i = 0; i < 8; i++)
         sum *= sum;
     return sum;
 }

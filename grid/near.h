@@ -6,11 +6,13 @@
 /* A tile with this margin fits the shared memory of every GPU that is supported. */
 enum { GM_MAX_REACH = 32 };
 
-/* The first member of such an operation's arguments, named `source`. */
+/* The first member of such an operation's arguments, named `job`. Where `from` is null, `to` is too. */
 typedef struct {
-    const double *values;
-    int reach; /* How many cells it looks each way, up to GM_MAX_REACH. */
-} gm_near_source;
+    const double *from;
+    double *to;
+    int reach;  /* How many cells its loops look each way. */
+    int margin; /* How many it may look at all: from `reach` up to GM_MAX_REACH. */
+} gm_near_job;
 
 /* A cell in a copy of its surroundings, which is null beyond the grid. */
 typedef struct {

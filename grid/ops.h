@@ -3,8 +3,8 @@
  * An operation NAME is a struct gm_NAME_args and an inline function gm_NAME(args, col, row), which is called
  * once for each place, in any order. `grain` is how many places are worth handing to a CPU thread.
  *
- * An operation on a neighbourhood is called as gm_NAME(args, near, cell), and sees one layer through a tile
- * (grid/near.h): in shared memory on a GPU, and on the stack on a CPU. It writes only to its own cell. */
+ * An operation on a neighbourhood is called as gm_NAME(args, near, cell), and returns that cell's value. It
+ * sees one layer through a tile (grid/near.h): in shared memory on a GPU, and on the stack on a CPU. */
 #pragma once
 
 #include "grid/backend.h"
@@ -45,23 +45,25 @@
     OP(grow_ground, 16384)      \
     OP(level_blocks, 2048)      \
     OP(settle_ground, 16384)    \
-    OP(bridge_gaps, 16384)      \
+    OP(start_filling, 65536)    \
+    OP(bridge_gaps, 2048)       \
     OP(sum_disc, 256)           \
     OP(fit_disc, 1)             \
     OP(pave_disc, 32768)        \
     OP(strain_disc, 32768)      \
-    OP(read_tilt, 16384)        \
     OP(subtract, 65536)         \
     OP(mark_cells, 65536)       \
     OP(cast_shadows, 128)       \
     OP(read_verdict, 65536)     \
-    OP(scan_columns, 128)       \
-    OP(scan_rows, 64)           \
-    OP(inflate, 32768)
+    OP(spread_columns, 32768)   \
+    OP(scan_rows, 32)           \
+    OP(inflate, 16384)
 
 #define GM_NEAR_OPS(OP)         \
     OP(drop_ghosts)             \
-    OP(fit_planes)              \
+    OP(find_slope)              \
+    OP(find_normal)             \
+    OP(find_roughness)          \
     OP(find_ledges)             \
     OP(find_greatest)           \
     OP(find_strain)

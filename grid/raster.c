@@ -15,9 +15,9 @@ static const double *crop(gm_queue *queue, const double *values, const gm_geomet
     return part;
 }
 
-static void compute_bands(const gm_layer_source *source, const gm_layer_list *layers, gm_raster *raster)
+static void compute_bands(const gm_layer_source *source, gm_raster *raster)
 {
-    gm_workbench bench = gm_workbench_for(raster->queue, source, layers);
+    gm_workbench bench = gm_workbench_for(raster->queue, source);
     gm_read_quantities_args read = {.cells = source->cells, .area = raster->grid};
     for (size_t i = 0; i < raster->band_count; i++) {
         gm_band *band = &raster->bands[i];
@@ -72,7 +72,7 @@ bool gm_raster_compute(gm_queue *queue, const gm_layer_source *source, const gm_
     *raster = (gm_raster){.queue = queue, .grid = *area, .band_count = layers->count};
     for (size_t i = 0; i < layers->count; i++)
         raster->bands[i].choice = layers->items[i];
-    compute_bands(source, layers, raster);
+    compute_bands(source, raster);
     if (!layers->values_only)
         summarise_bands(raster);
     return gm_wait(queue, err);

@@ -1,11 +1,10 @@
 #include "grid/recipe.h"
 
-gm_workbench gm_workbench_for(gm_queue *queue, const gm_layer_source *source, const gm_layer_list *layers)
+gm_workbench gm_workbench_for(gm_queue *queue, const gm_layer_source *source)
 {
     const gm_geometry *grid = &source->cells.grid;
     return (gm_workbench){.queue = queue,
                           .source = source,
-                          .layers = layers,
                           .width = grid->width,
                           .height = grid->height,
                           .cells = (uint32_t)gm_cell_count(grid)};

@@ -4,22 +4,15 @@
 #include "grid/layers.h"
 #include "grid/ops.h"
 
-/* A surface's planes: the rise for each unit of x and y, and the roughness about them. */
-typedef struct {
-    double *east, *north, *roughness;
-} gm_relief;
-
 /* One request's work. A step is NULL until a layer needs it, and is then kept for the others. */
 typedef struct {
     gm_queue *queue;
     const gm_layer_source *source;
-    const gm_layer_list *layers;
     uint32_t width, height, cells;
 
     double *tops, *lows;
     const double *seen_ground, *ground, *filled;
     const gm_fit *start_plane;
-    gm_relief relief;
     const double *strains, *occupancy, *distances;
     const uint8_t *hidden;
 } gm_workbench;
@@ -34,9 +27,9 @@ struct gm_recipe {
 
 extern const struct gm_recipe gm_percentile_recipe, gm_median_recipe;
 extern const struct gm_recipe gm_filled_recipe, gm_ground_recipe, gm_height_recipe;
-extern const struct gm_recipe gm_tilt_recipe, gm_roughness_recipe, gm_step_recipe;
+extern const struct gm_recipe gm_slope_recipe, gm_normal_recipe, gm_roughness_recipe, gm_step_recipe;
 extern const struct gm_recipe gm_traversability_recipe, gm_occupancy_recipe, gm_distance_recipe,
     gm_cost_recipe;
 
-gm_workbench gm_workbench_for(gm_queue *queue, const gm_layer_source *source, const gm_layer_list *layers);
+gm_workbench gm_workbench_for(gm_queue *queue, const gm_layer_source *source);
 double *gm_new_values(const gm_workbench *bench);

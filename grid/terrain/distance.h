@@ -1,52 +1,42 @@
 /* grid/terrain/distance.h: the exact distance to the nearest blocked cell, and Nav2's cost of it.
  *
- * This is Meijster's two passes, along columns and then along rows. Where only distances up to some reach
- * matter, each line is cut into stretches that work apart, which gives a GPU enough threads. */
+ * This is Meijster's two passes, along columns and then along rows. Cost needs only short distances, for
+ * which each cell searches its row itself: that spares the unknown cells, and gives a GPU enough threads. */
 #pragma once
 
 #include "grid/terrain/driving.h"
 
+/* For each cell, `far` less the rows to the nearest blocked cell of its column; 0 if there is none nearer. */
 typedef struct {
-    uint32_t width, height;
-    uint32_t reach, stretch; /* In cells. */
-} gm_lines;
+    uint32_t *nearness;
+    uint32_t width, height, far;
+} gm_columns;
 
-/* A stretch, and the cells within reach of it. The ends are outside. */
+/* Each blocked cell writes the rows that it is the nearest to, so no two threads meet. */
 typedef struct {
-    int64_t first, end, from, to;
-} gm_stretch;
+    gm_columns columns; /* Zeros at first. */
+    const double *occupancy;
+} gm_spread_columns_args;
 
-GM_INLINE gm_stretch gm_stretch_of(const gm_lines *lines, uint32_t index, int64_t length)
+GM_INLINE void gm_spread_along(const gm_spread_columns_args *args, int64_t cell, int64_t stride, int64_t room)
 {
-    gm_stretch part;
-    part.first = (int64_t)index * lines->stretch;
-    part.end = GM_MIN(part.first + lines->stretch, length);
-    part.from = GM_MAX(part.first - lines->reach, (int64_t)0);
-    part.to = GM_MIN(part.end + lines->reach, length);
-    return part;
+    int64_t far = args->columns.far, most = GM_MIN(room, 2 * far), gap = 1;
+    while (gap <= most && args->occupancy[cell + gap * stride] != GM_OCCUPIED)
+        gap++;
+    /* The lower of two takes the row halfway between them. */
+    int64_t own = gap > most ? most : (gap - (stride < 0)) / 2;
+    for (int64_t step = 1; step <= own && step < far; step++)
+        args->columns.nearness[cell + step * stride] = (uint32_t)(far - step);
 }
 
-/* The rows to the nearest blocked cell of the same column; more than the reach if there is none that near. */
-typedef struct {
-    gm_lines lines;
-    const double *occupancy;
-    uint32_t *rows_away;
-} gm_scan_columns_args;
-
-GM_INLINE void gm_scan_columns(const gm_scan_columns_args *args, uint32_t col, uint32_t index)
+GM_INLINE void gm_spread_columns(const gm_spread_columns_args *args, uint32_t col, uint32_t row)
 {
-    gm_stretch part = gm_stretch_of(&args->lines, index, args->lines.height);
-    int64_t width = args->lines.width, far = (int64_t)args->lines.reach + 1;
-    int64_t below = part.first - far, done = part.first;
-    /* Each blocked cell settles the rows since the last. One more, far beyond the end, settles the rest. */
-    for (int64_t row = part.from; row <= part.to && done < part.end; row++) {
-        if (row < part.to && args->occupancy[row * width + col] != GM_OCCUPIED)
-            continue;
-        int64_t above = row < part.to ? row : row + far;
-        for (; done <= row && done < part.end; done++)
-            args->rows_away[done * width + col] = (uint32_t)GM_MIN(GM_MIN(done - below, above - done), far);
-        below = row;
-    }
+    int64_t width = args->columns.width, cell = row * width + col;
+    if (args->occupancy[cell] != GM_OCCUPIED)
+        return;
+    args->columns.nearness[cell] = args->columns.far;
+    gm_spread_along(args, cell, width, args->columns.height - 1 - row);
+    gm_spread_along(args, cell, -width, row);
 }
 
 /* A column that is the nearest for the cells from `start` on. */
@@ -55,64 +45,92 @@ typedef struct {
 } gm_site;
 
 typedef struct {
-    gm_lines lines;
-    const uint32_t *rows_away;
-    gm_site *sites; /* `room` for each stretch of each row. */
-    uint32_t room;
+    gm_columns columns;
+    gm_site *sites; /* One for each cell. */
     double resolution;
-    double *distances; /* Exact within the reach; beyond it, too great or null. */
+    double *distances; /* Null if nothing is blocked. */
 } gm_scan_rows_args;
 
-GM_INLINE int64_t gm_squared_distance(const uint32_t *rows_away, int64_t site, int64_t col)
+GM_INLINE int64_t gm_squared_distance(const uint32_t *nearness, int64_t far, int64_t site, int64_t col)
 {
-    return (col - site) * (col - site) + (int64_t)rows_away[site] * rows_away[site];
+    return (col - site) * (col - site) + (far - nearness[site]) * (far - nearness[site]);
 }
 
-GM_INLINE void gm_scan_rows(const gm_scan_rows_args *args, uint32_t index, uint32_t row)
+GM_INLINE void gm_scan_rows(const gm_scan_rows_args *args, uint32_t row, GM_UNUSED uint32_t unused)
 {
-    const gm_lines *lines = &args->lines;
-    gm_stretch part = gm_stretch_of(lines, index, lines->width);
-    const uint32_t *away = &args->rows_away[(size_t)row * lines->width];
-    gm_site *sites = &args->sites[(row * gm_divide_up(lines->width, lines->stretch) + index) * args->room];
-    int64_t top = -1;
-    for (int64_t col = part.from; col < part.to; col++) {
-        if (away[col] > lines->reach)
+    int64_t width = args->columns.width, far = args->columns.far, top = -1;
+    const uint32_t *line = &args->columns.nearness[row * width];
+    gm_site *sites = &args->sites[row * width];
+    for (int64_t col = 0; col < width; col++) {
+        if (!line[col])
             continue;
-        while (top >= 0 && gm_squared_distance(away, sites[top].col, sites[top].start) >
-                               gm_squared_distance(away, col, sites[top].start))
+        while (top >= 0 && gm_squared_distance(line, far, sites[top].col, sites[top].start) >
+                               gm_squared_distance(line, far, col, sites[top].start))
             top--;
-        int64_t start = part.first;
+        int64_t start = 0;
         if (top >= 0)
-            start = 1 + (gm_squared_distance(away, col, 0) - gm_squared_distance(away, sites[top].col, 0)) /
+            start = 1 + (gm_squared_distance(line, far, col, 0) -
+                         gm_squared_distance(line, far, sites[top].col, 0)) /
                             (2 * (col - sites[top].col));
-        if (start < part.end) {
+        if (start < width) {
             sites[++top].col = (uint32_t)col;
             sites[top].start = (uint32_t)start;
         }
     }
-    double *distances = &args->distances[(size_t)row * lines->width];
-    int64_t col = part.end - 1;
+    double *distances = &args->distances[row * width];
+    int64_t col = width - 1;
     for (; top >= 0; top--)
         for (gm_site site = sites[top]; col >= site.start; col--)
-            distances[col] = sqrt((double)gm_squared_distance(away, site.col, col)) * args->resolution;
-    for (; col >= part.first; col--)
+            distances[col] = sqrt((double)gm_squared_distance(line, far, site.col, col)) * args->resolution;
+    for (; col >= 0; col--)
         distances[col] = gm_null();
 }
 
+/* Null from `far` cells on. */
+GM_INLINE double gm_short_distance(const gm_columns *columns, int32_t col, uint32_t row)
+{
+    const uint32_t *line = &columns->nearness[(size_t)row * columns->width];
+    int32_t far = (int32_t)columns->far, least = far * far, first = GM_MAX(col - far + 1, 0);
+    /* A few cells more than are needed make whole vectors. */
+    int32_t end = GM_MIN(first + (2 * far + 6) / 8 * 8, (int32_t)columns->width);
+    for (int32_t x = first; x < end; x++) {
+        int32_t rows = far - (int32_t)line[x], squared = (x - col) * (x - col) + rows * rows;
+        least = GM_MIN(least, squared);
+    }
+    return least < far * far ? sqrt((double)least) : gm_null();
+}
+
 typedef struct {
-    const double *distances, *occupancy;
-    double robot_radius, inflation_radius, scaling;
+    const double *occupancy;
+    const double *distances; /* If NULL, they are found from the columns. */
+    gm_columns columns;
+    double resolution, robot_radius, inflation_radius, scaling;
     double *costs;
 } gm_inflate_args;
 
-GM_INLINE void gm_inflate(const gm_inflate_args *args, uint32_t i, GM_UNUSED uint32_t row)
+enum { GM_COST_INSCRIBED = 253, GM_COST_LETHAL = 254, GM_COST_UNKNOWN = 255 };
+
+GM_INLINE double gm_cost_at(const gm_inflate_args *args, double distance)
 {
     /* Three cells of 0.1 are within a radius of 0.3. */
-    double distance = args->distances[i], nearly = distance * (1 - 1e-12);
-    double exponent = gm_lesser(8, gm_greater(0, args->scaling * (distance - args->robot_radius)));
-    double cost = floor(252 * gm_decay(exponent));
-    cost = nearly <= args->inflation_radius ? cost : 0;
-    cost = nearly <= args->robot_radius ? 253 : cost;
-    cost = distance == 0 ? 254 : cost;
-    args->costs[i] = args->occupancy[i] == GM_UNKNOWN ? 255 : cost;
+    double nearly = distance * (1 - 1e-12);
+    if (nearly <= args->robot_radius)
+        return GM_COST_INSCRIBED;
+    if (!(nearly <= args->inflation_radius))
+        return 0;
+    return floor((GM_COST_INSCRIBED - 1) *
+                 gm_decay(gm_lesser(8, args->scaling * (distance - args->robot_radius))));
+}
+
+GM_INLINE void gm_inflate(const gm_inflate_args *args, uint32_t col, uint32_t row)
+{
+    size_t cell = (size_t)row * args->columns.width + col;
+    double occupancy = args->occupancy[cell];
+    if (occupancy != GM_FREE)
+        args->costs[cell] = occupancy == GM_UNKNOWN ? GM_COST_UNKNOWN : GM_COST_LETHAL;
+    else if (args->distances)
+        args->costs[cell] = gm_cost_at(args, args->distances[cell]);
+    else
+        args->costs[cell] =
+            gm_cost_at(args, gm_short_distance(&args->columns, (int32_t)col, row) * args->resolution);
 }

@@ -25,16 +25,12 @@ static double *find_strain(gm_workbench *bench, const double *floors, const floa
     double resolution = bench->source->cells.grid.resolution, max_gradient = gradient_of(options->max_slope);
     /* A diagonal ledge rises along both axes, so the baseline is 1.5 times what a straight one needs. */
     int baseline = (int)fmin(ceil(0.75 * options->max_step / max_gradient / resolution), GM_MAX_REACH);
-    gm_relief relief = gm_fit_relief(bench, floors);
+    int reach = gm_reach_of(bench), margin = GM_MAX(baseline, GM_LEDGE_REACH);
     double *strains = gm_new_values(bench);
     GM_RUN(bench->queue, find_strain, bench->width, bench->height,
-           .source = {floors, GM_MAX(baseline, GM_LEDGE_REACH)}, .east = relief.east, .north = relief.north,
-           .roughness = relief.roughness, .standing = standing, .baseline = baseline,
+           .job = {floors, strains, reach, GM_MAX(reach, margin)}, .standing = standing, .baseline = baseline,
            .resolution = resolution, .max_gradient = max_gradient, .max_step = options->max_step,
-           .max_roughness = options->max_roughness, .strains = strains);
-    gm_free(bench->queue, relief.east);
-    gm_free(bench->queue, relief.north);
-    gm_free(bench->queue, relief.roughness);
+           .max_roughness = options->max_roughness);
 
     gm_disc disc;
     const gm_fit *plane = gm_start_plane(bench, &disc);
@@ -103,49 +99,47 @@ static const double *make_occupancy(gm_workbench *bench, GM_UNUSED const gm_laye
     return bench->occupancy;
 }
 
-/* Cost alone needs only the short distances. */
-static gm_lines plan_lines(const gm_workbench *bench)
+static gm_columns spread_columns(const gm_workbench *bench, const double *occupancy, uint32_t far)
 {
-    const gm_terrain_options *options = &bench->source->terrain;
-    uint32_t longest = GM_MAX(bench->width, bench->height);
-    for (size_t i = 0; i < bench->layers->count; i++)
-        if (bench->layers->items[i].layer->recipe == &gm_distance_recipe)
-            return (gm_lines){bench->width, bench->height, longest, longest};
-    uint32_t reach = (uint32_t)gm_whole_cells(fmax(options->robot_radius, options->inflation_radius),
-                                              bench->source->cells.grid.resolution);
-    return (gm_lines){bench->width, bench->height, reach, GM_MAX(4 * reach, 32)};
+    gm_columns columns = {gm_alloc_zeroed(bench->queue, bench->cells * sizeof(uint32_t)), bench->width,
+                          bench->height, far};
+    GM_RUN(bench->queue, spread_columns, bench->width, bench->height, .columns = columns,
+           .occupancy = occupancy);
+    return columns;
 }
 
 static const double *make_distance(gm_workbench *bench, const gm_layer_choice *choice)
 {
     if (bench->distances)
         return bench->distances;
-    const double *occupancy = make_occupancy(bench, choice);
-    gm_lines lines = plan_lines(bench);
-    uint32_t *rows_away = gm_alloc(bench->queue, bench->cells * sizeof *rows_away);
-    GM_RUN(bench->queue, scan_columns, lines.width, (uint32_t)gm_divide_up(lines.height, lines.stretch),
-           .lines = lines, .occupancy = occupancy, .rows_away = rows_away);
-
-    uint32_t stretches = (uint32_t)gm_divide_up(lines.width, lines.stretch);
-    uint32_t room = GM_MIN(lines.stretch, lines.width);
-    gm_site *sites = gm_alloc(bench->queue, (size_t)lines.height * stretches * room * sizeof *sites);
+    gm_columns columns = spread_columns(bench, make_occupancy(bench, choice), bench->height);
+    gm_site *sites = gm_alloc(bench->queue, bench->cells * sizeof *sites);
     double *distances = gm_new_values(bench);
-    GM_RUN(bench->queue, scan_rows, stretches, lines.height, .lines = lines, .rows_away = rows_away,
-           .sites = sites, .room = room, .resolution = bench->source->cells.grid.resolution,
-           .distances = distances);
-    gm_free(bench->queue, rows_away);
+    GM_RUN(bench->queue, scan_rows, bench->height, 1, .columns = columns, .sites = sites,
+           .resolution = bench->source->cells.grid.resolution, .distances = distances);
+    gm_free(bench->queue, columns.nearness);
     gm_free(bench->queue, sites);
     return bench->distances = distances;
 }
 
 static const double *make_cost(gm_workbench *bench, const gm_layer_choice *choice)
 {
+    enum { LONGEST_SEARCH = 100 }; /* In cells. Beyond it, all the distances are cheaper. */
     const gm_terrain_options *options = &bench->source->terrain;
-    const double *distances = make_distance(bench, choice);
+    const double *occupancy = make_occupancy(bench, choice);
+    double resolution = bench->source->cells.grid.resolution;
+    double reach = gm_whole_cells(fmax(options->robot_radius, options->inflation_radius), resolution);
+    gm_columns columns = {.width = bench->width};
+    if (bench->distances || reach > LONGEST_SEARCH)
+        make_distance(bench, choice);
+    else
+        columns = spread_columns(bench, occupancy, (uint32_t)reach + 1);
     double *costs = gm_new_values(bench);
-    GM_RUN(bench->queue, inflate, bench->cells, 1, .distances = distances, .occupancy = bench->occupancy,
+    GM_RUN(bench->queue, inflate, bench->width, bench->height, .occupancy = occupancy,
+           .distances = bench->distances, .columns = columns, .resolution = resolution,
            .robot_radius = options->robot_radius, .inflation_radius = options->inflation_radius,
            .scaling = options->cost_scaling_factor, .costs = costs);
+    gm_free(bench->queue, columns.nearness);
     return costs;
 }
 

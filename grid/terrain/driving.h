@@ -7,12 +7,10 @@ enum { GM_FREE = 0, GM_OCCUPIED = 100, GM_UNKNOWN = -1 };
 
 /* A cell's strain is the greatest share of any of the robot's limits that it takes. From 1 it is blocked. */
 typedef struct {
-    gm_near_source source; /* The floor. */
-    const double *east, *north, *roughness;
+    gm_near_job job; /* From the floor. */
     const float *standing;
     int baseline; /* Over this many cells each way, a ledge that the robot gets over is no steep slope. */
     double resolution, max_gradient, max_step, max_roughness;
-    double *strains;
 } gm_find_strain_args;
 
 /* One side stands in for the other at an edge. */
@@ -23,21 +21,21 @@ GM_INLINE double gm_rise_across(gm_near near, int east, int north)
     return (gm_is_null(back) ? ahead : back) + (gm_is_null(ahead) ? back : ahead);
 }
 
-GM_INLINE void gm_find_strain(const gm_find_strain_args *args, gm_near near, size_t cell)
+GM_INLINE double gm_find_strain(const gm_find_strain_args *args, gm_near near, size_t cell)
 {
+    gm_relief relief = gm_relief_of(near, 1 / args->resolution);
     double scale = 1 / (2 * args->baseline * args->resolution);
-    double east = args->east[cell], wide_east = gm_rise_across(near, args->baseline, 0) * scale;
-    double north = args->north[cell], wide_north = gm_rise_across(near, 0, args->baseline) * scale;
+    double east = relief.east, wide_east = gm_rise_across(near, args->baseline, 0) * scale;
+    double north = relief.north, wide_north = gm_rise_across(near, 0, args->baseline) * scale;
     double gradient =
         sqrt(gm_lesser(east * east + north * north, wide_east * wide_east + wide_north * wide_north));
     /* On a slope, the points of a cell span some height with nothing standing there. */
     double span = gm_lesser(args->max_gradient, gm_greater(0, gradient)) * GM_SQRT2 * args->resolution;
     double step = gm_greater(gm_ledge(near), args->standing[cell] - span) * (1 / args->max_step);
     double strain = gm_greater(gm_greater(step, gradient * (1 / args->max_gradient)),
-                               args->roughness[cell] * (1 / args->max_roughness));
+                               relief.roughness * (1 / args->max_roughness));
     /* One limit is enough to block a cell, but all must be known to call it free. */
-    bool unknown = gm_is_null(east) & (gm_is_null(gm_near_at(near, 0, 0)) | (step < 1));
-    args->strains[cell] = unknown ? gm_null() : strain;
+    return gm_is_null(east) && step < 1 ? gm_null() : strain;
 }
 
 /* The blind spot is judged as the plane that it is taken for. The seam around it is no real ledge. */
@@ -122,13 +120,17 @@ GM_INLINE void gm_cast_shadows(const gm_cast_shadows_args *args, uint32_t along,
         return;
     double drift = (by_col ? dy : dx) / fabs(du),
            step = gm_greater(1, du > 0 ? -u : u - (double)(u_size - 1));
-    int64_t at = (int64_t)(u + (double)sense * step);
+    /* From where the ray meets the grid, v is in 2^-30ths of a cell. */
+    int64_t across = (int64_t)floor((v + drift * step + 0.5) * 0x1p30), pace = (int64_t)(drift * 0x1p30);
+    int64_t line = (int64_t)(u + (double)sense * step) * u_stride, steps = (int64_t)(fabs(du) - step);
     gm_shadow shadow = {-HUGE_VAL, 0};
-    for (int64_t left = (int64_t)(fabs(du) - step); left >= 0; left--, at += sense, step++) {
-        int64_t across = (int64_t)floor(v + drift * step + 0.5), cell = at * u_stride + across * v_stride;
-        unsigned mark = (uint64_t)across < (uint64_t)v_size ? args->marks[cell] : 0;
-        if (mark & GM_MARK_KNOWN)
-            gm_shadow_visit(args, &shadow, cell, mark, step);
+    for (int64_t i = 0; i <= steps; i++, line += sense * u_stride, across += pace) {
+        if ((uint64_t)across >> 30 >= (uint64_t)v_size)
+            continue;
+        int64_t cell = line + (across >> 30) * v_stride;
+        unsigned mark = args->marks[cell];
+        if (mark & (shadow.horizon > -HUGE_VAL ? GM_MARK_KNOWN : GM_MARK_BLOCKED))
+            gm_shadow_visit(args, &shadow, cell, mark, step + (double)i);
     }
 }
 

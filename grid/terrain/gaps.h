@@ -4,9 +4,24 @@
 #include "grid/terrain/options.h"
 #include "grid/terrain/shape.h"
 
+typedef struct {
+    const double *seen;
+    double *filled;
+    uint8_t *has_points;
+} gm_start_filling_args;
+
+GM_INLINE void gm_start_filling(const gm_start_filling_args *args, uint32_t i, GM_UNUSED uint32_t row)
+{
+    double z = args->seen[i];
+    args->filled[i] = z;
+    args->has_points[i] = !gm_is_null(z);
+}
+
 /* Closes the gaps along one direction. The cell before a gap writes all of it, so no two threads meet. */
 typedef struct {
     gm_sheet seen;
+    const uint8_t *has_points;
+    const uint32_t *starts; /* The cells that have. */
     int east, north;
     int longest;   /* In steps. */
     int step_cost; /* A step's length in whole units, to compare directions by. */
@@ -44,21 +59,22 @@ GM_INLINE bool gm_is_cliff(const gm_bridge_gaps_args *args, int64_t col, int64_t
            gm_unexplained(rise, before, after) > gm_greater(args->max_step, fabs(rise) / 2);
 }
 
-GM_INLINE void gm_bridge_gaps(const gm_bridge_gaps_args *args, uint32_t x, uint32_t y)
+GM_INLINE void gm_bridge_gaps(const gm_bridge_gaps_args *args, uint32_t i, GM_UNUSED uint32_t unused)
 {
-    int64_t col = x, row = y, first = row * args->seen.width + col;
-    double from = args->seen.values[first], to;
-    if (gm_is_null(from))
-        return;
-    int steps = 0;
-    do {
+    uint32_t index = args->starts[i], width = args->seen.width;
+    int64_t first = index, col = index % width, row = index / width, most = args->longest + 1;
+    int64_t stride = (int64_t)args->north * width + args->east;
+    if (args->east)
+        most = GM_MIN(most, args->east > 0 ? width - 1 - col : col);
+    if (args->north)
+        most = GM_MIN(most, args->seen.height - 1 - row);
+    int steps = 1;
+    while (steps <= most && !args->has_points[first + steps * stride])
         steps++;
-        to = gm_sheet_at(args->seen, col + steps * args->east, row + steps * args->north);
-    } while (gm_is_null(to) && steps <= args->longest);
-    if (steps == 1 || gm_is_null(to))
+    if (steps == 1 || steps > most)
         return;
 
-    int64_t stride = (int64_t)args->north * args->seen.width + args->east;
+    double from = args->seen.values[first], to = args->seen.values[first + steps * stride];
     float standing =
         args->standing ? GM_MIN(args->standing[first], args->standing[first + steps * stride]) : 0;
     bool cliff = gm_is_cliff(args, col, row, steps, to - from);

@@ -90,8 +90,8 @@ const double *gm_seen_ground(gm_workbench *bench)
     double *pooled = new_heights(&self), *lows = new_heights(&self), *levels = new_heights(&self);
     GM_RUN(queue, pool_blocks, self.width, self.height, .cells = gm_sheet_of(bench, bench->lows),
            .blocks = self.blocks, .width = self.width, .lows = pooled);
-    GM_RUN(queue, drop_ghosts, self.width, self.height, .source = {pooled, GM_GHOST_REACH},
-           .side = self.blocks.side, .lows = lows);
+    GM_RUN(queue, drop_ghosts, self.width, self.height, .job = {pooled, lows, GM_GHOST_REACH, GM_GHOST_REACH},
+           .side = self.blocks.side);
 
     uint8_t *raised = gm_alloc_zeroed(queue, self.count);
     const double *least = open_blocks(&self, lows, raised);

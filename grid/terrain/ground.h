@@ -39,22 +39,21 @@ enum { GM_GHOST_REACH = 4 };
 
 /* A block far below nearly all around it holds a ghost. Reflections come in small groups, so a few may. */
 typedef struct {
-    gm_near_source source;
+    gm_near_job job;
     double side;
-    double *lows;
 } gm_drop_ghosts_args;
 
-GM_INLINE void gm_drop_ghosts(const gm_drop_ghosts_args *args, gm_near near, size_t block)
+GM_INLINE double gm_drop_ghosts(const gm_drop_ghosts_args *args, gm_near near, GM_UNUSED size_t block)
 {
     double low = gm_near_at(near, 0, 0), limit = low + 0.15 + 0.3 * args->side;
     int level = 0, higher = 0;
-    for (int y = -GM_GHOST_REACH; y <= GM_GHOST_REACH && !gm_is_null(low); y++) {
+    for (int y = -GM_GHOST_REACH; y <= GM_GHOST_REACH; y++) {
         for (int x = -GM_GHOST_REACH; x <= GM_GHOST_REACH; x++) {
             level += gm_near_at(near, x, y) <= limit;
             higher += gm_near_at(near, x, y) > limit;
         }
     }
-    args->lows[block] = level <= 4 && higher >= 3 * level ? gm_null() : low;
+    return level <= 4 && higher >= 3 * level ? gm_null() : low;
 }
 
 /* From the least height within `reach` blocks of each block, or from the heights for a reach of 0, makes the

@@ -44,50 +44,95 @@ GM_INLINE gm_fit gm_fit_of(const gm_moments *s)
     return fit;
 }
 
-typedef struct {
-    gm_near_source source;
-    double inverse; /* 1 / resolution. */
-    double *east, *north, *roughness;
-} gm_fit_planes_args;
-
-/* Weights fall off in a straight line along each axis. For a reach of 1 that is Horn's method. */
-GM_INLINE void gm_fit_planes(const gm_fit_planes_args *args, gm_near near, size_t cell)
+/* Adds two mirrored cells of a row, `x` each way from its middle. Only w, x, z, xx, xz and zz are summed. */
+GM_INLINE void gm_add_pair(gm_moments *row, double weight, double x, double west, double east)
 {
-    gm_moments sums = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-    double center = gm_near_at(near, 0, 0);
-    if (near.reach == 1 || !gm_is_null(center)) {
-        GM_UNROLL(3)
-        for (int y = -near.reach; y <= near.reach; y++) {
-            GM_UNROLL(3)
-            for (int x = -near.reach; x <= near.reach; x++) {
-                double z = gm_near_at(near, x, y) - center;
-                double weight = (near.reach + 1 - GM_MAX(x, -x)) * (near.reach + 1 - GM_MAX(y, -y));
-                gm_moments_add(&sums, gm_is_null(z) ? 0 : weight, x, y, gm_is_null(z) ? 0 : z);
-            }
-        }
-    }
-    gm_fit fit = gm_fit_of(&sums);
-    double east = fit.east * args->inverse, north = fit.north * args->inverse;
-    args->east[cell] = east;
-    args->north[cell] = north;
-    args->roughness[cell] = gm_tidy(sqrt(gm_greater(0, fit.variance) / (1 + east * east + north * north)));
+    double has_west = gm_is_null(west) ? 0 : weight, has_east = gm_is_null(east) ? 0 : weight;
+    west = gm_is_null(west) ? 0 : west;
+    east = gm_is_null(east) ? 0 : east;
+    row->w += has_west + has_east;
+    row->x += (has_east - has_west) * x;
+    row->xx += (has_west + has_east) * (x * x);
+    row->z += weight * (west + east);
+    row->xz += weight * x * (east - west);
+    row->zz += weight * (west * west + east * east);
 }
 
-typedef enum { GM_SLOPE, GM_NORMAL_X, GM_NORMAL_Y, GM_NORMAL_Z } gm_tilt;
+/* Sums start at -0, since a compiler may drop the addition of that, and not of 0. */
+GM_INLINE gm_moments gm_sum_row(gm_near near, int y)
+{
+    double center = gm_near_at(near, 0, 0), z = gm_near_at(near, 0, y) - center;
+    double weight = gm_is_null(z) ? 0 : near.reach + 1;
+    z = gm_is_null(z) ? 0 : z;
+    gm_moments row = {weight, -0.0, 0, weight * z, -0.0, 0, 0, -0.0, 0, weight * z * z};
+    for (int x = 1; x <= near.reach; x++)
+        gm_add_pair(&row, near.reach + 1 - x, x, gm_near_at(near, -x, y) - center,
+                    gm_near_at(near, x, y) - center);
+    return row;
+}
+
+/* The plane around a cell: its rise for each unit of x and y, and the RMS distance from it. */
+typedef struct {
+    double east, north, roughness;
+} gm_relief;
+
+/* Weights fall off in a straight line along each axis. For a reach of 1 that is Horn's method. */
+GM_INLINE gm_relief gm_relief_of(gm_near near, double inverse)
+{
+    gm_moments middle = gm_sum_row(near, 0);
+    double most = near.reach + 1;
+    gm_moments sums = {most * middle.w,
+                       most * middle.x,
+                       -0.0,
+                       most * middle.z,
+                       most * middle.xx,
+                       -0.0,
+                       -0.0,
+                       most * middle.xz,
+                       -0.0,
+                       most * middle.zz};
+    for (int y = 1; y <= near.reach; y++) {
+        gm_moments south = gm_sum_row(near, -y), north = gm_sum_row(near, y);
+        double weight = most - y;
+        sums.w += weight * (south.w + north.w);
+        sums.x += weight * (south.x + north.x);
+        sums.z += weight * (south.z + north.z);
+        sums.xx += weight * (south.xx + north.xx);
+        sums.xz += weight * (south.xz + north.xz);
+        sums.zz += weight * (south.zz + north.zz);
+        sums.y += weight * y * (north.w - south.w);
+        sums.xy += weight * y * (north.x - south.x);
+        sums.yz += weight * y * (north.z - south.z);
+        sums.yy += weight * y * y * (south.w + north.w);
+    }
+    gm_fit fit = gm_fit_of(&sums);
+    double east = fit.east * inverse, north = fit.north * inverse;
+    gm_relief relief = {east, north, sqrt(gm_greater(0, fit.variance) / (1 + east * east + north * north))};
+    return relief;
+}
 
 typedef struct {
-    const double *east, *north;
-    int tilt;
-    double *values;
-} gm_read_tilt_args;
+    gm_near_job job;
+    double inverse; /* 1 / resolution. */
+    int axis;       /* Of a normal: 0 to 2. */
+} gm_find_slope_args, gm_find_normal_args, gm_find_roughness_args;
 
-GM_INLINE void gm_read_tilt(const gm_read_tilt_args *args, uint32_t i, GM_UNUSED uint32_t row)
+GM_INLINE double gm_find_slope(const gm_find_slope_args *args, gm_near near, GM_UNUSED size_t cell)
 {
-    double east = args->east[i], north = args->north[i], squared = east * east + north * north;
-    double part = args->tilt == GM_NORMAL_X ? -east : args->tilt == GM_NORMAL_Y ? -north : 1;
-    args->values[i] = gm_is_null(squared)      ? gm_null()
-                      : args->tilt == GM_SLOPE ? gm_atan_degrees(sqrt(squared))
-                                               : part / sqrt(1 + squared) + 0.0;
+    gm_relief relief = gm_relief_of(near, args->inverse);
+    return gm_atan_degrees(sqrt(relief.east * relief.east + relief.north * relief.north));
+}
+
+GM_INLINE double gm_find_normal(const gm_find_normal_args *args, gm_near near, GM_UNUSED size_t cell)
+{
+    gm_relief relief = gm_relief_of(near, args->inverse);
+    double part = args->axis == 0 ? -relief.east : args->axis == 1 ? -relief.north : 1;
+    return part / sqrt(1 + relief.east * relief.east + relief.north * relief.north);
+}
+
+GM_INLINE double gm_find_roughness(const gm_find_roughness_args *args, gm_near near, GM_UNUSED size_t cell)
+{
+    return gm_relief_of(near, args->inverse).roughness;
 }
 
 /* The part of a rise that is left after taking off the rise before it or the one after, whichever explains
@@ -116,31 +161,26 @@ GM_INLINE double gm_ledge(gm_near near)
 }
 
 typedef struct {
-    gm_near_source source;
-    double *ledges;
-} gm_find_ledges_args;
+    gm_near_job job;
+} gm_find_ledges_args, gm_find_greatest_args;
 
-GM_INLINE void gm_find_ledges(const gm_find_ledges_args *args, gm_near near, size_t cell)
+GM_INLINE double gm_find_ledges(GM_UNUSED const gm_find_ledges_args *args, gm_near near,
+                                GM_UNUSED size_t cell)
 {
-    bool alone = gm_is_null(gm_near_at(near, -1, 0)) & gm_is_null(gm_near_at(near, 1, 0)) &
-                 gm_is_null(gm_near_at(near, 0, -1)) & gm_is_null(gm_near_at(near, 0, 1));
+    int gaps = gm_is_null(gm_near_at(near, -1, 0)) + gm_is_null(gm_near_at(near, 1, 0)) +
+               gm_is_null(gm_near_at(near, 0, -1)) + gm_is_null(gm_near_at(near, 0, 1));
     double ledge = gm_ledge(near);
-    args->ledges[cell] = alone | gm_is_null(gm_near_at(near, 0, 0)) ? gm_null() : ledge;
+    return gaps == 4 ? gm_null() : ledge;
 }
 
-/* The greatest value within reach of each cell that has one. */
-typedef struct {
-    gm_near_source source;
-    double *greatest;
-} gm_find_greatest_args;
-
-GM_INLINE void gm_find_greatest(const gm_find_greatest_args *args, gm_near near, size_t cell)
+GM_INLINE double gm_find_greatest(GM_UNUSED const gm_find_greatest_args *args, gm_near near,
+                                  GM_UNUSED size_t cell)
 {
     double greatest = gm_near_at(near, 0, 0);
     for (int y = -near.reach; y <= near.reach; y++)
         for (int x = -near.reach; x <= near.reach; x++)
             greatest = gm_greater(greatest, gm_near_at(near, x, y));
-    args->greatest[cell] = greatest;
+    return greatest;
 }
 
 typedef struct {

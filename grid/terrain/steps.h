@@ -26,4 +26,5 @@ double *gm_close_gaps(gm_workbench *bench, const double *seen, float *standing);
 const gm_fit *gm_start_plane(gm_workbench *bench, gm_disc *disc);
 /* Gives the blind spot's empty cells the height of that plane. */
 void gm_pave_start(gm_workbench *bench, double *surface);
-gm_relief gm_fit_relief(gm_workbench *bench, const double *surface);
+/* `radius` in cells. */
+int gm_reach_of(const gm_workbench *bench);

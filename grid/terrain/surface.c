@@ -26,17 +26,26 @@ double *gm_close_gaps(gm_workbench *bench, const double *seen, float *standing)
     static const int directions[4][2] = {{1, 0}, {0, 1}, {1, 1}, {-1, 1}};
     const gm_terrain_options *options = &bench->source->terrain;
     double resolution = bench->source->cells.grid.resolution, *filled = gm_new_values(bench);
-    gm_copy(bench->queue, filled, seen, bench->cells * sizeof *filled);
-    if (gm_whole_cells(options->fill, resolution) == 0)
+    if (gm_whole_cells(options->fill, resolution) == 0) {
+        gm_copy(bench->queue, filled, seen, bench->cells * sizeof *filled);
         return filled;
+    }
+    uint8_t *has_points = gm_alloc(bench->queue, bench->cells);
+    GM_RUN(bench->queue, start_filling, bench->cells, 1, .seen = seen, .filled = filled,
+           .has_points = has_points);
+    size_t count;
+    const uint32_t *starts = gm_select(bench->queue, has_points, bench->cells, &count);
     uint16_t *merits = gm_alloc_zeroed(bench->queue, bench->cells * sizeof *merits);
     for (int i = 0; i < 4; i++)
-        GM_RUN(bench->queue, bridge_gaps, bench->width, bench->height, .seen = gm_sheet_of(bench, seen),
-               .east = directions[i][0], .north = directions[i][1],
+        GM_RUN(bench->queue, bridge_gaps, (uint32_t)count, 1, .seen = gm_sheet_of(bench, seen),
+               .has_points = has_points, .starts = starts, .east = directions[i][0],
+               .north = directions[i][1],
                .longest = (int)gm_whole_cells(options->fill, i < 2 ? resolution : resolution * GM_SQRT2),
                .step_cost = i < 2 ? GM_STRAIGHT_COST : GM_DIAGONAL_COST, .max_step = options->max_step,
                .filled = filled, .merits = merits, .standing = standing);
     gm_free(bench->queue, merits);
+    gm_free(bench->queue, has_points);
+    gm_free(bench->queue, starts);
     return filled;
 }
 
@@ -83,18 +92,9 @@ void gm_pave_start(gm_workbench *bench, double *surface)
                .width = bench->width, .surface = surface);
 }
 
-static int reach_of(const gm_workbench *bench)
+int gm_reach_of(const gm_workbench *bench)
 {
     return (int)fmax(gm_whole_cells(bench->source->terrain.radius, bench->source->cells.grid.resolution), 1);
-}
-
-gm_relief gm_fit_relief(gm_workbench *bench, const double *surface)
-{
-    gm_relief relief = {gm_new_values(bench), gm_new_values(bench), gm_new_values(bench)};
-    GM_RUN(bench->queue, fit_planes, bench->width, bench->height, .source = {surface, reach_of(bench)},
-           .inverse = bench->source->cells.grid.inverse, .east = relief.east, .north = relief.north,
-           .roughness = relief.roughness);
-    return relief;
 }
 
 static const double *complete(gm_workbench *bench, const double *seen)
@@ -127,35 +127,44 @@ static const double *make_height(gm_workbench *bench, const gm_layer_choice *cho
     return values;
 }
 
-static const double *make_roughness(gm_workbench *bench, const gm_layer_choice *choice)
+static const double *read_plane(gm_workbench *bench, const gm_layer_choice *choice, gm_op op)
 {
-    if (!bench->relief.roughness)
-        bench->relief = gm_fit_relief(bench, make_filled(bench, choice));
-    return bench->relief.roughness;
+    int reach = gm_reach_of(bench);
+    gm_find_slope_args args = {.job = {make_filled(bench, choice), NULL, reach, reach},
+                               .inverse = bench->source->cells.grid.inverse,
+                               .axis = choice->layer->variant};
+    args.job.to = gm_new_values(bench);
+    gm_run(bench->queue, op, &args, bench->width, bench->height);
+    return args.job.to;
 }
 
-static const double *make_tilt(gm_workbench *bench, const gm_layer_choice *choice)
+static const double *make_slope(gm_workbench *bench, const gm_layer_choice *choice)
 {
-    make_roughness(bench, choice);
-    double *values = gm_new_values(bench);
-    GM_RUN(bench->queue, read_tilt, bench->cells, 1, .east = bench->relief.east, .north = bench->relief.north,
-           .tilt = choice->layer->variant, .values = values);
-    return values;
+    return read_plane(bench, choice, GM_OP_find_slope);
+}
+
+static const double *make_normal(gm_workbench *bench, const gm_layer_choice *choice)
+{
+    return read_plane(bench, choice, GM_OP_find_normal);
+}
+
+static const double *make_roughness(gm_workbench *bench, const gm_layer_choice *choice)
+{
+    return read_plane(bench, choice, GM_OP_find_roughness);
 }
 
 static const double *make_step(gm_workbench *bench, const gm_layer_choice *choice)
 {
     const double *filled = make_filled(bench, choice);
     double *ledges = gm_new_values(bench);
-    GM_RUN(bench->queue, find_ledges, bench->width, bench->height, .source = {filled, GM_LEDGE_REACH},
-           .ledges = ledges);
+    GM_RUN(bench->queue, find_ledges, bench->width, bench->height,
+           .job = {filled, ledges, 1, GM_LEDGE_REACH});
     /* A ledge lies between two cells and shows in both, so it has reached one cell already. */
-    int reach = reach_of(bench) - 1;
+    int reach = gm_reach_of(bench) - 1;
     if (reach == 0)
         return ledges;
     double *steps = gm_new_values(bench);
-    GM_RUN(bench->queue, find_greatest, bench->width, bench->height, .source = {ledges, reach},
-           .greatest = steps);
+    GM_RUN(bench->queue, find_greatest, bench->width, bench->height, .job = {ledges, steps, reach, reach});
     gm_free(bench->queue, ledges);
     return steps;
 }
@@ -163,6 +172,7 @@ static const double *make_step(gm_workbench *bench, const gm_layer_choice *choic
 const struct gm_recipe gm_filled_recipe = {make_filled, GM_FILL_BITS};
 const struct gm_recipe gm_ground_recipe = {make_ground, GM_FILL_BITS};
 const struct gm_recipe gm_height_recipe = {make_height, GM_FILL_BITS};
-const struct gm_recipe gm_tilt_recipe = {make_tilt, GM_RELIEF_BITS};
+const struct gm_recipe gm_slope_recipe = {make_slope, GM_RELIEF_BITS};
+const struct gm_recipe gm_normal_recipe = {make_normal, GM_RELIEF_BITS};
 const struct gm_recipe gm_roughness_recipe = {make_roughness, GM_RELIEF_BITS};
 const struct gm_recipe gm_step_recipe = {make_step, GM_RELIEF_BITS};
