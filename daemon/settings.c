@@ -124,6 +124,10 @@ bool gm_settings_check_terrain(const gm_settings *settings, const gm_params *own
 
 bool gm_settings_check_map(const gm_settings *settings, gm_error *err)
 {
+    gm_terrain_options standard = gm_terrain_defaults();
+    if (!gm_terrain_check(&settings->terrain, gm_terrain_differences(&settings->terrain, &standard),
+                          settings->grid.resolution, err))
+        return false;
     if (settings->grid.automatic)
         return gm_fail(err, GM_BAD_INPUT,
                        "a map cannot have bounds=auto; give bounds or size, and follow=true to have it move "
@@ -149,7 +153,7 @@ static bool same_meaning(const char *name, const char *a, const char *b)
     bool same =
         gm_option_exists(gm_point_option_table, name) ? gm_rules_same(&parsed[0].rules, &parsed[1].rules)
         : gm_option_exists(gm_terrain_option_table, name)
-            ? gm_terrain_same(&parsed[0].terrain, &parsed[1].terrain)
+            ? !gm_terrain_differences(&parsed[0].terrain, &parsed[1].terrain)
             : cJSON_HasObjectItem(described[0], name) && cJSON_Compare(described[0], described[1], true);
     cJSON_Delete(described[0]);
     cJSON_Delete(described[1]);

@@ -73,10 +73,13 @@ static bool mark_changes(gm_map *map, gm_queue *queue, map_reading *reading, gm_
         return gm_fail(err, GM_CONFLICT,
                        "since=%ju is ahead of the map, which is at version %ju; read all its cells again",
                        (uintmax_t)*reading->since, (uintmax_t)map->head.version);
+    gm_geometry steady = map_history_steady(&map->history, *reading->since, &map->head);
+    /* Any change may reach any cell of a layer that looks at its neighbours. */
+    if (!gm_layers_are_local(reading->layers) && *reading->since < map->head.version)
+        steady.width = 0;
     uint8_t *flags = gm_alloc(queue, gm_cell_count(&reading->area));
     GM_RUN(queue, mark_changed, reading->area.width, reading->area.height, .cells = reading->source.cells,
-           .area = reading->area, .steady = map_history_steady(&map->history, *reading->since, &map->head),
-           .since = *reading->since, .flags = flags);
+           .area = reading->area, .steady = steady, .since = *reading->since, .flags = flags);
     reading->changed = flags;
     return true;
 }

@@ -43,6 +43,20 @@ typedef struct {
     double side;
 } gm_drop_ghosts_args;
 
+/* On a slope, blocks further down are as low as a shallow ghost. It still makes a pit in a smooth surface. */
+GM_INLINE bool gm_is_pit(gm_near near, double limit)
+{
+    double least = HUGE_VAL, most = -HUGE_VAL;
+    int known = 0;
+    for (int i = 0; i < 9; i++) {
+        double other = i == 4 ? gm_null() : gm_near_at(near, i % 3 - 1, i / 3 - 1);
+        known += !gm_is_null(other);
+        least = gm_lesser(least, other);
+        most = gm_greater(most, other);
+    }
+    return known >= 5 && least > limit && most - least < gm_lesser(0.5, least - gm_near_at(near, 0, 0));
+}
+
 GM_INLINE double gm_drop_ghosts(const gm_drop_ghosts_args *args, gm_near near, GM_UNUSED size_t block)
 {
     double low = gm_near_at(near, 0, 0), limit = low + 0.15 + 0.3 * args->side;
@@ -53,7 +67,7 @@ GM_INLINE double gm_drop_ghosts(const gm_drop_ghosts_args *args, gm_near near, G
             higher += gm_near_at(near, x, y) > limit;
         }
     }
-    return level <= 4 && higher >= 3 * level ? gm_null() : low;
+    return (level <= 4 && higher >= 3 * level) || gm_is_pit(near, limit) ? gm_null() : low;
 }
 
 /* From the least height within `reach` blocks of each block, or from the heights for a reach of 0, makes the

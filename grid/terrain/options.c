@@ -15,12 +15,12 @@ static double value_of(const gm_terrain_options *options, size_t index)
     return (double[]){GM_EACH_TERRAIN_OPTION(VALUE)}[index];
 }
 
-bool gm_terrain_same(const gm_terrain_options *a, const gm_terrain_options *b)
+unsigned gm_terrain_differences(const gm_terrain_options *a, const gm_terrain_options *b)
 {
+    unsigned set = 0;
     for (size_t i = 0; i < GM_TERRAIN_OPTION_COUNT; i++)
-        if (value_of(a, i) != value_of(b, i))
-            return false;
-    return true;
+        set |= value_of(a, i) != value_of(b, i) ? 1U << i : 0;
+    return set;
 }
 
 double gm_whole_cells(double length, double resolution)

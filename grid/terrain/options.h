@@ -46,7 +46,8 @@ typedef struct {
 extern const gm_terrain_option gm_terrain_option_rows[GM_TERRAIN_OPTION_COUNT];
 
 gm_terrain_options gm_terrain_defaults(void);
-bool gm_terrain_same(const gm_terrain_options *a, const gm_terrain_options *b);
+/* The set of options in which the two differ. */
+unsigned gm_terrain_differences(const gm_terrain_options *a, const gm_terrain_options *b);
 /* The whole cells in a length. 0.3 at 0.1 is 3. */
 double gm_whole_cells(double length, double resolution);
 /* Fails if one of a set of options spans too many cells. */
