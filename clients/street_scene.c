@@ -100,10 +100,13 @@ static void car(scene *street, double x, double y)
 static void lay_ground(scene *street)
 {
     flat(street, (vector){-30, -4.5, 0}, 60, 9, ASPHALT);
-    for (int side = -1; side <= 1; side += 2) {
-        flat(street, (vector){-30, 4.5 * side, KERB}, 60, 7 * side, PAVING);
+    for (int side = -1; side <= 1; side += 2)
         sheet(street, (vector){-30, 4.5 * side, 0}, (vector){60, 0, 0}, (vector){0, 0, KERB}, PAVING);
-    }
+    flat(street, (vector){-30, 4.5, KERB}, 60, 7, PAVING);
+    /* No paving shows under the ramp and its dock, or they would be overhangs. */
+    flat(street, (vector){-30, -7.5, KERB}, 60, 3, PAVING);
+    flat(street, (vector){-30, -11.5, KERB}, 6, 4, PAVING);
+    flat(street, (vector){-9, -11.5, KERB}, 39, 4, PAVING);
     for (int dash = 0; dash < 10; dash++)
         flat(street, (vector){-28.5 + 6 * dash, -0.1, 0.02}, 3, 0.2, PAINT);
 }
@@ -129,7 +132,9 @@ static void furnish(scene *street)
 
     /* A ramp up to a loading dock. */
     sheet(street, (vector){-24, -11, KERB}, (vector){10, 0, 1.2}, (vector){0, 3.5, 0}, PAVING);
-    box(street, (vector){-14, -11, KERB}, (vector){5, 3.5, 1.2}, PAVING);
+    flat(street, (vector){-14, -11, KERB + 1.2}, 5, 3.5, PAVING);
+    sheet(street, (vector){-14, -7.5, KERB}, (vector){5, 0, 0}, (vector){0, 0, 1.2}, PAVING);
+    sheet(street, (vector){-9, -11, KERB}, (vector){0, 3.5, 0}, (vector){0, 0, 1.2}, PAVING);
 
     /* An overhang: a roof on two posts, with room to walk beneath. */
     flat(street, (vector){2, -11, 2.8}, 10, 4, METAL);
