@@ -105,7 +105,9 @@ def main() -> None:
         "--clouds", type=Path, default=os.environ.get("GRIDMAPD_CLOUDS"), help="the folder of KITTI sweeps"
     )
     parser.add_argument("--rounds", type=int, default=30)
-    parser.add_argument("--largest", type=int, default=6000, help="the side of the last grid; 6000 needs 7 GB")
+    parser.add_argument(
+        "--largest", type=int, default=6000, help="the side of the last grid; 6000 needs 7 GB"
+    )
     arguments = parser.parse_args()
     sweep = load_sweep(arguments.clouds)
 

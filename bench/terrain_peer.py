@@ -7,6 +7,8 @@ import importlib
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 Array = Any  # NumPy's or CuPy's.
 BLOCK = 5  # Cells along the side of the blocks that the ground is found on.
 HIGH = 1e4  # Stands in for an empty cell where a filter takes the least.
@@ -73,8 +75,11 @@ class Chain:
 
     def start_plane(self, ground: Array, seen: Array) -> Array:
         weighted = self.terms * seen.ravel()[self.around]
-        plane = self.xp.linalg.solve(weighted @ self.terms.T, weighted @ ground.ravel()[self.around])
-        return plane[0] + plane[1] * self.x + plane[2] * self.y
+        columns = self.xp.concatenate([self.terms, ground.ravel()[self.around][None, :]])
+        sums = (weighted[:, None, :] * columns[None, :, :]).sum(axis=2)
+        sums = sums.get() if self.on_gpu else sums
+        level, east, north = map(float, np.linalg.solve(sums[:, :3], sums[:, 3]))
+        return level + east * self.x + north * self.y
 
     def blocked(self, floor: Array, standing: Array) -> Array:
         xp, ndimage, robot = self.xp, self.ndimage, self.robot
