@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from harness.gridmapd import Daemon
 from harness.maps import Map
 from harness.process import Server
 
-ROBOT = {"follow": True, "clear_rays": True, "fields": "xyzi"}
+ROBOT: dict[str, Any] = {"follow": True, "clear_rays": True, "fields": "xyzi"}
 PERIOD = 0.1
 
 

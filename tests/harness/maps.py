@@ -20,7 +20,7 @@ class Map:
         self.daemon, self.name, self.path = daemon, name, f"/v1/maps/{name}"
 
     @classmethod
-    def create(cls, daemon: Daemon, name: str | None = None, **options: object) -> "Map":
+    def create(cls, daemon: Daemon, name: str | None = None, **options: Any) -> "Map":
         made = cls(daemon, name or uuid.uuid4().hex)
         response = made.call("PUT", **options)
         assert response.status_code == 201, response.text
