@@ -120,8 +120,10 @@ def main() -> None:
         health = daemon.get("/healthz").json()
         print(f"Backend: {health['backend']} ({health['device']}). Host: {measure.processor()}.")
         time_each(client, sweep, arguments.rounds)
-        time_growth(client, sweep, arguments.largest)
-        race(client, sweep, health["backend"] == "gpu", arguments.rounds)
+        try:
+            race(client, sweep, health["backend"] == "gpu", arguments.rounds)
+        finally:  # These figures do not depend on the peer.
+            time_growth(client, sweep, arguments.largest)
 
 
 if __name__ == "__main__":

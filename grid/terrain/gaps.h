@@ -118,7 +118,7 @@ GM_INLINE void gm_sum_disc(const gm_sum_disc_args *args, uint32_t x, GM_UNUSED u
     for (uint32_t y = 0; y < args->disc.height; y++) {
         uint32_t col = args->disc.col + x, row = args->disc.row + y;
         double z = args->ground.values[(size_t)row * args->ground.width + col];
-        bool counts = !gm_is_null(z) & gm_disc_has(&args->disc, col, row);
+        bool counts = gm_disc_has(&args->disc, col, row) && !gm_is_null(z);
         gm_moments_add(&sums, counts, x, y, counts ? z : 0);
     }
     args->columns[x] = sums;
