@@ -22,6 +22,7 @@ static void *map_memory(size_t size)
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
+    madvise(memory, size, MADV_DONTFORK); /* Or it would be doubled while a LAZ file is read. */
     if (size <= LARGEST_ON_HUGE_PAGES)
         madvise(memory, size, MADV_HUGEPAGE);
     return memory;
@@ -86,6 +87,7 @@ static const gm_driver driver = {
     .zero = zero,
     .copy = copy,
     .stage = cpu_stage,
+    .stage_lent = cpu_stage_lent,
     .bin = cpu_bin,
     .run = cpu_run,
     .reduce = cpu_reduce,
@@ -107,6 +109,7 @@ gm_backend *gm_cpu_open(gm_workers *workers, gm_error *err)
     }
     *backend = (cpu_backend){.base = {.driver = &driver,
                                       .name = "cpu",
+                                      .mutex = PTHREAD_MUTEX_INITIALIZER,
                                       .memory = pool,
                                       .host_memory = pool,
                                       .lock_count = (size_t)CPU_BANDS * CPU_LOCK_SPACING},

@@ -219,6 +219,17 @@ uint8_t *cpu_stage(gm_queue *queue, size_t *capacity)
     return own->chunks[own->staged];
 }
 
+const uint8_t *cpu_stage_lent(gm_queue *queue, const uint8_t *records, size_t stride, size_t *count,
+                              bool read_once)
+{
+    if (read_once)
+        return records;
+    size_t capacity;
+    uint8_t *chunk = cpu_stage(queue, &capacity);
+    *count = GM_MIN(*count, capacity / stride);
+    return chunk ? memcpy(chunk, records, *count * stride) : NULL;
+}
+
 void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
 {
     cpu_queue *own = (cpu_queue *)queue;

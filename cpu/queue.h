@@ -52,6 +52,8 @@ typedef struct {
 gm_workers *cpu_settle(gm_queue *queue);
 
 uint8_t *cpu_stage(gm_queue *queue, size_t *capacity);
+const uint8_t *cpu_stage_lent(gm_queue *queue, const uint8_t *records, size_t stride, size_t *count,
+                              bool read_once);
 void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
 void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
 void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);

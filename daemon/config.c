@@ -1,214 +1,192 @@
 #include "daemon/config.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "config/presets.h"
+#include "daemon/config_keys.h"
 #include "daemon/ini_file.h"
+#include "daemon/maps/state_dir.h"
 #include "daemon/settings.h"
+#include "daemon/text_file.h"
 
-static bool parse_listen(const char *text, void *settings, gm_error *err)
+typedef struct {
+    gm_config *config;
+    bool built_in;
+    gm_params seen; /* The daemon's own keys, to catch one given twice. */
+} loading;
+
+static gm_named_options *items_of(const gm_buffer *list, size_t *count)
 {
-    gm_config *config = settings;
-    if (!strchr(text, ':') || strlen(text) >= sizeof config->listen)
-        return gm_fail(err, GM_BAD_INPUT, "the form is HOST:PORT or unix:PATH, such as 127.0.0.1:8600");
-    snprintf(config->listen, sizeof config->listen, "%s", text);
-    return true;
-}
-
-static bool parse_backend(const char *text, void *settings, gm_error *err)
-{
-    static const char *const names[] = {
-        [GM_BACKEND_AUTO] = "auto", [GM_BACKEND_GPU] = "gpu", [GM_BACKEND_CPU] = "cpu"};
-    size_t index;
-    if (!GM_PARSE_NAME(text, names, &index, err))
-        return false;
-    ((gm_config *)settings)->backend = (gm_backend_choice)index;
-    return true;
-}
-
-static bool parse_threads(const char *text, void *settings, gm_error *err)
-{
-    return gm_parse_integer(text, 0, 1024, &((gm_config *)settings)->threads, err);
-}
-
-static bool parse_state_dir(const char *text, void *settings, gm_error *err)
-{
-    gm_config *config = settings;
-    return (size_t)snprintf(config->state_dir, sizeof config->state_dir, "%s", text) <
-               sizeof config->state_dir ||
-           gm_fail(err, GM_BAD_INPUT, "the path is too long");
-}
-
-static bool parse_flush_interval(const char *text, void *settings, gm_error *err)
-{
-    return gm_parse_number_within(text, 0.01, 86400, &((gm_config *)settings)->flush_interval, err);
-}
-
-const gm_option gm_server_option_table[] = {
-    {"listen", parse_listen},
-    {"backend", parse_backend},
-    {"threads", parse_threads},
-    {"state_dir", parse_state_dir},
-    {"flush_interval", parse_flush_interval},
-    {0},
-};
-
-/* grid/tops.h sums this many without overflow. */
-static bool parse_max_points(const char *text, void *settings, gm_error *err)
-{
-    return gm_parse_integer(text, 1, 1ULL << 32, &((gm_config *)settings)->max_points, err);
-}
-
-/* A cell's index is an int32. */
-static bool parse_max_cells(const char *text, void *settings, gm_error *err)
-{
-    return gm_parse_integer(text, 1, 1ULL << 30, &((gm_config *)settings)->max_cells, err);
-}
-
-static bool parse_bytes(const char *text, uint64_t *bytes, gm_error *err)
-{
-    static const char *const units[] = {"",    "B", "bytes", "K",   "KB", "KiB", "M",  "MB",
-                                        "MiB", "G", "GB",    "GiB", "T",  "TB",  "TiB"};
-    char *unit;
-    size_t index;
-    double number = strtod(text, &unit);
-    if (GM_PARSE_NAME(unit, units, &index, err)) {
-        number = ldexp(number, 10 * (int)(index / 3));
-        if (number >= 1 && number <= 0x1p50) {
-            *bytes = (uint64_t)number;
-            return true;
-        }
-    }
-    return gm_fail(err, GM_BAD_INPUT, "expected a size such as 500000, 64K, 32M or 8G");
-}
-
-static bool parse_max_body(const char *text, void *settings, gm_error *err)
-{
-    return parse_bytes(text, &((gm_config *)settings)->max_body, err);
-}
-
-static bool parse_max_maps(const char *text, void *settings, gm_error *err)
-{
-    return gm_parse_integer(text, 0, 1000000, &((gm_config *)settings)->max_maps, err);
-}
-
-static bool parse_max_connections(const char *text, void *settings, gm_error *err)
-{
-    return gm_parse_integer(text, 1, 65536, &((gm_config *)settings)->max_connections, err);
-}
-
-static bool parse_idle_timeout(const char *text, void *settings, gm_error *err)
-{
-    return gm_parse_integer(text, 1, 86400, &((gm_config *)settings)->idle_timeout, err);
-}
-
-static const gm_option limit_option_table[] = {
-    {"max_points", parse_max_points},
-    {"max_cells", parse_max_cells},
-    {"max_body", parse_max_body},
-    {"max_maps", parse_max_maps},
-    {"max_connections", parse_max_connections},
-    {"idle_timeout", parse_idle_timeout},
-    {0},
-};
-
-static gm_preset *presets_of(const gm_config *config, size_t *count)
-{
-    *count = config->presets.size / sizeof(gm_preset);
-    return (gm_preset *)config->presets.bytes;
+    *count = list->size / sizeof(gm_named_options);
+    return (gm_named_options *)list->bytes;
 }
 
 const gm_params *gm_config_preset(const gm_config *config, const char *name, gm_error *err)
 {
     size_t count, index;
-    const gm_preset *presets = presets_of(config, &count);
+    const gm_named_options *presets = items_of(&config->presets, &count);
     if (gm_parse_name(name, presets, count, sizeof *presets, &index, err))
         return &presets[index].options;
     gm_fail_at(err, "preset=%.64s", name);
     return NULL;
 }
 
-typedef struct {
-    gm_config *config;
-    bool built_in;
-    gm_params seen; /* The keys of [server] and [limits], to catch one given twice. */
-} loading;
+const gm_named_options *gm_config_maps(const gm_config *config, size_t *count)
+{
+    return items_of(&config->maps, count);
+}
 
-/* A preset in the file replaces the built-in one of its name. */
-static gm_params *preset_to_fill(loading *load, const char *name, gm_error *err)
+/* One in the file replaces the built-in one of its name. */
+static gm_params *options_to_fill(const loading *load, gm_buffer *list, const char *name, gm_error *err)
 {
     size_t count;
-    gm_preset *presets = presets_of(load->config, &count);
+    gm_named_options *items = items_of(list, &count);
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(presets[i].name, name) != 0)
+        if ((list == &load->config->maps ? strcmp : strcasecmp)(items[i].name, name) != 0)
             continue;
-        if (presets[i].built_in != load->built_in)
-            gm_params_free(&presets[i].options);
-        presets[i].built_in = load->built_in;
-        return &presets[i].options;
+        if (items[i].built_in != load->built_in)
+            gm_params_free(&items[i].options);
+        items[i].built_in = load->built_in;
+        return &items[i].options;
     }
-    gm_preset preset = {.name = strdup(name), .built_in = load->built_in};
-    if (!preset.name || !gm_buffer_append(&load->config->presets, &preset, sizeof preset, err)) {
-        free(preset.name);
+    gm_named_options item = {.name = strdup(name), .built_in = load->built_in};
+    if (!item.name || !gm_buffer_append(list, &item, sizeof item, err)) {
+        free(item.name);
         gm_out_of_memory(err);
         return NULL;
     }
-    return &presets_of(load->config, &count)[count - 1].options;
+    return &items_of(list, &count)[count - 1].options;
+}
+
+static void free_list(gm_buffer *list)
+{
+    size_t count;
+    gm_named_options *items = items_of(list, &count);
+    for (size_t i = 0; i < count; i++) {
+        free(items[i].name);
+        gm_params_free(&items[i].options);
+    }
+    gm_buffer_free(list);
 }
 
 static bool add_request_option(gm_params *options, const char *key, const char *value, gm_error *err)
 {
-    return options && gm_params_add(options, key, value, err) && gm_settings_check(options, err);
+    return options && (!key || (gm_params_add(options, key, value, err) && gm_settings_check(options, err)));
 }
 
-static bool take_key(void *context, const char *section, const char *key, const char *value, gm_error *err)
+/* Its preset may stand further down, so that waits for check_maps. */
+static bool add_map_option(gm_params *options, const char *key, const char *value, gm_error *err)
 {
-    loading *load = context;
-    if (strncmp(section, "preset", 6) == 0 && section[6] && strchr(" .:", section[6]))
-        return add_request_option(preset_to_fill(load, section + 6 + strspn(section + 6, " .:"), err), key,
-                                  value, err);
-    if (strcmp(section, "defaults") == 0)
-        return add_request_option(&load->config->defaults, key, value, err);
-
-    bool in_server = strcmp(section, "server") == 0;
-    if (!in_server && strcmp(section, "limits") != 0)
-        return gm_fail(
-            err, GM_BAD_INPUT,
-            "%.64s stands in %s%.64s%s; the sections are [server], [limits], [defaults] and [preset NAME]",
-            key, *section ? "the unknown section [" : "no section", section, *section ? "]" : "");
-    if (gm_option_exists(in_server ? limit_option_table : gm_server_option_table, key))
-        return gm_fail(err, GM_BAD_INPUT, "%s belongs under [%s]", key, in_server ? "limits" : "server");
-    gm_option_group group = {in_server ? gm_server_option_table : limit_option_table, load->config};
-    return gm_params_add(&load->seen, key, value, err) && gm_option_set(&group, 1, key, value, err);
-}
-
-bool gm_config_load(gm_config *config, const char *path, gm_error *err)
-{
-    *config = (gm_config){.listen = "127.0.0.1:8600",
-                          .max_points = 1000000000,
-                          .max_cells = 100000000,
-                          .max_body = 32ULL << 30,
-                          .flush_interval = 2,
-                          .max_maps = 1024,
-                          .max_connections = 256,
-                          .idle_timeout = 60};
-    loading load = {.config = config, .built_in = true};
-    bool ok = gm_ini_read_text(gm_built_in_presets, "the built-in presets", take_key, &load, err);
-    load.built_in = false;
-    ok = ok && (!path || gm_ini_read_file(path, take_key, &load, err));
-    gm_params_free(&load.seen);
+    if (!options || !key)
+        return options;
+    gm_params alone = {0};
+    bool ok = (strcmp(key, "preset") == 0 || add_request_option(&alone, key, value, err)) &&
+              gm_params_add(options, key, value, err);
+    gm_params_free(&alone);
     return ok;
 }
 
-void gm_config_free(gm_config *config)
+static bool take_key(void *context, const gm_ini_section *section, const char *key, const char *value,
+                     gm_error *err)
+{
+    loading *load = context;
+    gm_config *config = load->config;
+    const char *kind = section->kind, *name = section->name;
+    if (*name && strcmp(kind, "preset") == 0)
+        return add_request_option(options_to_fill(load, &config->presets, name, err), key, value, err);
+    if (*name && strcmp(kind, "map") == 0)
+        return map_check_name(name, err) &&
+               add_map_option(options_to_fill(load, &config->maps, name, err), key, value, err);
+    if (!*name && strcmp(kind, "defaults") == 0)
+        return add_request_option(&config->defaults, key, value, err);
+    if (!*name && gm_config_is_section(kind))
+        return !key ||
+               (gm_params_add(&load->seen, key, value, err) && gm_config_set(config, kind, key, value, err));
+    return gm_fail(err, GM_BAD_INPUT,
+                   "%s%.64s%s%.64s%s; the sections are [server], [limits], [security], [defaults], "
+                   "[preset NAME] and [map NAME]",
+                   key ? "" : "unknown section [", key ? key : kind, *name ? " " : "", name,
+                   key ? " stands in no section" : "]");
+}
+
+static bool check_maps(const gm_config *config, const char *path, gm_error *err)
 {
     size_t count;
-    gm_preset *presets = presets_of(config, &count);
+    const gm_named_options *maps = gm_config_maps(config, &count);
     for (size_t i = 0; i < count; i++) {
-        free(presets[i].name);
-        gm_params_free(&presets[i].options);
+        gm_settings settings;
+        gm_geometry window;
+        gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = &maps[i].options};
+        bool ok = gm_settings_read(&settings, &source, config, err) &&
+                  gm_settings_check_map(&settings, err) &&
+                  gm_grid_settle(&settings.grid, config->max_cells, &window, err);
+        gm_settings_free(&settings);
+        if (!ok)
+            return gm_fail_at(err, "%s: [map %s]", path, maps[i].name);
     }
-    gm_buffer_free(&config->presets);
-    gm_params_free(&config->defaults);
+    return count <= config->max_maps ||
+           gm_fail(err, GM_BAD_INPUT, "%s: there are more [map] sections than max_maps allows", path);
+}
+
+static bool read_keys(gm_config *config, const gm_config_source *source, gm_error *err)
+{
+    loading load = {.config = config, .built_in = true};
+    bool ok = gm_ini_read_text(gm_built_in_presets, "the built-in presets", take_key, &load, err);
+    load.built_in = false;
+    ok = ok && (!source->path || gm_ini_read_file(source->path, take_key, &load, err)) &&
+         gm_config_set_from_environment(config, err);
+    gm_params_free(&load.seen);
+    size_t count;
+    const gm_param *flags = gm_params_items(&source->flags, &count);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = gm_config_set(config, NULL, flags[i].name, flags[i].value, err);
+    return ok;
+}
+
+static bool read_secrets(gm_config *config, gm_error *err)
+{
+    if (config->token_file[0] && !gm_tokens_read(&config->tokens, config->token_file, err))
+        return gm_fail_at(err, "token_file");
+    if (!config->tls_certificate[0] != !config->tls_key[0])
+        return gm_fail(err, GM_BAD_INPUT, "tls_certificate and tls_key go together, and only one is set");
+    return !config->tls_key[0] ||
+           ((gm_read_text_file(config->tls_certificate, &config->certificate, err) ||
+             gm_fail_at(err, "tls_certificate")) &&
+            (gm_read_text_file(config->tls_key, &config->key, err) || gm_fail_at(err, "tls_key")));
+}
+
+gm_config *gm_config_load(const gm_config_source *source, gm_error *err)
+{
+    gm_config *config = calloc(1, sizeof *config);
+    if (!config) {
+        gm_out_of_memory(err);
+        return NULL;
+    }
+    config->holders = 1;
+    gm_config_keys_reset(config);
+    if (read_keys(config, source, err) && check_maps(config, source->path, err) && read_secrets(config, err))
+        return config;
+    gm_config_release(config);
+    return NULL;
+}
+
+const gm_config *gm_config_hold(const gm_config *config)
+{
+    ((gm_config *)config)->holders++;
+    return config;
+}
+
+void gm_config_release(const gm_config *config)
+{
+    gm_config *own = (gm_config *)config;
+    if (!own || --own->holders)
+        return;
+    free_list(&own->presets);
+    free_list(&own->maps);
+    gm_params_free(&own->defaults);
+    gm_tokens_free(&own->tokens);
+    gm_buffer_free(&own->certificate);
+    gm_buffer_free(&own->key);
+    free(own);
 }

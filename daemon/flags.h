@@ -3,6 +3,7 @@
 
 #include "daemon/config.h"
 
-/* Loads the configuration that the flags name, with the flags on top. Sets *done if they asked only for help
- * or the version. Free the configuration, also after a failure. */
-bool gm_flags_read(int argc, char **argv, gm_config *config, bool *done, gm_error *err);
+typedef enum { GM_SERVE, GM_CHECK_CONFIG, GM_NOTHING_MORE } gm_task;
+
+/* Prints the help or the version if asked. Free the source's flags, also after a failure. */
+bool gm_flags_read(int argc, char **argv, gm_config_source *source, gm_task *task, gm_error *err);

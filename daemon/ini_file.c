@@ -1,21 +1,41 @@
 #include "daemon/ini_file.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <ini.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { LONGEST_LINE = 4096, LARGEST_FILE = 1 << 20 };
+#include "daemon/text_file.h"
+
+enum { LONGEST_LINE = 4096 };
 
 typedef struct {
     const char *rest;
     int line;
+    gm_ini_section section;
     gm_ini_handler *handle;
     void *context;
     gm_error *err;
     bool failed;
 } reading;
+
+static void lower(char *text)
+{
+    for (; *text; text++)
+        *text = (char)tolower((unsigned char)*text);
+}
+
+/* Here, because inih cuts a long name short, and passes over a section with no keys. */
+static void start_section(reading *file, const char *text, const char *end)
+{
+    text += strspn(text, " \t");
+    const char *gap = text + strcspn(text, " \t.:]"), *name = gap + strspn(gap, " \t.:\"");
+    while (end > name && strchr(" \t\"", end[-1]))
+        end--;
+    snprintf(file->section.kind, sizeof file->section.kind, "%.*s", (int)(gap - text), text);
+    snprintf(file->section.name, sizeof file->section.name, "%.*s", (int)(end - name), name);
+    lower(file->section.kind);
+    file->failed = !file->handle(file->context, &file->section, NULL, NULL, file->err);
+}
 
 /* Hands inih a line without its indent, which it would take as continuing the line before. */
 static char *next_line(char *line, int room, void *stream)
@@ -31,16 +51,9 @@ static char *next_line(char *line, int room, void *stream)
         return NULL;
     }
     snprintf(line, (size_t)room, "%.*s", (int)(end - start), start);
-    return line;
-}
-
-static void copy_lower_case(const char *from, char *to, size_t room)
-{
-    size_t length = (size_t)snprintf(to, room, "%s", from + strspn(from, " \t"));
-    for (length = GM_MIN(length, room - 1); length && isblank((unsigned char)to[length - 1]); length--)
-        to[length - 1] = 0;
-    for (; *to; to++)
-        *to = (char)tolower((unsigned char)*to);
+    if (*line == '[' && strchr(line, ']'))
+        start_section(file, line + 1, strchr(line, ']'));
+    return file->failed ? NULL : line;
 }
 
 static void copy_bare_value(const char *from, char *to, size_t room)
@@ -60,14 +73,14 @@ static void copy_bare_value(const char *from, char *to, size_t room)
     snprintf(to, room, "%.*s", (int)length, from);
 }
 
-static int take_pair(void *user, const char *section, const char *key, const char *value)
+static int take_pair(void *user, GM_UNUSED const char *section, const char *key, const char *value)
 {
     reading *file = user;
-    char plain_section[128], plain_key[128], plain_value[LONGEST_LINE];
-    copy_lower_case(section, plain_section, sizeof plain_section);
-    copy_lower_case(key, plain_key, sizeof plain_key);
+    char plain_key[128], plain_value[LONGEST_LINE];
+    snprintf(plain_key, sizeof plain_key, "%s", key);
+    lower(plain_key);
     copy_bare_value(value ? value : "", plain_value, sizeof plain_value);
-    file->failed = !file->handle(file->context, plain_section, plain_key, plain_value, file->err);
+    file->failed = !file->handle(file->context, &file->section, plain_key, plain_value, file->err);
     return !file->failed;
 }
 
@@ -87,22 +100,9 @@ bool gm_ini_read_text(const char *text, const char *name, gm_ini_handler *handle
 
 bool gm_ini_read_file(const char *path, gm_ini_handler *handle, void *context, gm_error *err)
 {
-    char *text = calloc(1, LARGEST_FILE + 1);
-    if (!text)
-        return gm_out_of_memory(err);
-    FILE *file = fopen(path, "re");
-    size_t size = file ? fread(text, 1, LARGEST_FILE, file) : 0;
-    bool ok;
-    if (!file || ferror(file))
-        ok = gm_fail(err, GM_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-    else if (size == LARGEST_FILE)
-        ok = gm_fail(err, GM_BAD_INPUT, "%s is 1 MiB or more, too large for a configuration", path);
-    else if (strlen(text) != size)
-        ok = gm_fail(err, GM_BAD_INPUT, "%s is UTF-16 or binary; save it as UTF-8", path);
-    else
-        ok = gm_ini_read_text(text, path, handle, context, err);
-    if (file)
-        fclose(file);
-    free(text);
+    gm_buffer text = {0};
+    bool ok = gm_read_text_file(path, &text, err) &&
+              gm_ini_read_text((char *)text.bytes, path, handle, context, err);
+    gm_buffer_free(&text);
     return ok;
 }

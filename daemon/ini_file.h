@@ -3,8 +3,14 @@
 
 #include "grid/error.h"
 
-/* Sections and keys come in lower case, and values without quotes or a trailing comment. */
-typedef bool gm_ini_handler(void *context, const char *section, const char *key, const char *value,
+/* [KIND] or [KIND NAME]. Both are empty before the first section. */
+typedef struct {
+    char kind[64], name[128];
+} gm_ini_section;
+
+/* Is called with a NULL key as each section starts. Kinds and keys come in lower case, and values without
+ * quotes or a trailing comment. */
+typedef bool gm_ini_handler(void *context, const gm_ini_section *section, const char *key, const char *value,
                             gm_error *err);
 
 /* Stops at the first error, and puts "NAME:LINE: " before it. */

@@ -9,6 +9,12 @@
 enum { LONGEST_MESSAGE = 1536 };
 
 static bool to_journal;
+static _Atomic gm_log_level least_level = GM_LOG_INFO;
+
+void gm_log_set_level(gm_log_level level)
+{
+    least_level = level;
+}
 
 void gm_log_open(void)
 {
@@ -24,6 +30,8 @@ void gm_log_open(void)
 
 void gm_log(gm_log_level level, const char *format, ...)
 {
+    if (level > least_level)
+        return;
     char message[LONGEST_MESSAGE], line[4 * LONGEST_MESSAGE + 32];
     va_list arguments;
     va_start(arguments, format);

@@ -1,42 +1,132 @@
 #include "daemon/service.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "cpu/backend.h"
-#include "daemon/log.h"
+#include "daemon/machine.h"
 #include "gpu/backend.h"
 
-static bool open_backend(gm_service *service, gm_error *err)
+/* What libmicrohttpd, a thread's stack and a decoder take outside the budget. */
+enum { CONNECTION_OVERHEAD = 1 << 20 };
+
+/* By the environment, as CUDA's other way of choosing holds for one thread only. */
+static bool choose_device(const char *device, gm_error *err)
 {
-    gm_backend_choice choice = service->config->backend;
-    if (choice != GM_BACKEND_CPU) {
-        service->backend = gm_gpu_open(err);
+    if (!*device)
+        return true;
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    char chosen[128];
+    snprintf(chosen, sizeof chosen, "%.100s", device);
+    if (visible && *device <= '9') {
+        const char *rest = visible;
+        for (unsigned long before = strtoul(device, NULL, 10), i = 0; i <= before; i++)
+            if (!gm_next_item(&rest, chosen, sizeof chosen))
+                return gm_fail(err, GM_UNAVAILABLE, "CUDA_VISIBLE_DEVICES=%s has no device %s", visible,
+                               device);
+    }
+    if (!visible)
+        setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 0); /* As nvidia-smi counts. */
+    return setenv("CUDA_VISIBLE_DEVICES", chosen, 1) == 0 || gm_out_of_memory(err);
+}
+
+static bool open_backend(gm_service *service, const gm_config *config, gm_error *err)
+{
+    if (config->backend != GM_BACKEND_CPU) {
+        service->backend = choose_device(config->device, err) ? gm_gpu_open(err) : NULL;
         if (service->backend)
             return true;
-        if (choice == GM_BACKEND_GPU)
+        if (config->backend == GM_BACKEND_GPU)
             return gm_fail_at(err, "the GPU backend cannot start");
         snprintf(service->why_no_gpu, sizeof service->why_no_gpu, "%s", err->detail);
-        gm_log(GM_LOG_INFO, "no usable GPU, so using the CPU: %s", err->detail);
+        gm_log(GM_LOG_NOTICE, "no usable GPU, so using the CPU: %s", err->detail);
     }
     service->backend = gm_cpu_open(service->workers, err);
     return service->backend;
 }
 
+static void set_budget(const gm_service *service, const gm_config *config)
+{
+    uint64_t spare = service->spare_memory, device = gm_backend_device_bytes(service->backend);
+    uint64_t for_connections = GM_MIN(config->max_connections * CONNECTION_OVERHEAD, spare / 2);
+    gm_budget_set_limit(GM_HOST_MEMORY,
+                        config->max_memory ? config->max_memory : (spare - for_connections) / 4 * 3);
+    gm_budget_set_limit(GM_DEVICE_MEMORY,
+                        config->max_gpu_memory && device ? config->max_gpu_memory : device / 10 * 9);
+    gm_budget_set_patience(config->memory_wait);
+}
+
+void gm_service_configure(gm_service *service, const gm_config *config)
+{
+    pthread_mutex_lock(&service->mutex);
+    const gm_config *old = service->config;
+    service->config = gm_config_hold(config);
+    pthread_mutex_unlock(&service->mutex);
+    gm_config_release(old);
+    gm_log_set_level(config->log_level);
+    set_budget(service, config);
+    if (service->maps)
+        maps_set_limits(service->maps, config);
+}
+
+const gm_config *gm_service_config(gm_service *service)
+{
+    pthread_mutex_lock(&service->mutex);
+    const gm_config *config = gm_config_hold(service->config);
+    pthread_mutex_unlock(&service->mutex);
+    return config;
+}
+
+void gm_service_make_maps(gm_service *service)
+{
+    const gm_config *config = gm_service_config(service);
+    size_t count;
+    const gm_named_options *wanted = gm_config_maps(config, &count);
+    for (size_t i = 0; i < count; i++) {
+        gm_settings settings;
+        gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = &wanted[i].options};
+        gm_error err;
+        bool created = false;
+        gm_map *map = gm_settings_read(&settings, &source, config, &err)
+                          ? maps_put(service->maps, wanted[i].name, &settings, &created, &err)
+                          : NULL;
+        if (!map)
+            gm_log(GM_LOG_WARNING, "[map %s] has no effect: %s", wanted[i].name, err.detail);
+        else if (created)
+            gm_log(GM_LOG_INFO, "made map %s", wanted[i].name);
+        maps_release(service->maps, map);
+        gm_settings_free(&settings);
+    }
+    gm_config_release(config);
+}
+
 bool gm_service_open(gm_service *service, const gm_config *config, gm_error *err)
 {
-    *service = (gm_service){.config = config, .workers = gm_workers_open((unsigned)config->threads, err)};
-    if (!service->workers || !open_backend(service, err))
+    *service = (gm_service){.workers = gm_workers_open((unsigned)config->threads, err),
+                            .mutex = PTHREAD_MUTEX_INITIALIZER};
+    if (!service->workers || !open_backend(service, config, err))
         return false;
-    gm_log(GM_LOG_INFO, "backend %s (%s)", gm_backend_name(service->backend),
-           gm_backend_device(service->backend));
-    service->maps = maps_open(config, service->backend, service->workers, err);
-    return service->maps;
+    uint64_t usable = gm_usable_memory(), used = gm_resident_memory();
+    service->spare_memory = usable - GM_MIN(used, usable / 2);
+    gm_service_configure(service, config);
+    gm_log(GM_LOG_INFO, "backend %s (%s), with a budget of %ju MiB of host memory",
+           gm_backend_name(service->backend), gm_backend_device(service->backend),
+           (uintmax_t)(gm_budget_of(GM_HOST_MEMORY).limit >> 20));
+    if (!(service->metrics = gm_metrics_open(err)) ||
+        !(service->buffers = gm_buffers_open(service->backend, err)) ||
+        !(service->maps = maps_open(config, service->backend, service->workers, err)))
+        return false;
+    gm_service_make_maps(service);
+    return true;
 }
 
 bool gm_service_close(gm_service *service, gm_error *err)
 {
+    gm_buffers_close(service->buffers);
     bool stored = maps_close(service->maps, err);
+    gm_metrics_close(service->metrics);
     gm_backend_close(service->backend);
     gm_workers_close(service->workers);
+    gm_config_release(service->config);
     return stored;
 }

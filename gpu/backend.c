@@ -6,7 +6,7 @@
 
 #include "gpu/queue.h"
 
-enum { CHUNK_BYTES = 4 << 20, IDLE_SHARE = 16, PINNED_IDLE_LIMIT = 1 << 30 };
+enum { CHUNK_BYTES = 4 << 20, LANDING_BYTES = 8 << 20, IDLE_SHARE = 16, PINNED_IDLE_LIMIT = 1 << 30 };
 
 typedef struct {
     gm_backend base;
@@ -54,6 +54,16 @@ static void release_pinned(void *memory, GM_UNUSED size_t size)
     cudaFreeHost(memory);
 }
 
+static bool pin(void *memory, size_t size)
+{
+    return obtained(cudaHostRegister(memory, size, cudaHostRegisterDefault), memory);
+}
+
+static void unpin(void *memory)
+{
+    obtained(cudaHostUnregister(memory), memory);
+}
+
 static void open_queue(gm_queue *queue)
 {
     gpu_queue *own = (gpu_queue *)queue;
@@ -72,9 +82,16 @@ static void close_queue(gm_queue *queue)
     if (!own->stream)
         return;
     wait_for_queue(queue);
-    for (int i = 0; i < GPU_CHUNKS; i++)
-        if (own->copied[i])
-            cudaEventDestroy(own->copied[i]);
+    if (own->copier) {
+        cudaStreamSynchronize(own->copier);
+        cudaStreamDestroy(own->copier);
+    }
+    for (int i = 0; i < GPU_CHUNKS; i++) {
+        cudaEvent_t events[] = {own->copied[i], own->landings[i].arrived, own->landings[i].used};
+        for (size_t k = 0; k < GM_COUNT_OF(events); k++)
+            if (events[k])
+                cudaEventDestroy(events[k]);
+    }
     cudaStreamDestroy(own->stream);
 }
 
@@ -89,18 +106,47 @@ static void copy(gm_queue *queue, void *to, const void *from, size_t size)
               "copying");
 }
 
+static bool make_event(gm_queue *queue, cudaEvent_t *event)
+{
+    return gpu_check(queue, cudaEventCreateWithFlags(event, cudaEventDisableTiming), "making an event");
+}
+
 static uint8_t *stage(gm_queue *queue, size_t *capacity)
 {
     gpu_queue *own = (gpu_queue *)queue;
     unsigned slot = own->staged = (own->staged + 1) % GPU_CHUNKS;
     if (own->chunks[slot])
         gpu_check(queue, cudaEventSynchronize(own->copied[slot]), "uploading points");
-    else if (gpu_check(queue, cudaEventCreateWithFlags(&own->copied[slot], cudaEventDisableTiming),
-                       "making an event"))
+    else if (make_event(queue, &own->copied[slot]))
         own->chunks[slot] = gm_alloc_host(queue, CHUNK_BYTES);
     own->uploaded_size = 0;
     *capacity = CHUNK_BYTES;
     return own->chunks[slot];
+}
+
+static const uint8_t *stage_lent(gm_queue *queue, const uint8_t *records, size_t stride, size_t *count,
+                                 GM_UNUSED bool read_once)
+{
+    gpu_queue *own = (gpu_queue *)queue;
+    const char *doing = "uploading shared points";
+    if (own->copier)
+        gpu_check(queue, cudaEventRecord(own->landings[own->landed++ % GPU_CHUNKS].used, own->stream), doing);
+    else if (!gpu_check(queue, cudaStreamCreateWithFlags(&own->copier, cudaStreamNonBlocking), doing))
+        return NULL;
+    struct gpu_landing *landing = &own->landings[own->landed % GPU_CHUNKS];
+    if (!landing->records && make_event(queue, &landing->arrived) && make_event(queue, &landing->used))
+        landing->records = gm_alloc_unused(queue, LANDING_BYTES);
+    if (!gm_queue_ok(queue))
+        return NULL;
+    *count = GM_MIN(*count, LANDING_BYTES / stride);
+    gpu_check(queue, cudaStreamWaitEvent(own->copier, landing->used, 0), doing);
+    gpu_check(
+        queue,
+        cudaMemcpyAsync(landing->records, records, *count * stride, cudaMemcpyHostToDevice, own->copier),
+        doing);
+    gpu_check(queue, cudaEventRecord(landing->arrived, own->copier), doing);
+    gpu_check(queue, cudaStreamWaitEvent(own->stream, landing->arrived, 0), doing);
+    return landing->records;
 }
 
 static void bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
@@ -129,12 +175,15 @@ static const gm_driver driver = {
     .zero = zero,
     .copy = copy,
     .stage = stage,
+    .stage_lent = stage_lent,
     .bin = bin,
     .run = gpu_run,
     .reduce = gpu_reduce,
     .select = gpu_select,
     .sort = gpu_sort,
     .print = gpu_print,
+    .pin = pin,
+    .unpin = unpin,
 };
 
 static bool start_device(struct cudaDeviceProp *device, gm_error *err)
@@ -175,12 +224,16 @@ gm_backend *gm_gpu_open(gm_error *err)
         return NULL;
     }
     size_t idle_limit = device.totalGlobalMem / IDLE_SHARE;
+    /* On a Jetson, the GPU takes its memory from the host's. */
+    gm_memory_kind kind = device.integrated ? GM_HOST_MEMORY : GM_DEVICE_MEMORY;
     backend->processors = (unsigned)device.multiProcessorCount;
     backend->base = (gm_backend){
         .driver = &driver,
         .name = "gpu",
-        .memory = gm_pool_open(
-            (gm_memory_source){.obtain = obtain_device, .release = release_device, .idle_limit = idle_limit}),
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .device_bytes = device.integrated ? 0 : device.totalGlobalMem,
+        .memory = gm_pool_open((gm_memory_source){
+            .obtain = obtain_device, .release = release_device, .kind = kind, .idle_limit = idle_limit}),
         .host_memory =
             gm_pool_open((gm_memory_source){.obtain = obtain_pinned,
                                             .release = release_pinned,

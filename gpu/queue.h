@@ -20,6 +20,13 @@ typedef struct {
     uint8_t *uploaded;    /* The staged chunk on the device... */
     size_t uploaded_size; /* ...as far as it is there. */
 
+    cudaStream_t copier; /* For lent records, so that a piece arrives while the last is binned. */
+    struct gpu_landing {
+        uint8_t *records;
+        cudaEvent_t arrived, used;
+    } landings[GPU_CHUNKS];
+    unsigned landed;
+
     uint32_t *counts; /* A word a cell, for grouping points. All zeros between calls. */
     size_t count_room;
 } gpu_queue;

@@ -26,6 +26,11 @@ void gm_backend_close(gm_backend *backend);               /* After its queues. A
 /* For backend memory that outlives queues. Wait for the work on a block before giving it back. */
 gm_pool *gm_backend_new_pool(const gm_backend *backend);
 
+uint64_t gm_backend_device_bytes(const gm_backend *backend); /* 0 if it has no memory of its own. */
+/* Makes host memory as quick to copy as gm_alloc_host's. Unpin it if this returns true. */
+bool gm_backend_pin(const gm_backend *backend, void *memory, size_t size);
+void gm_backend_unpin(const gm_backend *backend, void *memory);
+
 gm_queue *gm_queue_open(gm_backend *backend, gm_error *err);
 void gm_queue_close(gm_queue *queue); /* Accepts NULL. */
 bool gm_wait(gm_queue *queue, gm_error *err);
@@ -50,6 +55,11 @@ gm_cells gm_cells_alloc(gm_queue *queue, const gm_geometry *grid, unsigned plane
 int *gm_locks_alloc(gm_queue *queue, const gm_geometry *grid);
 /* A host chunk to fill with records for gm_bin. It may be binned several times, until the next is staged. */
 uint8_t *gm_stage(gm_queue *queue, size_t *capacity);
+/* As gm_stage, for records in host memory that outlives the queue. Stages the first *count or fewer, and says
+ * how many. With `read_once`, gm_bin's one pass is all that will read them, so they may stay where they are.
+ */
+const uint8_t *gm_stage_lent(gm_queue *queue, const uint8_t *records, size_t stride, size_t *count,
+                             bool read_once);
 /* Adds points to cells. `records` is the chunk last staged, or backend memory. */
 void gm_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
 

@@ -22,6 +22,7 @@ struct gm_batch {
     uint64_t received; /* Before the chunk. */
     unsigned roles;
     gm_buffer kept;
+    uintptr_t lent_start, lent_end;
 };
 
 gm_rules gm_rules_default(void)
@@ -41,6 +42,30 @@ void gm_rules_settle(gm_rules *rules)
     rules->zmax = fmin(rules->zmax, rules->origin[2] + rules->ceiling);
 }
 
+static bool keeps_points(const gm_batch *batch)
+{
+    return batch->plan.automatic || (batch->plan.planes & GM_PLANE_POINTS);
+}
+
+static bool bin_records(gm_batch *batch, const uint8_t *staged, size_t count, gm_error *err)
+{
+    if (keeps_points(batch)) {
+        size_t size = count * batch->job.layout.stride;
+        uint8_t *records = gm_alloc(batch->queue, size);
+        gm_copy(batch->queue, records, staged, size);
+        kept_chunk kept = {.layout = batch->job.layout, .records = records, .count = count};
+        if (!gm_buffer_append(&batch->kept, &kept, sizeof kept, err))
+            return false;
+    }
+    gm_bin(batch->queue, &batch->job, staged, count);
+    if (batch->plan.with_rays) {
+        batch->ray_job.layout = batch->job.layout;
+        gm_bin(batch->queue, &batch->ray_job, staged, count);
+    }
+    batch->received += count;
+    return true;
+}
+
 static bool submit_chunk(gm_batch *batch, gm_error *err)
 {
     if (!batch->chunk)
@@ -50,21 +75,24 @@ static bool submit_chunk(gm_batch *batch, gm_error *err)
     if (batch->chunk_used % stride)
         return gm_fail(err, GM_BAD_INPUT, "the body ends inside point %" PRIu64 ", after %zu of its %u bytes",
                        batch->received + count + 1, batch->chunk_used % stride, stride);
-    if (batch->plan.automatic || (batch->plan.planes & GM_PLANE_POINTS)) {
-        uint8_t *records = gm_alloc(batch->queue, batch->chunk_used);
-        gm_copy(batch->queue, records, batch->chunk, batch->chunk_used);
-        kept_chunk kept = {.layout = batch->job.layout, .records = records, .count = count};
-        if (!gm_buffer_append(&batch->kept, &kept, sizeof kept, err))
-            return false;
-    }
-    gm_bin(batch->queue, &batch->job, batch->chunk, count);
-    if (batch->plan.with_rays) {
-        batch->ray_job.layout = batch->job.layout;
-        gm_bin(batch->queue, &batch->ray_job, batch->chunk, count);
-    }
-    batch->received += count;
+    if (!bin_records(batch, batch->chunk, count, err))
+        return false;
     batch->chunk = NULL;
     batch->chunk_used = 0;
+    return true;
+}
+
+/* In pieces, so that the backend may bin one while it copies the next. */
+static bool bin_lent_records(gm_batch *batch, const uint8_t *records, size_t count, gm_error *err)
+{
+    uint32_t stride = batch->job.layout.stride;
+    bool read_once = !keeps_points(batch) && !batch->plan.with_rays && !gm_needs_samples(&batch->job);
+    for (size_t part; count; count -= part, records += part * stride) {
+        part = count;
+        const uint8_t *staged = gm_stage_lent(batch->queue, records, stride, &part, read_once);
+        if (!(staged ? bin_records(batch, staged, part, err) : gm_wait(batch->queue, err)))
+            return false;
+    }
     return true;
 }
 
@@ -101,16 +129,10 @@ static bool describe(gm_sink *sink, const gm_layout *layout, gm_error *err)
     return true;
 }
 
-static bool write_records(gm_sink *sink, const void *bytes, size_t size, gm_error *err)
+static bool stage_records(gm_batch *batch, const uint8_t *from, size_t size, gm_error *err)
 {
-    gm_batch *batch = (gm_batch *)sink;
     uint32_t stride = batch->job.layout.stride;
-    if (size && batch->received + (batch->chunk_used + size) / stride > batch->plan.max_points)
-        return gm_fail(err, GM_TOO_LARGE,
-                       "the body holds more than the limit of %" PRIu64
-                       " points; send it in parts, or raise max_points",
-                       batch->plan.max_points);
-    for (const uint8_t *from = bytes; size;) {
+    while (size) {
         if (!batch->chunk) {
             batch->chunk = gm_stage(batch->queue, &batch->chunk_size);
             if (!batch->chunk)
@@ -126,6 +148,32 @@ static bool write_records(gm_sink *sink, const void *bytes, size_t size, gm_erro
             return false;
     }
     return true;
+}
+
+static bool write_records(gm_sink *sink, const void *bytes, size_t size, gm_error *err)
+{
+    gm_batch *batch = (gm_batch *)sink;
+    uint32_t stride = batch->job.layout.stride;
+    if (size && batch->received + (batch->chunk_used + size) / stride > batch->plan.max_points)
+        return gm_fail(err, GM_TOO_LARGE,
+                       "the body holds more than the limit of %" PRIu64
+                       " points; send it in parts, or raise max_points",
+                       batch->plan.max_points);
+    const uint8_t *from = bytes;
+    if ((uintptr_t)from < batch->lent_start || (uintptr_t)from >= batch->lent_end)
+        return stage_records(batch, from, size, err);
+    size_t to_finish = GM_MIN(size, (stride - batch->chunk_used % stride) % stride),
+           count = (size - to_finish) / stride;
+    size_t done = to_finish + count * stride;
+    return stage_records(batch, from, to_finish, err) &&
+           (!count || (submit_chunk(batch, err) && bin_lent_records(batch, from + to_finish, count, err))) &&
+           stage_records(batch, from + done, size - done, err);
+}
+
+void gm_batch_lend(gm_batch *batch, const uint8_t *bytes, size_t size)
+{
+    batch->lent_start = (uintptr_t)bytes;
+    batch->lent_end = batch->lent_start + size;
 }
 
 static void aim(gm_queue *queue, gm_bin_job *job, const gm_geometry *grid, unsigned planes)

@@ -25,6 +25,9 @@ typedef struct gm_batch gm_batch;
 
 gm_batch *gm_batch_open(gm_queue *queue, const gm_batch_plan *plan, gm_error *err);
 gm_sink *gm_batch_sink(gm_batch *batch);
+/* Promises that these bytes outlive the queue, so that records written from them need no staging. They need
+ * not stay the same: each record is read once. */
+void gm_batch_lend(gm_batch *batch, const uint8_t *bytes, size_t size);
 /* The cells belong to the queue. */
 bool gm_batch_finish(gm_batch *batch, gm_cells *cells, gm_point_counts *counts, gm_error *err);
 /* After gm_batch_finish: the nearest return in each direction, in backend memory; NULL if not planned. */

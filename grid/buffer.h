@@ -1,13 +1,14 @@
-/* grid/buffer.h: a growing array of bytes. All zeros is an empty one. */
+/* grid/buffer.h: a growing array of bytes, within the memory budget. All zeros is an empty one. */
 #pragma once
 
-#include "grid/error.h"
+#include "grid/budget.h"
 
 GM_BEGIN_C
 
 typedef struct {
     uint8_t *bytes;
     size_t size, capacity;
+    gm_claim claim;
 } gm_buffer;
 
 /* Makes room for `more` bytes past size, and leaves size alone. */

@@ -9,10 +9,13 @@ GM_BEGIN_C
 typedef enum {
     GM_OK = 0,
     GM_BAD_INPUT = 400,
+    GM_UNAUTHORIZED = 401,
+    GM_FORBIDDEN = 403,
     GM_NOT_FOUND = 404,
     GM_BAD_METHOD = 405,
     GM_TIMED_OUT = 408,
     GM_CONFLICT = 409,
+    GM_GONE = 410,
     GM_TOO_LARGE = 413,
     GM_UNSUPPORTED = 415,
     GM_INTERNAL = 500,

@@ -9,7 +9,7 @@ GM_BEGIN_C
 typedef struct {
     const void *bytes;
     size_t size;
-    void *owned; /* Freed with the rope. */
+    gm_buffer owned; /* Freed with the rope. */
 } gm_piece;
 
 typedef struct {
@@ -21,10 +21,12 @@ const gm_piece *gm_rope_pieces(const gm_rope *rope, size_t *count);
 
 /* The bytes must outlive the rope. A queue's host memory does, for the answer made on that queue. */
 bool gm_rope_borrow(gm_rope *rope, const void *bytes, size_t size, gm_error *err);
-/* Takes over memory from malloc, also on failure. */
-bool gm_rope_adopt(gm_rope *rope, void *bytes, size_t size, gm_error *err);
+/* Takes the buffer over and leaves it empty, also on failure. */
+bool gm_rope_adopt(gm_rope *rope, gm_buffer *buffer, gm_error *err);
 bool gm_rope_copy(gm_rope *rope, const void *bytes, size_t size, gm_error *err);
 bool gm_rope_printf(gm_rope *rope, gm_error *err, const char *format, ...) GM_PRINTF(3);
+/* `to` has room for the whole rope. */
+void gm_rope_flatten(const gm_rope *rope, uint8_t *to);
 void gm_rope_free(gm_rope *rope);
 
 GM_END_C

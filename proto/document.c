@@ -1,5 +1,6 @@
 #include "proto/document.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -121,8 +122,14 @@ cJSON *gm_json_parse(const char *text, size_t size, gm_error *err)
     }
     const char *end = text;
     pthread_mutex_lock(&parsing);
+    errno = 0;
     cJSON *value = cJSON_ParseWithLengthOpts(text, size, &end, false);
+    bool lacked_memory = !value && errno == ENOMEM;
     pthread_mutex_unlock(&parsing);
+    if (lacked_memory) {
+        gm_out_of_memory(err);
+        return NULL;
+    }
     while (value && end < text + size && *end && strchr(" \t\r\n", *end))
         end++;
     if (value && end == text + size)

@@ -1,9 +1,14 @@
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
+#include "grid/watch.h"
 
 static bool finish(http_request *request, gm_error *err)
 {
     const gm_service *service = request->service;
+    if (!gm_backend_check(service->backend, err))
+        return false;
+    if (gm_backend_is_suspect(service->backend))
+        return gm_fail(err, GM_UNAVAILABLE, "the backend failed a request, and is being checked");
     cJSON *health = cJSON_CreateObject();
     bool complete =
         gm_json_add(health, "status", gm_json_text("ok")) &&
@@ -14,4 +19,5 @@ static bool finish(http_request *request, gm_error *err)
     return http_answer_json(request, gm_json_if(complete, health), err);
 }
 
-const http_route http_health_route = {.methods = HTTP_GET, .path = "/healthz", .finish = finish};
+const http_route http_health_route = {
+    .methods = HTTP_GET, .path = "/healthz", .access = HTTP_ANYONE, .needs_no_seat = true, .finish = finish};

@@ -1,16 +1,27 @@
-/* daemon/http/listener.h: a listening socket from HOST:PORT or unix:PATH. */
+/* daemon/http/listener.h: the listening sockets, from the configuration or from systemd. */
 #pragma once
 
-#include <sys/un.h>
-
-#include "grid/error.h"
+#include "daemon/address.h"
+#include "daemon/config.h"
 
 typedef struct {
+    gm_address address; /* Once open, with the port that 0 chose. */
     int socket;
-    char address[160];                                      /* As bound, with the port that 0 chose. */
-    char path[sizeof(((struct sockaddr_un *)0)->sun_path)]; /* Of a Unix socket; else empty. */
+    bool owns_file;
 } http_listener;
 
-bool http_listener_open(http_listener *listener, const char *address, gm_error *err);
-/* Closes the socket, and removes its file. */
-void http_listener_close(http_listener *listener);
+typedef struct {
+    http_listener items[GM_MAX_ADDRESSES + 1];
+    size_t count;
+    /* A Unix socket of the daemon's own, where clients that came by TCP get shared memory. May be NULL. */
+    const http_listener *side_door;
+} http_listeners;
+
+/* Takes the sockets that systemd passed, or else notes the configured addresses. */
+bool http_listeners_plan(http_listeners *listeners, const gm_config *config, gm_error *err);
+/* Whether these settings are fit to serve on them. */
+bool http_listeners_check(const http_listeners *listeners, const gm_config *config, gm_error *err);
+/* Close them also after a failure. */
+bool http_listeners_open(http_listeners *listeners, const gm_config *config, gm_error *err);
+/* Closes the sockets, and removes the files that the daemon made. Closing twice is harmless. */
+void http_listeners_close(http_listeners *listeners);

@@ -138,6 +138,7 @@ static bool finish_points(http_request *request, gm_error *err)
 
 const http_route http_points_route = {.methods = HTTP_POST | HTTP_PUT,
                                       .path = "/v1/maps/*/points",
+                                      .shares_memory = true,
                                       .state_size = sizeof(map_request),
                                       .begin = begin_points,
                                       .take = http_pipeline_take,

@@ -28,7 +28,7 @@ static bool write_event(map_request *self)
 static bool next_event(http_request *request)
 {
     map_request *self = request->state;
-    uint64_t idle = request->service->config->idle_timeout;
+    uint64_t idle = request->config->idle_timeout;
     map_wait_result result = map_wait(self->map, self->heard.version,
                                       (unsigned)GM_MIN(idle, (uint64_t)HEARTBEAT_SECONDS), &self->heard);
     self->event_sent = 0;

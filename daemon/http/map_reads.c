@@ -98,6 +98,7 @@ static bool finish_cells(http_request *request, gm_error *err)
 
 const http_route http_cells_route = {.methods = HTTP_GET,
                                      .path = "/v1/maps/*/cells",
+                                     .shares_memory = true,
                                      .state_size = sizeof(map_request),
                                      .begin = begin_cells,
                                      .finish = finish_cells,
@@ -240,6 +241,7 @@ static bool finish_sample(http_request *request, gm_error *err)
 
 const http_route http_sample_route = {.methods = HTTP_GET | HTTP_POST,
                                       .path = "/v1/maps/*/sample",
+                                      .access = HTTP_READERS,
                                       .state_size = sizeof(map_request),
                                       .begin = begin_sample,
                                       .take = map_request_take_json,

@@ -2,7 +2,7 @@
 
 #include "proto/document.h"
 
-enum { LARGEST_JSON = 64 << 20 };
+enum { LARGEST_JSON = 64 << 20, NODE_BYTES = 112 };
 
 bool map_parse_center(const char *text, void *options, gm_error *err)
 {
@@ -25,7 +25,7 @@ bool map_request_begin(http_request *request, unsigned kinds, const gm_option *t
     if (!self->map)
         return false;
     gm_settings_source source = {kinds, &request->query, map_settings(self->map), {table, &self->options}};
-    return gm_settings_read(&self->pipeline.settings, &source, request->service->config, err) &&
+    return gm_settings_read(&self->pipeline.settings, &source, request->config, err) &&
            gm_settings_check_terrain(&self->pipeline.settings, &request->query,
                                      map_current_head(self->map).window.resolution, err);
 }
@@ -41,7 +41,12 @@ bool map_request_take_json(http_request *request, const char *bytes, size_t size
 {
     if (request->received > LARGEST_JSON)
         return gm_fail(err, GM_TOO_LARGE, "this route takes at most %d MiB of JSON", LARGEST_JSON >> 20);
-    return gm_buffer_append(&((map_request *)request->state)->body, bytes, size, err);
+    map_request *self = request->state;
+    size_t nodes = 0;
+    for (size_t i = 0; i < size; i++)
+        nodes += bytes[i] == ',' || bytes[i] == '[' || bytes[i] == '{';
+    return gm_claim_raise(&self->tree, self->tree.size + size + nodes * NODE_BYTES, err) &&
+           gm_buffer_append(&self->body, bytes, size, err);
 }
 
 bool map_request_compute(map_request *self, gm_error *err)
@@ -62,6 +67,7 @@ void map_request_end(http_request *request)
     http_pipeline_end(request);
     maps_release(request->service->maps, self->map);
     gm_buffer_free(&self->body);
+    gm_claim_drop(&self->tree);
 }
 
 void map_set_version_header(http_request *request, uint64_t version)

@@ -19,6 +19,7 @@ typedef struct {
     route_options options;
     char key[MAP_LONGEST_KEY + 1]; /* Empty if there is none. */
     gm_buffer body;                /* For routes that read theirs whole. */
+    gm_claim tree;                 /* For that body once it is parsed. */
     map_reading reading;
     map_outcome outcome;
     map_news heard; /* The last that a listener was told. */

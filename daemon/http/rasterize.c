@@ -12,7 +12,7 @@ static bool area_of(const gm_geometry *grid, const gm_output_options *output, gm
 static bool begin(http_request *request, gm_error *err)
 {
     gm_settings *settings = &((http_pipeline *)request->state)->settings;
-    const gm_config *config = request->service->config;
+    const gm_config *config = request->config;
     gm_batch_plan plan = {0};
     gm_settings_source source = {.kinds = GM_ALL_OPTIONS & ~(GM_MAP_OPTIONS | GM_FUSION_OPTIONS),
                                  .own = &request->query};
@@ -49,6 +49,8 @@ static bool finish(http_request *request, gm_error *err)
 const http_route http_rasterize_route = {
     .methods = HTTP_POST | HTTP_PUT,
     .path = "/v1/rasterize",
+    .access = HTTP_READERS,
+    .shares_memory = true,
     .state_size = sizeof(http_pipeline),
     .begin = begin,
     .take = http_pipeline_take,

@@ -7,7 +7,7 @@
 
 const char *http_header(const http_request *request, const char *name)
 {
-    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+    return MHD_lookup_connection_value(request->handle, MHD_HEADER_KIND, name);
 }
 
 void http_set_header(http_request *request, const char *name, const char *format, ...)
@@ -31,6 +31,8 @@ void http_lap(http_request *request, const char *stage)
     size_t used = strlen(request->timing);
     snprintf(request->timing + used, sizeof request->timing - used, "%s;dur=%.3f, ", stage,
              (double)(now - request->lap_ns) / 1e6);
+    gm_metrics_add(request->service->metrics, GM_STAGE_SECONDS, stage, 0,
+                   (double)(now - request->lap_ns) / 1e9);
     request->lap_ns = now;
 }
 

@@ -1,7 +1,7 @@
 /* daemon/http/request.h: one request, as its route sees it. It stays on its connection's thread. */
 #pragma once
 
-#include "daemon/service.h"
+#include "daemon/http/connection.h"
 #include "daemon/settings.h"
 
 struct MHD_Connection;
@@ -9,10 +9,16 @@ typedef struct http_request http_request;
 
 enum { HTTP_GET = 1, HTTP_POST = 2, HTTP_PUT = 4, HTTP_DELETE = 8 };
 
+/* Where there are tokens, who may use a route. By default, one that only takes GET is for readers. */
+typedef enum { HTTP_BY_METHOD, HTTP_READERS, HTTP_ANYONE } http_audience;
+
 /* Every call but `finish` may be NULL. After one fails, only `end` follows. */
 typedef struct {
     unsigned methods;
     const char *path; /* A * stands for one segment, the request's `name`. */
+    http_audience access;
+    bool needs_no_seat; /* It is answered past max_connections too. */
+    bool shares_memory; /* It takes `into`, and `from` if it takes a body. */
     size_t state_size;
     bool (*begin)(http_request *request, gm_error *err); /* With the headers, before the body. */
     bool (*take)(http_request *request, const char *bytes, size_t size, gm_error *err);
@@ -20,11 +26,14 @@ typedef struct {
     void (*end)(http_request *request);                   /* Once the answer is sent, or given up. */
 } http_route;
 
-enum { HTTP_MAX_HEADERS = 16 };
+enum { HTTP_MAX_HEADERS = 24 };
 
 struct http_request {
-    const gm_service *service;
-    struct MHD_Connection *connection;
+    gm_service *service;
+    const gm_config *config; /* As it was when the request began. */
+    struct MHD_Connection *handle;
+    http_connection *connection;
+    char id[65];
     char method[16];
     char *target; /* As it was sent: path and query. */
     char name[256];
@@ -32,6 +41,12 @@ struct http_request {
     const http_route *route;
     void *state;       /* The route's own, zeroed. */
     uint64_t received; /* Bytes of the body. */
+    struct {
+        const gm_shared *buffer; /* Set, these bytes stand for the body. */
+        const uint8_t *bytes;
+        size_t size;
+    } from;
+    const gm_shared *into;
 
     unsigned status; /* 200 unless the route says. */
     const char *content_type;
@@ -51,7 +66,7 @@ struct http_request {
 const char *http_header(const http_request *request, const char *name); /* NULL if absent. */
 /* `name` must outlive the request. Bytes that no header may hold become question marks. */
 void http_set_header(http_request *request, const char *name, const char *format, ...) GM_PRINTF(3);
-/* Puts the time since the last lap into Server-Timing. */
+/* Puts the time since the last lap into Server-Timing and the metrics. */
 void http_lap(http_request *request, const char *stage);
 /* For a route that takes no options. */
 bool http_refuse_options(http_request *request, gm_error *err);

@@ -1,7 +1,6 @@
 #include "daemon/http/respond.h"
 
 #include <microhttpd.h>
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -62,8 +61,12 @@ static bool add_headers(const http_request *request, struct MHD_Response *respon
     char timing[sizeof request->timing + 32];
     snprintf(timing, sizeof timing, "%stotal;dur=%.3f", request->timing,
              (double)(uv_hrtime() - request->started_ns) / 1e6);
+    bool is_last = request->connection->all->stopping || !request->connection->seated;
     bool ok =
         MHD_add_response_header(response, "Server-Timing", timing) &&
+        MHD_add_response_header(response, "X-Request-Id", request->id) &&
+        MHD_add_response_header(response, "Cross-Origin-Resource-Policy", "same-origin") &&
+        (!is_last || MHD_add_response_header(response, "Connection", "close")) &&
         MHD_add_response_header(response, "Gridmapd-Backend", gm_backend_name(request->service->backend)) &&
         MHD_add_response_header(response, "X-Content-Type-Options", "nosniff") &&
         (!request->content_type || MHD_add_response_header(response, "Content-Type", request->content_type));
@@ -72,32 +75,18 @@ static bool add_headers(const http_request *request, struct MHD_Response *respon
     return ok;
 }
 
-static bool is_local(struct MHD_Connection *connection)
-{
-    const union MHD_ConnectionInfo *info =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
-    const struct sockaddr *peer = info ? info->client_addr : NULL;
-    if (peer && peer->sa_family == AF_INET)
-        return ntohl(((const struct sockaddr_in *)peer)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
-    if (peer && peer->sa_family == AF_INET6) {
-        const struct in6_addr *address = &((const struct sockaddr_in6 *)peer)->sin6_addr;
-        return IN6_IS_ADDR_LOOPBACK(address) ||
-               (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
-    }
-    return true; /* A Unix socket. */
-}
-
 static void compress_if_it_pays(http_request *request)
 {
     gm_delivery delivery = {.accept_encoding = http_header(request, "Accept-Encoding"),
                             .content_type = request->content_type,
-                            .local = is_local(request->connection)};
+                            .local = gm_address_is_local(&request->connection->peer)};
     const char *coding = gm_compress_answer(&request->body, &delivery);
     if (coding) {
         http_set_header(request, "Content-Encoding", "%s", coding);
         http_lap(request, "compress");
     }
-    http_set_header(request, "Vary", "Accept, Accept-Encoding");
+    http_set_header(request, "Vary", "Accept, Accept-Encoding%s",
+                    request->config->cors_origins[0] ? ", Origin" : "");
 }
 
 bool http_respond(http_request *request)
@@ -110,26 +99,22 @@ bool http_respond(http_request *request)
     if (!response)
         return false;
     bool ok =
-        add_headers(request, response) && MHD_queue_response(request->connection, request->status, response);
+        add_headers(request, response) && MHD_queue_response(request->handle, request->status, response);
     MHD_destroy_response(response);
     return ok;
 }
 
 void http_respond_in_parting(http_request *request)
 {
-    const union MHD_ConnectionInfo *info =
-        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+
     char text[2048];
-    size_t count,
-        size = (size_t)snprintf(
-            text, sizeof text,
-            "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n",
-            request->status, MHD_get_reason_phrase_for(request->status), request->content_type,
-            request->body.size);
-    if (!info || size + request->body.size > sizeof text)
+    size_t size = (size_t)snprintf(
+        text, sizeof text,
+        "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n",
+        request->status, MHD_get_reason_phrase_for(request->status), request->content_type,
+        request->body.size);
+    if (request->connection->peer.tls || size + request->body.size > sizeof text)
         return;
-    const gm_piece *pieces = gm_rope_pieces(&request->body, &count);
-    for (size_t i = 0; i < count; size += pieces[i++].size)
-        memcpy(text + size, pieces[i].bytes, pieces[i].size);
-    send(info->connect_fd, text, size, MSG_NOSIGNAL | MSG_DONTWAIT);
+    gm_rope_flatten(&request->body, (uint8_t *)text + size);
+    send(request->connection->socket, text, size + request->body.size, MSG_NOSIGNAL | MSG_DONTWAIT);
 }

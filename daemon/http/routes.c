@@ -3,10 +3,11 @@
 #include <stdio.h>
 
 static const http_route *const routes[] = {
-    &http_rasterize_route, &http_health_route,  &http_points_route,     &http_cells_route,
-    &http_cell_route,      &http_sample_route,  &http_events_route,     &http_move_route,
-    &http_clear_route,     &http_export_route,  &http_merge_route,      &http_list_maps_route,
-    &http_put_map_route,   &http_get_map_route, &http_delete_map_route, &http_layers_route,
+    &http_rasterize_route, &http_health_route,       &http_points_route,      &http_cells_route,
+    &http_cell_route,      &http_sample_route,       &http_events_route,      &http_move_route,
+    &http_clear_route,     &http_export_route,       &http_merge_route,       &http_list_maps_route,
+    &http_put_map_route,   &http_get_map_route,      &http_delete_map_route,  &http_layers_route,
+    &http_metrics_route,   &http_list_buffers_route, &http_make_buffer_route,
 };
 
 static const struct {
@@ -78,6 +79,10 @@ bool http_find_route(http_request *request, gm_error *err)
         const http_route *route = find(request, path, method, &(unsigned){0});
         request->route = route && (route->methods & HTTP_POST) ? route : NULL;
         *last_slash = '/';
+    }
+    if (allowed && strcmp(request->method, "OPTIONS") == 0 && http_header(request, "Origin")) {
+        request->route = &http_preflight_route;
+        return true;
     }
     if (!request->route)
         return allowed ? refuse_method(request, path, allowed, err) : refuse_path(path, err);

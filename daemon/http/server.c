@@ -1,243 +1,248 @@
 #include "daemon/http/server.h"
 
-#include <inttypes.h>
-#include <microhttpd.h>
-#include <stdatomic.h>
-#include <stdio.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <strings.h>
-#include <uv.h>
+#include <unistd.h>
 
-#include "daemon/http/listener.h"
-#include "daemon/http/respond.h"
-#include "daemon/http/routes.h"
-#include "daemon/log.h"
+#include "daemon/http/exchange.h"
 
 enum {
     CONNECTION_MEMORY = 512 << 10, /* Half of it takes the body; the default cuts that into 16 KB pieces. */
     THREAD_STACK = 4 << 20,
-    DISCARD_LIMIT_S = 60,
+    SWEEP_MS = 1000,
+    RETRY_MS = 10,
+    BACKLOG_TAKEN_AT_STOP = 256,
 };
+
+/* libmicrohttpd fixes TLS, and the certificate, for each of its daemons. */
+typedef struct engine {
+    struct MHD_Daemon *daemon;
+    http_connections *connections;
+    const gm_config *credentials; /* NULL for plain HTTP. */
+    atomic_uint users;
+    struct engine *older;
+} engine;
 
 struct http_server {
-    const gm_service *service;
-    struct MHD_Daemon *daemon;
-    http_listener listener;
-    atomic_uint busy;
+    http_connections connections;
+    http_listeners *listeners;
+    engine *plain, *secure;
+    uv_poll_t polls[GM_MAX_ADDRESSES + 1];
+    uv_timer_t sweep, retry;
 };
 
-typedef struct {
-    http_request request;
-    gm_error error; /* Set, it is answered as soon as the client will listen. */
-    uint64_t failed_ns;
-    bool begun, answered;
-} exchange;
-
-/* The only callback that sees the target before libmicrohttpd unescapes it. */
-static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection)
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode event)
 {
-    http_server *server = context;
-    size_t size = strlen(target) + 1;
-    exchange *self = calloc(1, sizeof *self + size);
-    if (!self)
+    engine *self = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        self->users++;
+        *state = http_connection_open(self->connections, socket, self->credentials);
+        if (!*state)
+            shutdown(socket, SHUT_RDWR);
+        else
+            http_exchange_await(connection, *state);
+    } else {
+        http_connection_close(*state);
+        self->users--;
+    }
+}
+
+static void stop_engines(engine *self)
+{
+    for (engine *older; self; self = older) {
+        older = self->older;
+        if (self->daemon)
+            MHD_stop_daemon(self->daemon);
+        gm_config_release(self->credentials);
+        free(self);
+    }
+}
+
+static engine *start_engine(http_connections *connections, const gm_config *credentials, gm_error *err)
+{
+    engine *self = calloc(1, sizeof *self);
+    if (!self) {
+        gm_out_of_memory(err);
         return NULL;
-    self->request.service = server->service;
-    self->request.connection = connection;
-    self->request.target = memcpy(self + 1, target, size);
-    self->request.status = MHD_HTTP_OK;
-    self->request.started_ns = self->request.lap_ns = uv_hrtime();
-    server->busy++;
-    return self;
+    }
+    self->connections = connections;
+    self->credentials = credentials ? gm_config_hold(credentials) : NULL;
+    struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, credentials ? credentials->certificate.bytes : NULL},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, credentials ? credentials->key.bytes : NULL},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    /* clang-format off */
+    self->daemon = MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC |
+            MHD_USE_NO_LISTEN_SOCKET | (credentials ? MHD_USE_TLS : 0),
+        0, NULL, NULL, http_exchange_step, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, self,
+        MHD_OPTION_URI_LOG_CALLBACK, http_exchange_begin, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, http_exchange_end, NULL,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK,
+        MHD_OPTION_CONNECTION_LIMIT, 1U << 20, /* The real limit is kept here, where it can be explained. */
+        MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+        MHD_OPTION_ARRAY, credentials ? tls : tls + 3,
+        MHD_OPTION_END);
+    /* clang-format on */
+    if (self->daemon)
+        return self;
+    if (credentials)
+        gm_fail(err, GM_BAD_INPUT,
+                "TLS cannot start: %.300s must be a PEM certificate, and %.300s its key, with no passphrase",
+                credentials->tls_certificate, credentials->tls_key);
+    else
+        gm_fail(err, GM_INTERNAL, "libmicrohttpd cannot start");
+    stop_engines(self);
+    return NULL;
 }
 
-static void end_route(http_request *request)
+bool http_check_tls(const gm_config *config, gm_error *err)
 {
-    gm_rope_free(&request->body);
-    if (request->state && request->route->end)
-        request->route->end(request);
-    free(request->state);
-    request->state = NULL;
+    engine *trial = config->key.size ? start_engine(NULL, config, err) : NULL;
+    bool ok = trial || !config->key.size;
+    stop_engines(trial);
+    return ok;
 }
 
-/* Frees the route's memory at once, as the rest of the body may take long. */
-static void note_failure(exchange *self, const gm_error *error)
+bool http_server_renew_tls(http_server *server, const gm_config *config, gm_error *err)
 {
-    self->error = *error;
-    self->failed_ns = uv_hrtime();
-    end_route(&self->request);
-}
-
-static bool check_body_size(const http_request *request, uint64_t size, gm_error *err)
-{
-    uint64_t limit = request->service->config->max_body;
-    return size <= limit ||
-           gm_fail(err, GM_TOO_LARGE,
-                   "the body is past the limit of %" PRIu64 " bytes; send it in parts, or raise max_body",
-                   limit);
-}
-
-static bool begin(http_request *request, gm_error *err)
-{
-    const char *length = http_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    if (!http_find_route(request, err) ||
-        (length && !check_body_size(request, strtoull(length, NULL, 10), err)))
+    if (!config->key.size)
+        return true;
+    engine *fresh = start_engine(&server->connections, config, err);
+    if (!fresh)
         return false;
-    request->state = calloc(1, GM_MAX(request->route->state_size, 1));
-    if (!request->state)
-        return gm_out_of_memory(err);
-    return !request->route->begin || request->route->begin(request, err);
-}
-
-static bool take(http_request *request, const char *bytes, size_t size, gm_error *err)
-{
-    return check_body_size(request, request->received, err) &&
-           (!request->route->take || request->route->take(request, bytes, size, err));
-}
-
-static enum MHD_Result answer(exchange *self)
-{
-    if (self->error.status)
-        http_answer_error(&self->request, &self->error);
-    self->answered = true;
-    return http_respond(&self->request) ? MHD_YES : MHD_NO;
-}
-
-/* An answer during an upload is lost on most clients. So a refusal goes out at once only to a client that
- * waits for "100 Continue"; for the others, the body is read and thrown away first. */
-static enum MHD_Result on_data(GM_UNUSED void *context, GM_UNUSED struct MHD_Connection *connection,
-                               GM_UNUSED const char *path, const char *method, GM_UNUSED const char *version,
-                               const char *bytes, size_t *size, void **state)
-{
-    exchange *self = *state;
-    if (!self)
-        return MHD_NO;
-    http_request *request = &self->request;
-    gm_error err;
-    if (!self->begun) {
-        self->begun = true;
-        snprintf(request->method, sizeof request->method, "%s", method);
-        if (begin(request, &err))
-            return MHD_YES;
-        note_failure(self, &err);
-        const char *expect = http_header(request, MHD_HTTP_HEADER_EXPECT);
-        return expect && strcasecmp(expect, "100-continue") == 0 ? answer(self) : MHD_YES;
+    /* The one just replaced may have a connection that it has not yet counted. */
+    for (engine *kept = server->secure; kept && kept->older;) {
+        engine *old = kept->older;
+        if (old->users) {
+            kept = old;
+            continue;
+        }
+        kept->older = old->older;
+        old->older = NULL;
+        stop_engines(old);
     }
-    if (*size) {
-        request->received += *size;
-        if (!self->error.status && !take(request, bytes, *size, &err))
-            note_failure(self, &err);
-        *size = 0;
-        return self->error.status && uv_hrtime() - self->failed_ns > DISCARD_LIMIT_S * 1000000000ULL
-                   ? MHD_NO
-                   : MHD_YES;
-    }
-    if (!self->error.status && !request->route->finish(request, &err))
-        note_failure(self, &err);
-    return answer(self);
+    fresh->older = server->secure;
+    server->secure = fresh;
+    return true;
 }
 
-static void explain_cut(exchange *self, enum MHD_RequestTerminationCode why)
+static bool take_connection(http_server *server, const http_listener *listener)
 {
-    http_request *request = &self->request;
-    if (why == MHD_REQUEST_TERMINATED_DAEMON_SHUTDOWN)
-        gm_fail(&self->error, GM_UNAVAILABLE, "the daemon is stopping");
-    else if (!self->error.status && why == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED)
-        gm_fail(&self->error, GM_TIMED_OUT,
-                "the body stalled for %" PRIu64 " s (idle_timeout) after %" PRIu64 " bytes",
-                request->service->config->idle_timeout, request->received);
-    else if (!self->error.status)
-        gm_fail(
-            &self->error, GM_BAD_INPUT, "the body was cut off after %" PRIu64 " bytes: %s", request->received,
-            why == MHD_REQUEST_TERMINATED_COMPLETED_OK ? "its chunks are malformed" : "the client hung up");
-    http_answer_error(request, &self->error);
-    /* libmicrohttpd has answered a request that it calls completed. */
-    if (why != MHD_REQUEST_TERMINATED_COMPLETED_OK)
-        http_respond_in_parting(request);
+    gm_address peer = {.size = sizeof peer.socket};
+    int socket =
+        accept4(listener->socket, (struct sockaddr *)&peer.socket, &peer.size, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (socket < 0)
+        return false;
+    const engine *chosen = listener->address.tls ? server->secure : server->plain;
+    MHD_add_connection(chosen->daemon, socket, (struct sockaddr *)&peer.socket, peer.size);
+    return true;
 }
 
-static void log_exchange(const exchange *self)
+static void on_sweep(uv_timer_t *timer)
 {
-    const http_request *request = &self->request;
-    gm_log(request->status >= 500 ? GM_LOG_ERROR : GM_LOG_INFO,
-           "%s %.400s %u, %" PRIu64 " bytes in, %zu out, %.1f ms%s%s", request->method, request->target,
-           request->status, request->received, request->body.size,
-           (double)(uv_hrtime() - request->started_ns) / 1e6, self->error.status ? ": " : "",
-           self->error.detail);
+    http_server *server = timer->data;
+    http_connections_sweep(&server->connections);
 }
 
-static void on_request_end(void *context, GM_UNUSED struct MHD_Connection *connection, void **state,
-                           enum MHD_RequestTerminationCode why)
+static void on_caller(uv_poll_t *poll, int status, int events);
+
+static void set_listening(http_server *server, bool on)
 {
-    http_server *server = context;
-    exchange *self = *state;
-    if (!self)
+    for (size_t i = 0; i < server->listeners->count; i++)
+        uv_poll_start(&server->polls[i], on ? UV_READABLE : 0, on_caller);
+}
+
+static void on_retry(uv_timer_t *timer)
+{
+    set_listening(timer->data, true);
+}
+
+/* With no room or no descriptor, callers wait in the kernel's queue. */
+static void on_caller(uv_poll_t *poll, GM_UNUSED int status, GM_UNUSED int events)
+{
+    http_server *server = poll->data;
+    if (!http_connections_full(&server->connections, server->connections.service->config) &&
+        (take_connection(server, &server->listeners->items[poll - server->polls]) || errno == EAGAIN))
         return;
-    if (self->begun && !self->answered)
-        explain_cut(self, why);
-    if (self->begun)
-        log_exchange(self);
-    end_route(&self->request);
-    gm_params_free(&self->request.query);
-    free(self);
-    *state = NULL;
-    server->busy--;
+    set_listening(server, false);
+    uv_timer_start(&server->retry, on_retry, RETRY_MS, 0);
 }
 
-http_server *http_server_open(const gm_service *service, gm_error *err)
+static void announce(http_server *server)
+{
+    const http_listeners *listeners = server->listeners;
+    if (listeners->side_door)
+        gm_address_describe(&listeners->side_door->address, server->connections.side_door);
+    for (const http_listener *listener = listeners->items; listener < listeners->items + listeners->count;
+         listener++) {
+        gm_address_text text;
+        gm_address_describe(&listener->address, text);
+        if (listener != listeners->side_door)
+            gm_log(GM_LOG_NOTICE, "listening on %s", text);
+    }
+}
+
+http_server *http_server_open(uv_loop_t *loop, gm_service *service, http_listeners *listeners, gm_error *err)
 {
     http_server *server = calloc(1, sizeof *server);
     if (!server) {
         gm_out_of_memory(err);
         return NULL;
     }
-    server->service = service;
-    if (!http_listener_open(&server->listener, service->config->listen, err)) {
-        free(server);
-        return NULL;
-    }
-    /* clang-format off */
-    server->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC,
-        0, NULL, NULL, on_data, server,
-        MHD_OPTION_LISTEN_SOCKET, server->listener.socket,
-        MHD_OPTION_URI_LOG_CALLBACK, on_request_line, server,
-        MHD_OPTION_NOTIFY_COMPLETED, on_request_end, server,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
-        MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)service->config->max_connections,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)service->config->idle_timeout,
-        MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
-        MHD_OPTION_END);
-    /* clang-format on */
-    if (!server->daemon) {
-        gm_fail(err, GM_INTERNAL, "libmicrohttpd cannot start on %s", server->listener.address);
+    uint64_t first_id = 0;
+    uv_random(NULL, NULL, &first_id, sizeof first_id, 0, NULL);
+    server->listeners = listeners;
+    server->connections = (http_connections){
+        .service = service, .last_request_id = first_id, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    server->plain = start_engine(&server->connections, NULL, err);
+    if (!server->plain || !http_server_renew_tls(server, service->config, err)) {
         http_server_close(server);
         return NULL;
     }
-    gm_log(GM_LOG_INFO, "listening on %s", server->listener.address);
+    server->sweep.data = server->retry.data = server;
+    uv_timer_init(loop, &server->retry);
+    uv_timer_init(loop, &server->sweep);
+    uv_timer_start(&server->sweep, on_sweep, SWEEP_MS, SWEEP_MS);
+    for (size_t i = 0; i < listeners->count; i++) {
+        server->polls[i].data = server;
+        uv_poll_init(loop, &server->polls[i], listeners->items[i].socket);
+    }
+    set_listening(server, true);
+    announce(server);
     return server;
 }
 
 void http_server_quiesce(http_server *server)
 {
-    /* This also hands the socket back. It may not be closed yet, but shut down it refuses newcomers. */
-    if (MHD_quiesce_daemon(server->daemon) != MHD_INVALID_SOCKET)
-        shutdown(server->listener.socket, SHUT_RDWR);
+    server->connections.stopping = true;
+    uv_timer_stop(&server->retry);
+    for (size_t i = 0; i < server->listeners->count; i++) {
+        uv_close((uv_handle_t *)&server->polls[i], NULL);
+        /* Closing would reset the callers that the kernel has already let in. */
+        for (int taken = 0;
+             taken < BACKLOG_TAKEN_AT_STOP && take_connection(server, &server->listeners->items[i]);)
+            taken++;
+    }
+    http_listeners_close(server->listeners);
 }
 
 unsigned http_server_busy(http_server *server)
 {
-    return server->busy;
+    return server->connections.busy;
 }
 
 void http_server_close(http_server *server)
 {
     if (!server)
         return;
-    if (server->daemon) {
-        http_server_quiesce(server);
-        MHD_stop_daemon(server->daemon);
-    }
-    http_listener_close(&server->listener);
+    stop_engines(server->plain);
+    stop_engines(server->secure);
     free(server);
 }

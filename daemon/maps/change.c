@@ -163,9 +163,9 @@ static size_t list_jobs(const transition *self, gm_tile_job *jobs)
 
 static bool add_fresh_tile(transition *self, gm_tile_job *job, gm_error *err)
 {
-    gm_block *block = gm_pool_take(self->map->home->tile_pool, sizeof(gm_tile));
+    gm_block *block = gm_pool_take(self->map->home->tile_pool, sizeof(gm_tile), err);
     if (!block)
-        return gm_out_of_memory(err);
+        return false;
     job->fresh = block->memory;
     if (gm_buffer_append(&self->fresh.list, &(map_tile){.place = job->place, .block = block},
                          sizeof(map_tile), err))

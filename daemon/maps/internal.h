@@ -14,7 +14,7 @@
 
 /* What all maps share. */
 typedef struct {
-    const gm_config *config;
+    _Atomic uint64_t max_cells, max_maps;
     gm_backend *backend;
     gm_workers *workers;
     gm_pool *tile_pool;
@@ -71,7 +71,10 @@ void map_evict_tiles(gm_map *map);
 typedef struct {
     gm_state_tile *items;
     size_t count;
-    const gm_tile **copies; /* On the host. */
+    struct packed_tile {
+        const gm_tile *copy; /* On the host. */
+        gm_buffer bytes;
+    } * held;
 } packed_tiles;
 
 /* Copies the tiles to the host, after which the caller's lock may go. Free them also after a failure. */

@@ -20,6 +20,11 @@ bool map_is_stored(const gm_map *map)
     return map->stored;
 }
 
+bool map_cannot_be_stored(const gm_map *map)
+{
+    return map->flush_failed;
+}
+
 uint64_t map_lineage(const gm_map *map)
 {
     return map->lineage;

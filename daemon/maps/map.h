@@ -13,6 +13,7 @@ const char *map_name(const gm_map *map);
 /* What it was made with. `persist` is as it was asked for. */
 const gm_settings *map_settings(const gm_map *map);
 bool map_is_stored(const gm_map *map);
+bool map_cannot_be_stored(const gm_map *map); /* Its last flush failed. */
 map_head map_current_head(gm_map *map);
 /* Tells this version from any other that ever had its number. */
 uint64_t map_lineage(const gm_map *map);

@@ -93,7 +93,7 @@ bool map_unpack_state(const gm_map *map, gm_queue *queue, const gm_state *state,
         return false;
     if (kept)
         self.taken = gm_geometry_overlap(&self.taken, kept);
-    if (!list_places(&self, map->home->config->max_cells, err))
+    if (!list_places(&self, map->home->max_cells, err))
         return false;
     size_t count;
     tile_set_items(&incoming->places, &count);

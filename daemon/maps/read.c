@@ -22,7 +22,7 @@ static bool choose_area(const gm_map *map, map_reading *reading, gm_error *err)
         reading->area.width = reading->area.height = 1;
         return reading->box_may_miss;
     }
-    uint64_t limit = GM_MAX(map->home->config->max_cells, gm_cell_count(&map->head.window));
+    uint64_t limit = GM_MAX(map->home->max_cells, gm_cell_count(&map->head.window));
     return gm_cell_count(&reading->area) <= limit ||
            gm_fail(err, GM_TOO_LARGE,
                    "that spans %ux%u cells, past the limit of %ju; read the map in smaller parts",
@@ -133,10 +133,10 @@ static bool fetch_state(gm_map *map, gm_queue *queue, const gm_geometry *area, p
     ok = ok && gm_buffer_append(&all, stored.list.bytes, stored.list.size, err) &&
          map_fetch_tiles(queue, (map_tile *)all.bytes, all.size / sizeof(map_tile), packed, err);
     for (size_t i = held; ok && i < packed->count; i++) {
-        gm_buffer bytes = {0};
-        ok = map_store_load(map->store, packed->items[i].place, &bytes, err);
-        packed->items[i].bytes = bytes.bytes;
-        packed->items[i].size = bytes.size;
+        gm_buffer *bytes = &packed->held[i].bytes;
+        ok = map_store_load(map->store, packed->items[i].place, bytes, err);
+        packed->items[i].bytes = bytes->bytes;
+        packed->items[i].size = bytes->size;
     }
     tile_set_free(&stored);
     gm_buffer_free(&all);

@@ -138,7 +138,7 @@ static bool check_alike(const gm_map *map, const gm_settings *settings, const gm
 static gm_map *found(gm_maps *maps, const char *name, gm_settings *settings, const gm_geometry *window,
                      gm_error *err)
 {
-    uint64_t limit = maps->home.config->max_maps;
+    uint64_t limit = maps->home.max_maps;
     if (maps->list.size / sizeof(gm_map *) >= limit) {
         gm_fail(err, GM_CONFLICT, "the daemon holds its limit of %ju maps; delete one, or raise max_maps",
                 (uintmax_t)limit);
@@ -154,7 +154,7 @@ gm_map *maps_put(gm_maps *maps, const char *name, gm_settings *settings, bool *c
 {
     gm_geometry window;
     if (!map_check_name(name, err) || !gm_settings_check_map(settings, err) ||
-        !gm_grid_settle(&settings->grid, maps->home.config->max_cells, &window, err))
+        !gm_grid_settle(&settings->grid, maps->home.max_cells, &window, err))
         return NULL;
     pthread_mutex_lock(&maps->founding);
     gm_map *map = acquire(maps, name, false);
@@ -234,7 +234,11 @@ gm_maps *maps_open(const gm_config *config, gm_backend *backend, gm_workers *wor
         return NULL;
     }
     maps->dir.handle = -1;
-    maps->home = (map_home){config, backend, workers, gm_backend_new_pool(backend),
+    maps->home = (map_home){config->max_cells,
+                            config->max_maps,
+                            backend,
+                            workers,
+                            gm_backend_new_pool(backend),
                             config->state_dir[0] ? &maps->dir : NULL};
     pthread_mutex_init(&maps->founding, NULL);
     pthread_mutex_init(&maps->mutex, NULL);
@@ -244,6 +248,12 @@ gm_maps *maps_open(const gm_config *config, gm_backend *backend, gm_workers *wor
         return maps;
     maps_close(maps, &(gm_error){0});
     return NULL;
+}
+
+void maps_set_limits(gm_maps *maps, const gm_config *config)
+{
+    maps->home.max_cells = config->max_cells;
+    maps->home.max_maps = config->max_maps;
 }
 
 bool maps_close(gm_maps *maps, gm_error *err)

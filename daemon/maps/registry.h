@@ -11,6 +11,8 @@ gm_maps *maps_open(const gm_config *config, gm_backend *backend, gm_workers *wor
 /* Stores what is not yet, and says whether it could. Accepts NULL. */
 bool maps_close(gm_maps *maps, gm_error *err);
 
+void maps_set_limits(gm_maps *maps, const gm_config *config);
+
 /* Each map that these two give must be released. */
 gm_map *maps_find(gm_maps *maps, const char *name, gm_error *err);
 /* Finds the map if it was made alike, and else makes it, taking over the settings' params. */

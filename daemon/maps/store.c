@@ -20,7 +20,8 @@ enum {
     READ_VERSION_AT = 19,
     USER_VERSION_AT = 60,
     APPLICATION_ID_AT = 68,
-    HEADER_SIZE = 100
+    HEADER_SIZE = 100,
+    PAGE_CACHE_BYTES = 16 << 20,
 };
 
 static const char schema[] =
@@ -224,6 +225,8 @@ static bool take_receipt(sqlite3_stmt *row, void *receipts, gm_error *err)
  * cannot change. */
 static bool connect_to(map_store *store, const state_dir *dir, const char *name, gm_error *err)
 {
+    /* For all maps together; each would keep 2 MB of pages. */
+    sqlite3_soft_heap_limit64(PAGE_CACHE_BYTES);
     static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL;"
                                    "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864";
     char path[PATH_MAX], log[PATH_MAX], uri[3 * PATH_MAX + 32] = "file:", *to = uri + strlen(uri);

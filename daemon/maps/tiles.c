@@ -17,9 +17,9 @@ static bool load_tile(gm_map *map, gm_queue *queue, map_tile *tile, gm_tile *sta
             err->status = GM_INTERNAL;
         return gm_fail_at(err, "in the map's file");
     }
-    tile->block = gm_pool_take(map->home->tile_pool, sizeof(gm_tile));
+    tile->block = gm_pool_take(map->home->tile_pool, sizeof(gm_tile), err);
     if (!tile->block)
-        return gm_out_of_memory(err);
+        return false;
     gm_copy(queue, tile->block->memory, staging, sizeof *staging);
     return gm_wait(queue, err);
 }
@@ -82,8 +82,8 @@ bool map_fetch_tiles(gm_queue *queue, const map_tile *tiles, size_t count, packe
                      gm_error *err)
 {
     *packed = (packed_tiles){.items = calloc(count + 1, sizeof *packed->items),
-                             .copies = (const gm_tile **)calloc(count + 1, sizeof(gm_tile *))};
-    if (!packed->items || !packed->copies)
+                             .held = calloc(count + 1, sizeof *packed->held)};
+    if (!packed->items || !packed->held)
         return gm_out_of_memory(err);
     packed->count = count;
     size_t filled = 0;
@@ -94,7 +94,7 @@ bool map_fetch_tiles(gm_queue *queue, const map_tile *tiles, size_t count, packe
         packed->items[i].place = tiles[i].place;
         if (tiles[i].block) {
             gm_copy(queue, copy, tiles[i].block->memory, sizeof *copy);
-            packed->copies[i] = copy++;
+            packed->held[i].copy = copy++;
         }
     }
     return gm_wait(queue, err);
@@ -109,14 +109,14 @@ static void pack_one(void *context, size_t i)
 {
     packing *all = context;
     gm_state_tile *item = &all->packed->items[i];
-    gm_buffer bytes = {0};
+    struct packed_tile *held = &all->packed->held[i];
     gm_error err;
-    if (!all->packed->copies[i])
+    if (!held->copy || all->failed)
         return;
-    if (!gm_tile_encode(all->packed->copies[i], item->place, &bytes, &err))
+    if (!gm_tile_encode(held->copy, item->place, &held->bytes, &err))
         all->failed = true;
-    item->bytes = bytes.bytes;
-    item->size = bytes.size;
+    item->bytes = held->bytes.bytes;
+    item->size = held->bytes.size;
 }
 
 bool map_pack_tiles(gm_workers *workers, packed_tiles *packed, gm_error *err)
@@ -129,8 +129,8 @@ bool map_pack_tiles(gm_workers *workers, packed_tiles *packed, gm_error *err)
 void map_free_packed(packed_tiles *packed)
 {
     for (size_t i = 0; i < packed->count; i++)
-        free((void *)packed->items[i].bytes);
+        gm_buffer_free(&packed->held[i].bytes);
     free(packed->items);
-    free((void *)packed->copies);
+    free(packed->held);
     *packed = (packed_tiles){0};
 }

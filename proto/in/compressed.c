@@ -9,11 +9,14 @@
 
 enum { BLOCK_SIZE = 1 << 17, TRIAL_SIZE = 4096 };
 
+static const char no_memory[] = "out of memory";
+
 typedef struct {
     gm_stage stage;
     z_stream zlib;
     bool zlib_is_open;
     ZSTD_DStream *zstd;
+    gm_claim window;      /* Up to 128 MiB, as the sender chose. */
     bool between_streams; /* Files may be joined with cat. */
     size_t size;
     uint8_t block[BLOCK_SIZE];
@@ -27,7 +30,7 @@ static const char *expand_gzip(expander *state, gm_cursor *in)
     enum { GZIP_OR_ZLIB_HEADER = 32 };
     z_stream *zlib = &state->zlib;
     if (!state->zlib_is_open && inflateInit2(zlib, MAX_WBITS + GZIP_OR_ZLIB_HEADER) != Z_OK)
-        return "out of memory";
+        return no_memory;
     state->zlib_is_open = true;
     zlib->next_in = in->at;
     zlib->avail_in = (uInt)GM_MIN(gm_left(in), 1U << 30);
@@ -47,7 +50,7 @@ static const char *expand_gzip(expander *state, gm_cursor *in)
 static const char *expand_zstd(expander *state, gm_cursor *in)
 {
     if (!state->zstd && !(state->zstd = ZSTD_createDStream()))
-        return "out of memory";
+        return no_memory;
     ZSTD_inBuffer from = {.src = in->at, .size = gm_left(in)};
     ZSTD_outBuffer to = {.dst = state->block, .size = BLOCK_SIZE};
     size_t status = ZSTD_decompressStream(state->zstd, &to, &from);
@@ -63,6 +66,7 @@ static void close_expander(gm_stage *stage)
     if (state->zlib_is_open)
         inflateEnd(&state->zlib);
     ZSTD_freeDStream(state->zstd);
+    gm_claim_drop(&state->window);
 }
 
 static bool read_compressed(gm_stage *stage, gm_cursor *in, expand_fn *expand, gm_error *err)
@@ -75,11 +79,14 @@ static bool read_compressed(gm_stage *stage, gm_cursor *in, expand_fn *expand, g
         if (state->between_streams && in->at == in->end)
             break;
         const char *fault = expand(state, in);
+        if (fault == no_memory)
+            return gm_out_of_memory(err);
         if (fault)
             return gm_fail(err, GM_BAD_INPUT,
                            "%s: cannot be expanded near byte %" PRIu64 " (%s); compress it again",
                            stage->format->name, gm_offset(in), fault);
-        if (!gm_source_expand(stage->source, state->size, err) ||
+        if (!gm_claim_raise(&state->window, ZSTD_sizeof_DStream(state->zstd), err) ||
+            !gm_source_expand(stage->source, state->size, err) ||
             !gm_feed_inner(stage, state->block, state->size, false, err))
             return false;
     } while (in->at < in->end || state->size == BLOCK_SIZE);

@@ -14,12 +14,19 @@
 
 #include "proto/in/laszip.h"
 
-enum { BLOCK_SIZE = 1 << 16, SILENCE_MS = 20000, FAULT_SIZE = 200, SPARE_MEMORY = 1 << 30 };
+enum {
+    BLOCK_SIZE = 1 << 16,
+    SILENCE_MS = 20000,
+    FAULT_SIZE = 200,
+    CHILD_MEMORY = 32 << 20, /* What LASzip needs for a sound file... */
+    SPARE_MEMORY = 1 << 30,  /* ...and what a damaged one may make it ask for. */
+};
 
 struct gm_laz {
     const gm_laszip *laszip;
     int file;
     uint64_t size;
+    gm_claim memory;
     char *fault; /* LASzip's words, in memory that the child shares. */
     unsigned format;
     uint32_t stride;
@@ -59,6 +66,7 @@ void gm_laz_close(gm_laz *laz)
         close(laz->file);
     if (laz->fault != MAP_FAILED)
         munmap(laz->fault, FAULT_SIZE);
+    gm_claim_drop(&laz->memory);
     free(laz);
 }
 
@@ -77,7 +85,8 @@ bool gm_laz_keep(gm_laz *laz, gm_cursor bytes, gm_error *err)
 {
     gm_skip_to(&bytes, laz->size);
     laz->size = bytes.end_offset;
-    return write_all(laz->file, bytes) || fail_system("make room", err);
+    return gm_claim_raise(&laz->memory, CHILD_MEMORY + laz->size, err) &&
+           (write_all(laz->file, bytes) || fail_system("make room", err));
 }
 
 /* laz-rs, and so laspy, gives wave packets a version 2 that LASzip refuses, but codes them as version 1. */
@@ -102,6 +111,13 @@ static void limit_memory(uint64_t more)
     setrlimit(RLIMIT_AS, &(struct rlimit){most, most});
 }
 
+/* If memory runs out after all, the kernel ends the child, not the daemon. */
+static bool volunteer_to_die(void)
+{
+    int file = open("/proc/self/oom_score_adj", O_WRONLY);
+    return file >= 0 && write(file, "1000", 4) == 4;
+}
+
 /* Leaves the child with the file as its input and the pipe as its output, and none of the daemon's sockets.
  */
 static bool isolate(const gm_laz *laz, int pipe_end)
@@ -115,6 +131,7 @@ static bool isolate(const gm_laz *laz, int pipe_end)
     closefrom(STDERR_FILENO);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     limit_memory(SPARE_MEMORY + 2 * laz->size);
+    volunteer_to_die();
     return true;
 }
 

@@ -227,15 +227,16 @@ static bool read_compressed(pcd_reader *pcd, gm_cursor *in, gm_error *err)
         !gm_source_describe_columns(source, &pcd->columns, stride, err))
         return false;
 
-    uint8_t *planes = malloc(size);
-    if (!planes)
-        return gm_out_of_memory(err);
-    bool written = lzf_decompress(in->at + 8, (unsigned)packed, planes, (unsigned)size) == size
-                       ? gm_write_planes(source, planes, pcd->points, pcd->sizes, pcd->columns.count, err)
-                       : gm_fail(err, GM_BAD_INPUT,
-                                 "the compressed block at byte %" PRIu64 " is damaged; copy the file again",
-                                 gm_offset(in));
-    free(planes);
+    gm_buffer planes = {0};
+    if (!gm_buffer_reserve(&planes, size, err))
+        return false;
+    bool written =
+        lzf_decompress(in->at + 8, (unsigned)packed, planes.bytes, (unsigned)size) == size
+            ? gm_write_planes(source, planes.bytes, pcd->points, pcd->sizes, pcd->columns.count, err)
+            : gm_fail(err, GM_BAD_INPUT,
+                      "the compressed block at byte %" PRIu64 " is damaged; copy the file again",
+                      gm_offset(in));
+    gm_buffer_free(&planes);
     in->at += 8 + packed;
     pcd->place = REST;
     return written;

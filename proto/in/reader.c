@@ -106,6 +106,12 @@ bool gm_reader_feed(gm_reader *reader, const void *bytes, size_t size, gm_error 
     return feed(reader, bytes, size, false, err);
 }
 
+bool gm_reader_passes_on(const gm_reader *reader)
+{
+    const gm_stage *first = reader->stage->inner;
+    return first && first->format == &gm_raw_format && reader->source.described;
+}
+
 bool gm_reader_finish(gm_reader *reader, gm_error *err)
 {
     gm_source *source = &reader->source;

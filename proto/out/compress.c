@@ -64,16 +64,17 @@ static const coding *choose(const gm_delivery *delivery)
     return gm_prefers(plain, best) ? NULL : chosen;
 }
 
-/* In one piece, the result does not depend on how a backend cut the body. */
-static uint8_t *join(const gm_rope *rope)
+/* From one piece, the result does not depend on how a backend cut the body. */
+static bool pack(const coding *chosen, const gm_rope *body, gm_buffer *packed, gm_error *err)
 {
-    size_t count, size = 0;
-    const gm_piece *pieces = gm_rope_pieces(rope, &count);
-    uint8_t *whole = malloc(rope->size);
-    for (size_t i = 0; whole && i < count; size += pieces[i++].size)
-        if (pieces[i].size)
-            memcpy(whole + size, pieces[i].bytes, pieces[i].size);
-    return whole;
+    size_t room = body->size - body->size / 10; /* A smaller saving is not worth the client's time. */
+    gm_buffer whole = {0};
+    if (gm_buffer_reserve(&whole, body->size, err) && gm_buffer_reserve(packed, room, err)) {
+        gm_rope_flatten(body, whole.bytes);
+        packed->size = chosen->compress(whole.bytes, body->size, packed->bytes, room);
+    }
+    gm_buffer_free(&whole);
+    return packed->size;
 }
 
 const char *gm_compress_answer(gm_rope *body, const gm_delivery *delivery)
@@ -81,17 +82,12 @@ const char *gm_compress_answer(gm_rope *body, const gm_delivery *delivery)
     const coding *chosen = body->size > ONE_PACKET ? choose(delivery) : NULL;
     if (!chosen)
         return NULL;
-    size_t room = body->size - body->size / 10; /* A smaller saving is not worth the client's time. */
-    uint8_t *whole = join(body), *packed = malloc(room);
-    size_t size = whole && packed ? chosen->compress(whole, body->size, packed, room) : 0;
-    free(whole);
-    if (size == 0) {
-        free(packed);
-        return NULL;
-    }
+    gm_buffer packed = {0};
     gm_rope smaller = {0};
     gm_error ignored;
-    if (!gm_rope_adopt(&smaller, packed, size, &ignored))
+    bool ok = pack(chosen, body, &packed, &ignored) && gm_rope_adopt(&smaller, &packed, &ignored);
+    gm_buffer_free(&packed);
+    if (!ok)
         return NULL;
     gm_rope_free(body);
     *body = smaller;

@@ -77,16 +77,17 @@ static bool add_picture(const gm_raster *raster, gm_rope *body, gm_error *err)
     size_t size = length + gm_cell_count(grid);
     if (!occupancy || !begin_file(body, "map.pgm", size, err))
         return false;
-    uint8_t *file = malloc(size);
-    if (!file)
-        return gm_out_of_memory(err);
-    uint8_t *pixel = mempcpy(file, heading, length);
+    gm_buffer file = {0};
+    if (!gm_buffer_reserve(&file, size, err))
+        return false;
+    file.size = size;
+    uint8_t *pixel = mempcpy(file.bytes, heading, length);
     for (size_t row = grid->height; row-- > 0;)
         for (size_t cell = row * grid->width; cell < (row + 1) * grid->width; cell++)
             *pixel++ = occupancy[cell] == GM_FREE       ? PIXEL_FREE
                        : occupancy[cell] == GM_OCCUPIED ? PIXEL_BLOCKED
                                                         : PIXEL_UNKNOWN;
-    return gm_rope_adopt(body, file, size, err) && end_file(body, size, err);
+    return gm_rope_adopt(body, &file, err) && end_file(body, size, err);
 }
 
 bool gm_encode_nav2(const gm_answer *answer, gm_rope *body, gm_error *err)

@@ -153,5 +153,5 @@ bool gm_encode_png(const gm_answer *answer, gm_rope *body, gm_error *err)
     free(pixels);
     if (!ok)
         gm_buffer_free(&file);
-    return ok && gm_rope_adopt(body, file.bytes, file.size, err);
+    return ok && gm_rope_adopt(body, &file, err);
 }

@@ -202,8 +202,7 @@ bool gm_encode_text(const gm_answer *answer, gm_rope *body, gm_error *err)
     describe(&self, answer);
     bool written = !ferror(self.out);
     written &= fclose(self.out) == 0;
-    if (drawn && written)
-        return gm_rope_adopt(body, text, size, err);
+    bool ok = drawn && (written ? gm_rope_copy(body, text, size, err) : gm_out_of_memory(err));
     free(text);
-    return drawn && gm_out_of_memory(err);
+    return ok;
 }

@@ -71,10 +71,11 @@ static int on_close(GM_UNUSED thandle_t handle)
 bool gm_tiff_open(gm_tiff_file *file, bool big, gm_rope *rope, gm_error *err)
 {
     size_t header_size = big ? 16 : 8;
-    uint8_t *header = calloc(header_size, 1);
-    if (!header)
-        return gm_out_of_memory(err);
-    if (!gm_rope_adopt(rope, header, header_size, err))
+    gm_buffer blank = {0};
+    if (!gm_buffer_append(&blank, (uint8_t[16]){0}, header_size, err))
+        return false;
+    uint8_t *header = blank.bytes;
+    if (!gm_rope_adopt(rope, &blank, err))
         return false;
     *file = (gm_tiff_file){
         .rope = rope, .err = err, .header = header, .header_size = header_size, .strips_end = header_size};
@@ -96,7 +97,7 @@ bool gm_tiff_close(gm_tiff_file *file, bool complete)
     complete = complete && gm_tiff_check(file, TIFFWriteDirectory(file->tiff));
     TIFFClose(file->tiff);
     if (complete)
-        return gm_rope_adopt(file->rope, file->directory.bytes, file->directory.size, file->err);
+        return gm_rope_adopt(file->rope, &file->directory, file->err);
     gm_buffer_free(&file->directory);
     return false;
 }

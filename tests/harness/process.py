@@ -25,12 +25,21 @@ class Server:
     """A process that logs `listening on ADDRESS` when it is ready."""
 
     def __init__(
-        self, command: Sequence[str | Path], log_path: Path, env: Mapping[str, str] | None = None
+        self,
+        command: Sequence[str | Path],
+        log_path: Path,
+        env: Mapping[str, str] | None = None,
+        pass_fds: Sequence[int] = (),
     ) -> None:
         self.log_path = log_path
         with log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={**os.environ, **(env or {})}
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=pass_fds,
+                env={**os.environ, **(env or {})},
             )
         ready = self.wait_for_log(READY)
         if not ready:

@@ -30,11 +30,11 @@ START_TEST(blocks_are_reused_up_to_the_idle_limit)
     gm_pool *pool = pool_of(1 << 20, 8192);
     gm_block *blocks[3];
     for (int i = 0; i < 3; i++)
-        blocks[i] = gm_pool_take(pool, 4000);
+        blocks[i] = gm_pool_take(pool, 4000, &(gm_error){0});
     for (int i = 0; i < 3; i++)
         gm_pool_give(blocks[i]);
     ck_assert_uint_eq(held, 8192);
-    gm_block *again = gm_pool_take(pool, 3000);
+    gm_block *again = gm_pool_take(pool, 3000, &(gm_error){0});
     ck_assert_uint_eq(held, 8192);
     gm_pool_give(again);
     gm_pool_close(pool);
@@ -45,10 +45,10 @@ END_TEST
 START_TEST(idle_blocks_make_way_when_memory_runs_out)
 {
     gm_pool *pool = pool_of(16384, 16384);
-    gm_pool_give(gm_pool_take(pool, 8192));
-    gm_block *large = gm_pool_take(pool, 16384);
+    gm_pool_give(gm_pool_take(pool, 8192, &(gm_error){0}));
+    gm_block *large = gm_pool_take(pool, 16384, &(gm_error){0});
     ck_assert_ptr_nonnull(large);
-    ck_assert_ptr_null(gm_pool_take(pool, 1));
+    ck_assert_ptr_null(gm_pool_take(pool, 1, &(gm_error){0}));
     gm_pool_give(large);
     gm_pool_close(pool);
 }

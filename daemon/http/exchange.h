@@ -1,0 +1,16 @@
+/* daemon/http/exchange.h: a request's life, as libmicrohttpd's callbacks. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "daemon/http/connection.h"
+
+/* Sets the connection's limits for the wait for its next request. */
+void http_exchange_await(struct MHD_Connection *handle, http_connection *connection);
+
+void *http_exchange_begin(void *context, const char *target, struct MHD_Connection *handle);
+enum MHD_Result http_exchange_step(void *context, struct MHD_Connection *handle, const char *path,
+                                   const char *method, const char *version, const char *bytes, size_t *size,
+                                   void **state);
+void http_exchange_end(void *context, struct MHD_Connection *handle, void **state,
+                       enum MHD_RequestTerminationCode why);

@@ -1,0 +1,74 @@
+#include "daemon/http/record.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <uv.h>
+
+void http_name_request(http_request *request)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:-";
+    const char *given = http_header(request, "X-Request-Id");
+    if (given && *given && !given[strspn(given, plain)] && strlen(given) < sizeof request->id)
+        snprintf(request->id, sizeof request->id, "%s", given);
+    else
+        snprintf(request->id, sizeof request->id, "%016" PRIx64, ++request->connection->all->last_request_id);
+}
+
+/* A buffer's name is as good as a key to it, and people do put tokens in URLs. */
+static bool is_secret(const char *pair, size_t name_length, const gm_tokens *tokens)
+{
+    char name[64], value[512];
+    const char *start = pair + name_length + 1;
+    snprintf(name, sizeof name, "%.*s", (int)name_length, pair);
+    snprintf(value, sizeof value, "%.*s", (int)strcspn(start, "&"), start);
+    return strcmp(name, "from") == 0 || strcmp(name, "into") == 0 || strcasestr(name, "token") ||
+           strcasestr(name, "auth") || gm_tokens_check(tokens, value) != GM_NO_ACCESS;
+}
+
+static void copy_without_secrets(const http_request *request, char *to, size_t room)
+{
+    const char *from = request->target;
+    size_t used = 0;
+    *to = 0;
+    while (*from && used < room) {
+        bool in_query = from > request->target;
+        size_t length = strcspn(from, in_query ? "&" : "?"), name = strcspn(from, "=&");
+        bool hide = in_query && name < length && is_secret(from, name, &request->config->tokens);
+        used +=
+            (size_t)snprintf(to + used, room - used, "%.*s%s%.1s", (int)GM_MIN(hide ? name : length, room),
+                             from, hide ? "=..." : "", from + length);
+        from += length + (from[length] != 0);
+    }
+}
+
+static gm_log_level level_of(unsigned status)
+{
+    return status == GM_UNAVAILABLE ? GM_LOG_WARNING
+           : status >= 500          ? GM_LOG_ERROR
+           : status >= 400          ? GM_LOG_NOTICE
+                                    : GM_LOG_INFO;
+}
+
+void http_record(const http_request *request, const gm_error *error, bool undelivered)
+{
+    double seconds = (double)(uv_hrtime() - request->started_ns) / 1e9;
+    gm_metrics *metrics = request->service->metrics;
+    const char *route = request->route ? request->route->path : "none";
+    gm_metrics_add(metrics, GM_REQUESTS, route, request->status, 1);
+    gm_metrics_add(metrics, GM_REQUEST_SECONDS, route, 0, seconds);
+    gm_metrics_add(metrics, GM_RECEIVED_BYTES, route, 0, (double)request->received);
+    gm_metrics_add(metrics, GM_SENT_BYTES, route, 0, (double)request->body.size);
+
+    gm_log_level level = level_of(request->status);
+    if (level > request->config->log_level)
+        return;
+    char target[400];
+    gm_address_text peer = "://unix";
+    copy_without_secrets(request, target, sizeof target);
+    if (request->connection->peer.socket.ss_family != AF_UNIX)
+        gm_address_describe(&request->connection->peer, peer);
+    gm_log(level, "%s %s %s %s %u, %" PRIu64 " bytes in, %zu out, %.1f ms%s%s%s", request->id,
+           strstr(peer, "://") + 3, request->method, target, request->status, request->received,
+           request->body.size, seconds * 1e3, undelivered && !request->stream ? ", not all delivered" : "",
+           error->status ? ": " : "", error->detail);
+}

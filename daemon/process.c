@@ -1,0 +1,176 @@
+#include "daemon/process.h"
+
+#include <signal.h>
+#include <systemd/sd-daemon.h>
+#include <uv.h>
+
+#include "daemon/config_keys.h"
+#include "daemon/http/server.h"
+#include "daemon/supervisor.h"
+
+enum { DRAIN_POLL_MS = 5 };
+
+typedef struct {
+    uv_loop_t loop;
+    uv_signal_t terminate, interrupt, hang_up;
+    uv_timer_t drain, flush_timer;
+    uv_work_t flush, making;
+    bool flushing, is_making, reload_due;
+    uint64_t deadline; /* 0 until a signal to stop came. */
+    gm_supervisor supervisor;
+    gm_service *service;
+    const gm_config_source *source;
+    http_listeners *listeners;
+    http_server *server;
+} process;
+
+static void flush_maps(uv_work_t *work)
+{
+    maps_flush(((process *)work->loop->data)->service->maps);
+}
+
+static void on_flushed(uv_work_t *work, GM_UNUSED int status)
+{
+    ((process *)work->loop->data)->flushing = false;
+}
+
+static void on_flush_due(uv_timer_t *timer)
+{
+    process *self = timer->loop->data;
+    if (!self->flushing)
+        self->flushing = uv_queue_work(&self->loop, &self->flush, flush_maps, on_flushed) == 0;
+}
+
+static void schedule_flushes(process *self)
+{
+    uint64_t period = (uint64_t)(self->service->config->flush_interval * 1000);
+    if (self->service->config->state_dir[0] && period != uv_timer_get_repeat(&self->flush_timer))
+        uv_timer_start(&self->flush_timer, on_flush_due, period, period);
+}
+
+static void say_ready(const process *self)
+{
+    const gm_backend *backend = self->service->backend;
+    sd_notifyf(0, "READY=1\nSTATUS=Serving on the %s backend (%s)", gm_backend_name(backend),
+               gm_backend_device(backend));
+}
+
+static void make_maps(uv_work_t *work)
+{
+    gm_service_make_maps(((process *)work->loop->data)->service);
+}
+
+static void reload(process *self);
+
+static void on_maps_made(uv_work_t *work, GM_UNUSED int status)
+{
+    process *self = work->loop->data;
+    self->is_making = false;
+    gm_metrics_add(self->service->metrics, GM_RELOADS, "ok", 0, 1);
+    gm_log(GM_LOG_NOTICE, "reloaded the configuration");
+    if (!self->deadline)
+        say_ready(self);
+    if (self->reload_due)
+        reload(self);
+}
+
+static void reload(process *self)
+{
+    self->reload_due = self->is_making;
+    if (self->is_making || self->deadline)
+        return;
+    sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%ju", (uintmax_t)(uv_hrtime() / 1000));
+    gm_error err;
+    gm_config *config = gm_config_load(self->source, &err);
+    if (config)
+        gm_config_keep_fixed_keys(config, self->service->config);
+    if (config && http_listeners_check(self->listeners, config, &err) &&
+        http_server_renew_tls(self->server, config, &err)) {
+        gm_service_configure(self->service, config);
+        schedule_flushes(self);
+        self->is_making = uv_queue_work(&self->loop, &self->making, make_maps, on_maps_made) == 0;
+    } else {
+        gm_metrics_add(self->service->metrics, GM_RELOADS, "failed", 0, 1);
+        gm_log(GM_LOG_ERROR, "keeping the old configuration: %s", err.detail);
+        say_ready(self);
+    }
+    gm_config_release(config);
+}
+
+static void on_hang_up(uv_signal_t *handle, GM_UNUSED int number)
+{
+    reload(handle->loop->data);
+}
+
+static void check_drained(uv_timer_t *timer)
+{
+    process *self = timer->loop->data;
+    unsigned busy = http_server_busy(self->server);
+    if (self->supervisor.failed_ms || (busy && uv_now(&self->loop) < self->deadline))
+        return;
+    if (busy)
+        gm_log(GM_LOG_WARNING, "cutting off %u unfinished requests", busy);
+    uv_stop(&self->loop);
+}
+
+/* A second signal ends the wait. */
+static void on_stop_signal(uv_signal_t *handle, GM_UNUSED int number)
+{
+    process *self = handle->loop->data;
+    if (self->deadline) {
+        self->deadline = uv_now(&self->loop);
+        return;
+    }
+    sd_notify(0, "STOPPING=1");
+    self->deadline = uv_now(&self->loop) + 1000 * self->service->config->stop_timeout;
+    http_server_quiesce(self->server);
+    maps_dismiss_listeners(self->service->maps);
+    gm_log(GM_LOG_NOTICE, "stopping");
+    uv_timer_start(&self->drain, check_drained, DRAIN_POLL_MS, DRAIN_POLL_MS);
+}
+
+static void close_handle(uv_handle_t *handle, GM_UNUSED void *context)
+{
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static void catch_signal(process *self, uv_signal_t *handle, int number, uv_signal_cb handler)
+{
+    uv_signal_init(&self->loop, handle);
+    uv_signal_start(handle, handler, number);
+}
+
+bool gm_process_serve(gm_service *service, http_listeners *listeners, const gm_config_source *source,
+                      gm_error *err)
+{
+    process self = {.service = service, .source = source, .listeners = listeners};
+    int status = uv_loop_init(&self.loop);
+    if (status)
+        return gm_fail(err, GM_INTERNAL, "cannot start the event loop: %s", uv_strerror(status));
+    self.loop.data = &self;
+    uv_timer_init(&self.loop, &self.drain);
+    uv_timer_init(&self.loop, &self.flush_timer);
+    schedule_flushes(&self);
+    catch_signal(&self, &self.terminate, SIGTERM, on_stop_signal);
+    catch_signal(&self, &self.interrupt, SIGINT, on_stop_signal);
+    catch_signal(&self, &self.hang_up, SIGHUP, on_hang_up);
+    gm_supervisor_start(&self.supervisor, &self.loop, service);
+
+    self.server = http_server_open(&self.loop, service, listeners, err);
+    bool started = self.server;
+    if (started) {
+        say_ready(&self);
+        uv_run(&self.loop, UV_RUN_DEFAULT);
+    }
+    uv_walk(&self.loop, close_handle, NULL);
+    /* Closing their handles gave the signals their default back, which would cut the storing of maps short.
+     */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    uv_run(&self.loop, UV_RUN_DEFAULT);
+    http_server_close(self.server);
+    uv_loop_close(&self.loop);
+    return started;
+}

@@ -1,0 +1,18 @@
+/* daemon/tokens.h: bearer tokens. No error quotes one. */
+#pragma once
+
+#include "grid/buffer.h"
+
+typedef enum { GM_NO_ACCESS, GM_READ_ACCESS, GM_WRITE_ACCESS } gm_access;
+
+/* All zeros is none. */
+typedef struct {
+    gm_buffer list;
+} gm_tokens;
+
+/* Lines are `read TOKEN`, `write TOKEN` or a bare TOKEN, which may write. A file with none is an error. */
+bool gm_tokens_read(gm_tokens *tokens, const char *path, gm_error *err);
+bool gm_tokens_exist(const gm_tokens *tokens);
+/* Takes the same time wherever, and from whichever token, the offered one differs. */
+gm_access gm_tokens_check(const gm_tokens *tokens, const char *offered);
+void gm_tokens_free(gm_tokens *tokens);
