@@ -12,6 +12,7 @@ static const gm_output_format formats[] = {
     {"sparse", "application/json", STANDARD_LAYERS, gm_encode_sparse, NULL, false},
     {"summary", "application/json", STANDARD_LAYERS, gm_encode_summary, NULL, false},
     {"npy", "application/x-npy", STANDARD_LAYERS, gm_encode_npy, NULL, true},
+    {"arrays", "application/vnd.gridmapd.arrays", STANDARD_LAYERS, gm_encode_arrays, NULL, false},
     {"png", "image/png", "max", gm_encode_png, gm_settle_png, false},
     {"geotiff", "image/tiff; application=geotiff", STANDARD_LAYERS, gm_encode_geotiff, NULL, true},
     {"text", "text/plain; charset=utf-8", "max", gm_encode_text, gm_settle_text, false},

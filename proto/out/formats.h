@@ -7,6 +7,7 @@ bool gm_encode_json(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_sparse(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_summary(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err);
+bool gm_encode_arrays(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_csv(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_geotiff(const gm_answer *answer, gm_rope *body, gm_error *err);
 bool gm_encode_nav2(const gm_answer *answer, gm_rope *body, gm_error *err);

@@ -26,3 +26,9 @@ bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err)
     }
     return true;
 }
+
+/* The array comes first, so that it is aligned wherever the answer's start is. */
+bool gm_encode_arrays(const gm_answer *answer, gm_rope *body, gm_error *err)
+{
+    return gm_encode_npy(answer, body, err) && gm_encode_summary(answer, body, err);
+}
