@@ -14,6 +14,8 @@ from harness.process import StartError  # noqa: E402
 
 # Every server here is local, whatever proxy the machine has for curl and urllib.
 os.environ["no_proxy"] = "*"
+# A client that is given no address must not find a daemon that someone is using.
+os.environ["GRIDMAPD_URL"] = "unix:/nonexistent"
 
 
 def stop_cleanly(daemon):

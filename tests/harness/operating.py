@@ -6,16 +6,23 @@ import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from harness.gridmapd import Daemon
 from harness.process import PATIENCE
 
+T = TypeVar("T")
 
-def eventually(condition: Callable[[], object], seconds: float = PATIENCE) -> None:
+
+def eventually(
+    condition: Callable[[], T], seconds: float = PATIENCE, explain: Callable[[], object] = str
+) -> T:
+    """The first true thing that `condition` returns."""
     deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came to hold"
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"the condition never came to hold {explain()}"
         time.sleep(0.01)
+    return found
 
 
 def metric(daemon: Daemon, name: str, **labels: str) -> float:

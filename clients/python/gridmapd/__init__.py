@@ -1,0 +1,24 @@
+"""The client of gridmapd: point clouds in, grid maps out.
+
+>>> grid = Client().rasterize(points, resolution=0.1, layers=["max"])
+>>> grid["max"]
+"""
+
+from gridmapd.client import Client
+from gridmapd.errors import CloudWarning, DaemonError, Error, Timeout, Unreachable
+from gridmapd.grid import Geometry, Grid, Summary
+from gridmapd.maps import Event, Map
+
+__all__ = [
+    "Client",
+    "CloudWarning",
+    "DaemonError",
+    "Error",
+    "Event",
+    "Geometry",
+    "Grid",
+    "Map",
+    "Summary",
+    "Timeout",
+    "Unreachable",
+]

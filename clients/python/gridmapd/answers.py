@@ -1,0 +1,51 @@
+"""Reads the daemon's `summary` and `arrays` formats."""
+
+import json
+import math
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+
+from gridmapd.errors import CloudWarning, Error
+from gridmapd.grid import Geometry, Grid, Summary
+from gridmapd.transport import Reply
+
+# NumPy's own reader runs Python's parser on this, which takes longer than the rest of a request.
+NPY_HEADER = re.compile(rb"\x93NUMPY.{4}\{'descr': '(<f[48])', .*'shape': \((\d+), (\d+), (\d+)\)", re.DOTALL)
+NPY_HEADER_SIZE = 128
+
+
+def members_of(document: bytes, reply: Reply) -> dict[str, Any]:
+    parsed, version = json.loads(document), reply.headers["Gridmapd-Version"]
+    for text in parsed["warnings"]:
+        warnings.warn(text, CloudWarning, stacklevel=4)
+    return {
+        **vars(Geometry.of(parsed["grid"])),
+        "stats": parsed["stats"],
+        "points": parsed.get("points", {}),
+        "warnings": parsed["warnings"],
+        "version": None if version is None else int(version),
+    }
+
+
+def summary_of(reply: Reply) -> Summary:
+    return Summary(**members_of(reply.content.tobytes(), reply))
+
+
+def grid_of(reply: Reply) -> Grid:
+    header = NPY_HEADER.match(reply.content[:NPY_HEADER_SIZE].tobytes())
+    if not header:
+        raise Error(f"the answer is {reply.headers['Content-Type']}, not arrays; is this gridmapd?")
+    dtype, shape = np.dtype(header[1].decode()), [int(length) for length in header.groups()[1:]]
+    end = NPY_HEADER_SIZE + math.prod(shape) * dtype.itemsize
+    members = members_of(reply.content[end:].tobytes(), reply)
+    array = reply.content[NPY_HEADER_SIZE:end].view(dtype).reshape(shape)
+    return Grid(**members, layers=tuple(members["stats"]), array=array)
+
+
+def asking_for(format: str, options: dict[str, object]) -> dict[str, object]:
+    if "format" in options:
+        raise TypeError("this call takes no format; encode() gives the bytes of one")
+    return {**options, "format": format}

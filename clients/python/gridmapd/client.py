@@ -1,0 +1,104 @@
+"""The entry point: one daemon."""
+
+import math
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gridmapd.answers import asking_for, grid_of, summary_of
+from gridmapd.errors import DaemonError
+from gridmapd.grid import Grid, Summary
+from gridmapd.maps import Map
+from gridmapd.points import FilePath, Points
+from gridmapd.session import Session
+from gridmapd.transport import Transport
+
+DEFAULT_URL = "http://127.0.0.1:8600"
+
+
+class Client:
+    """Keyword options are the daemon's own, by their names. Threads may share a client.
+
+    `url`, `token` and `ca_file` default to GRIDMAPD_URL, GRIDMAPD_TOKEN and GRIDMAPD_CA_FILE.
+    `timeout` is the seconds that connecting, sending or waiting may each take. A request that finds the
+    daemon busy or away is tried `retries` more times.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        token: str | None = None,
+        ca_file: FilePath | None = None,
+        timeout: float | None = 120,
+        retries: int = 4,
+        shared_memory: bool = True,
+    ) -> None:
+        self.url = url or os.environ.get("GRIDMAPD_URL") or DEFAULT_URL
+        token = token or os.environ.get("GRIDMAPD_TOKEN")
+        ca_file = ca_file or os.environ.get("GRIDMAPD_CA_FILE") or None
+        self._session = Session(Transport(self.url, token, timeout, ca_file), retries, shared_memory)
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Lets go of connections and spare buffers. Grids and arrays stay valid."""
+        self._session.transport.close()
+        self._session.lender.forget()
+
+    def health(self) -> dict[str, Any]:
+        return self._session.document("GET", "/healthz", {})
+
+    def rasterize(self, points: Points, **options: object) -> Grid:
+        """Takes an (N, 3+) or structured array, a tensor, a file's path or bytes, or a list of paths."""
+        options = asking_for("arrays", options)
+        return grid_of(self._session.call("POST", "/v1/rasterize", options, points=points, cells=True))
+
+    def summarize(self, points: Points, **options: object) -> Summary:
+        """As rasterize, without the cells."""
+        options = asking_for("summary", options)
+        return summary_of(self._session.call("POST", "/v1/rasterize", options, points=points))
+
+    def encode(self, points: Points, format: str, **options: object) -> bytes:
+        """As rasterize, in one of the daemon's formats, such as png or geotiff."""
+        options = {**options, "format": format}
+        return self._session.call(
+            "POST", "/v1/rasterize", options, points=points, cells=True
+        ).content.tobytes()
+
+    def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+        """An array that the daemon reads in place; an ordinary one where it lends no memory."""
+        lengths, item = np.broadcast_shapes(shape), np.dtype(dtype)
+        memory = self._session.lender.empty(math.prod(lengths) * item.itemsize)
+        return np.empty(lengths, item) if memory is None else memory.view(item).reshape(lengths)
+
+    def is_shared(self, array: NDArray[Any]) -> bool:
+        """Whether the array would be read in place."""
+        return self._session.lender.find(array) is not None
+
+    def map(self, name: str, **options: object) -> Map:
+        """Opens a map, and creates it if need be. Options must be those that it was created with."""
+        opened = Map(self._session, name)
+        if not options:
+            try:
+                opened.describe()
+                return opened
+            except DaemonError as error:
+                if error.status != 404:
+                    raise
+        self._session.call("PUT", opened.path, options)
+        return opened
+
+    def maps(self) -> list[dict[str, Any]]:
+        """The description of each map."""
+        return list(self._session.document("GET", "/v1/maps", {})["maps"])
+
+    def delete_map(self, name: str) -> None:
+        Map(self._session, name).delete()

@@ -1,0 +1,124 @@
+"""What the daemon answers: a grid's place, its summary, and its layers as arrays."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridmapd.points import FilePath
+
+if TYPE_CHECKING:
+    import xarray
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """`origin` is the lower left corner of row 0, column 0."""
+
+    origin: tuple[float, float]
+    resolution: float
+    width: int
+    height: int
+
+    @staticmethod
+    def of(grid: Mapping[str, Any]) -> "Geometry":
+        x, y = map(float, grid["origin"])
+        return Geometry((x, y), float(grid["resolution"]), grid["width"], grid["height"])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        x, y = self.origin
+        return x, y, x + self.width * self.resolution, y + self.height * self.resolution
+
+    @property
+    def x(self) -> NDArray[np.float64]:
+        """The centre of each column."""
+        return self.origin[0] + (np.arange(self.width, dtype=np.float64) + 0.5) * self.resolution
+
+    @property
+    def y(self) -> NDArray[np.float64]:
+        """The centre of each row."""
+        return self.origin[1] + (np.arange(self.height, dtype=np.float64) + 0.5) * self.resolution
+
+
+@dataclass(frozen=True, eq=False)
+class Summary(Geometry):
+    stats: dict[str, dict[str, Any]]  # By layer: cells, min, max, mean, stddev.
+    points: dict[str, int]  # received, binned, outside, filtered, invalid; empty if none were sent.
+    warnings: list[str]
+    version: int | None  # Of a map.
+
+    # Geometry's would call two answers equal whatever their cells.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(self.origin, self.resolution, self.width, self.height)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grid(Summary, Mapping[str, NDArray[Any]]):
+    """`grid["max"][row, column]`. Row 0 is the lowest y, and an empty cell is NaN, or 0 in `count`."""
+
+    layers: tuple[str, ...]
+    array: NDArray[Any]  # (layers, height, width)
+
+    def __getitem__(self, layer: str) -> NDArray[Any]:
+        if layer not in self.layers:
+            raise KeyError(f"{layer!r} is not among {', '.join(self.layers)}; ask for it with layers=")
+        values: NDArray[Any] = self.array[self.layers.index(layer)]
+        return values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.layers)
+
+    def __len__(self) -> int:
+        return len(self.layers)
+
+    def __repr__(self) -> str:
+        return f"<Grid {self.width}x{self.height} of {self.resolution} at {self.origin}: {', '.join(self)}>"
+
+    @property
+    def main_layer(self) -> str:
+        """What a picture shows unless told."""
+        return next((name for name in ("elevation", "max") if name in self.layers), self.layers[0])
+
+    def plot(self, layer: str | None = None, ax: "Axes | None" = None, **imshow: Any) -> "Axes":
+        """Draws a layer in map coordinates, with a colour bar. Needs matplotlib."""
+        from matplotlib import pyplot
+
+        layer, ax = layer or self.main_layer, ax or pyplot.subplots()[1]
+        west, south, east, north = self.bounds
+        style = {
+            "origin": "lower",
+            "extent": (west, east, south, north),
+            "interpolation": "nearest",
+            **imshow,
+        }
+        ax.figure.colorbar(ax.imshow(self[layer], **style), ax=ax, label=layer)
+        ax.set(xlabel="x", ylabel="y")
+        return ax
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """A variable for each layer, over the cells' centres. Shares the grid's memory."""
+        import xarray
+
+        return xarray.Dataset(
+            {name: (("y", "x"), values) for name, values in self.items()},
+            coords={"x": self.x, "y": self.y},
+            attrs={"resolution": self.resolution, "origin": list(self.origin)},
+        )
+
+    def save(self, path: FilePath) -> None:
+        """By extension: .npz, .npy, .tif, .nc or .png."""
+        from gridmapd.files import save
+
+        save(self, path)

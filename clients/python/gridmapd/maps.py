@@ -1,0 +1,161 @@
+"""A named map on the daemon, which fuses batch after batch."""
+
+import json
+import uuid
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, overload
+from urllib.parse import quote
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gridmapd.answers import asking_for, grid_of, summary_of
+from gridmapd.errors import DaemonError, Unreachable
+from gridmapd.grid import Geometry, Grid, Summary
+from gridmapd.points import Body, Points, array_of, bytes_of
+from gridmapd.session import BUSY, Session, wait_before
+from gridmapd.transport import read_reply
+
+
+@dataclass(frozen=True)
+class Event:
+    version: int
+    geometry: Geometry
+    stamp: float | None
+
+
+class Map:
+    """From Client.map. Each change carries a key, so that it counts once however often it is sent."""
+
+    def __init__(self, session: Session, name: str) -> None:
+        if not name:
+            raise ValueError("a map's name is not empty")
+        self._session, self.name = session, name
+        self.path = f"/v1/maps/{quote(name, safe='')}"
+
+    def __repr__(self) -> str:
+        return f"<Map {self.name} at {self._session.transport.url}>"
+
+    def describe(self) -> dict[str, Any]:
+        return self._session.document("GET", self.path, {})
+
+    def delete(self) -> None:
+        self._session.call("DELETE", self.path, {})
+
+    @overload
+    def add(
+        self, points: Points, *, layers: None = None, key: str | None = None, **options: object
+    ) -> Summary: ...
+    @overload
+    def add(
+        self, points: Points, *, layers: str | Sequence[str], key: str | None = None, **options: object
+    ) -> Grid: ...
+    def add(
+        self,
+        points: Points,
+        *,
+        layers: str | Sequence[str] | None = None,
+        key: str | None = None,
+        **options: object,
+    ) -> Summary:
+        """Fuses a batch, with `pose`, `stamp` and so on. With `layers`, answers with those cells too."""
+        options = asking_for("arrays" if layers else "summary", {**options, "layers": layers})
+        reply = self._session.call(
+            "POST", f"{self.path}/points", options, points=points, cells=bool(layers), key=key or new_key()
+        )
+        return grid_of(reply) if layers else summary_of(reply)
+
+    def _change(self, route: str, options: dict[str, object], body: Body | None = None) -> int:
+        answer = self._session.document("POST", f"{self.path}/{route}", options, body=body, key=new_key())
+        return int(answer["version"])
+
+    def move(self, center: ArrayLike) -> int:
+        """Slides the window. Like clear and merge, returns the new version."""
+        return self._change("move", {"center": center})
+
+    def clear(self, window: ArrayLike | None = None) -> int:
+        return self._change("clear", {"window": window})
+
+    def merge(self, state: bytes) -> int:
+        return self._change("state", {}, Body([bytes_of(state)]))
+
+    def state(self, window: ArrayLike | None = None) -> bytes:
+        """The exact state, for another map to merge."""
+        return self._session.call("GET", f"{self.path}/state", {"window": window}).content.tobytes()
+
+    def cells(self, layers: str | Sequence[str] | None = None, **options: object) -> Grid:
+        options = asking_for("arrays", {**options, "layers": layers})
+        return grid_of(self._session.call("GET", f"{self.path}/cells", options, cells=True))
+
+    def encode(self, format: str, **options: object) -> bytes:
+        """The cells in one of the daemon's formats, such as png or geotiff."""
+        options = {**options, "format": format}
+        return self._session.call("GET", f"{self.path}/cells", options, cells=True).content.tobytes()
+
+    def sample(
+        self, positions: ArrayLike, layers: str | Sequence[str] | None = None, **options: object
+    ) -> dict[str, NDArray[np.float64]]:
+        """Each layer's values at x, y positions of shape (..., 2); NaN where it has none."""
+        at = array_of(positions).astype(np.float64)
+        if at.shape[-1:] != (2,) or not np.isfinite(at).all():
+            raise ValueError(f"positions are finite x, y pairs of shape (..., 2), and these have {at.shape}")
+        body = Body([bytes_of(json.dumps(at.reshape(-1, 2).tolist()).encode())], {}, "application/json")
+        options = {"decimals": 9, **options, "layers": layers}
+        answer = self._session.document("POST", f"{self.path}/sample", options, body=body)["layers"]
+        return {name: np.array(values, np.float64).reshape(at.shape[:-1]) for name, values in answer.items()}
+
+    def _listen(self, after: int | None) -> Iterator[Event]:
+        headers = {} if after is None else {"Last-Event-ID": str(after)}
+        with (
+            self._session.transport.alone("GET", f"{self.path}/events", headers) as connection,
+            connection.getresponse() as response,
+        ):
+            if response.status != 200:
+                raise read_reply(response).refusal()
+            for line in response:
+                if line.startswith(b"data:") and line.endswith(b"\n"):
+                    news = json.loads(line[5:])
+                    yield Event(news["version"], Geometry.of(news["grid"]), news["stamp"])
+
+    def events(self) -> Generator[Event, None, None]:
+        """The current version, then each new one. Outlasts a restart, and ends when the map is deleted."""
+        last, failures = None, 0
+        while True:
+            try:
+                for event in self._listen(last):
+                    last, failures = event.version, 0
+                    yield event
+                failures = 0
+            except (Unreachable, DaemonError) as error:
+                status = error.status if isinstance(error, DaemonError) else BUSY[0]
+                if status == 404 and last is not None:
+                    return
+                if status not in BUSY or failures >= self._session.retries:
+                    raise
+                failures += 1
+            wait_before(failures)
+
+    def watch(
+        self, layers: str | Sequence[str] | None = None, **options: object
+    ) -> Generator[Grid, None, None]:
+        """The cells now and after each change. A slow reader skips to the newest."""
+        heard = shown = -1
+        with closing(self.events()) as events:
+            for event in events:
+                # A version that does not rise is of a map that lost changes, or was made anew.
+                if event.version > shown or event.version <= heard:
+                    try:
+                        grid = self.cells(layers, **options)
+                    except DaemonError as error:
+                        if error.status == 404:
+                            return
+                        raise
+                    shown = grid.version or 0
+                    yield grid
+                heard = event.version
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex

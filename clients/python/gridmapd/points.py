@@ -1,0 +1,133 @@
+"""What a caller has, as the body of a request and the options that say how to read it."""
+
+import os
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+FilePath = str | os.PathLike[str]
+Points = ArrayLike | FilePath | Sequence[FilePath] | bytes | bytearray | memoryview
+Part = NDArray[Any] | Path
+
+XYZ, RGB = ["x", "y", "z"], ["red", "green", "blue"]
+# As the daemon names the columns of a file that has no header.
+COLUMNS = {6: [*XYZ, *RGB], 7: [*XYZ, "intensity", *RGB], 9: [*XYZ, *RGB]}
+SHORT_NAMES = {"xyz": XYZ, "xyzi": [*XYZ, "intensity"], "xyzir": [*XYZ, "intensity", "ring"]}
+
+
+@dataclass
+class Body:
+    """Arrays stand for their bytes in C order. Nothing is read or copied until it is sent."""
+
+    parts: list[Part] = field(default_factory=list)
+    options: dict[str, object] = field(default_factory=dict)
+    content_type: str = "application/octet-stream"
+
+    def __post_init__(self) -> None:
+        self.sizes = [size_of(part) for part in self.parts]
+        self.size = sum(self.sizes)
+
+
+def size_of(part: Part) -> int:
+    if not isinstance(part, Path):
+        return part.nbytes
+    if part.exists() and not part.is_file():
+        raise ValueError(f"{part} is not a regular file; pass its files, or its bytes")
+    with part.open("rb") as file:  # So that an unreadable file does not look like a broken connection.
+        return os.fstat(file.fileno()).st_size
+
+
+def bytes_of(content: bytes | bytearray | memoryview) -> NDArray[np.uint8]:
+    return np.frombuffer(content, np.uint8)
+
+
+def form_of(paths: Sequence[FilePath]) -> Body:
+    boundary = secrets.token_hex(16)
+    parts: list[Part] = []
+    for path in map(Path, paths):
+        name = re.sub(r"[^ -~]|[\"\\]", "_", path.name)
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
+        parts += [bytes_of(head.encode()), path, bytes_of(b"\r\n")]
+    parts.append(bytes_of(f"--{boundary}--\r\n".encode()))
+    return Body(parts, content_type=f"multipart/form-data; boundary={boundary}")
+
+
+def array_of(points: Any) -> NDArray[Any]:
+    if hasattr(points, "detach"):  # PyTorch
+        tensor = points.detach().cpu()
+        points = (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()
+    elif hasattr(points, "__cuda_array_interface__") and hasattr(points, "get"):  # CuPy
+        points = points.get()
+    elif hasattr(points, "to_records"):  # pandas, whose columns have names
+        points = points.to_records(index=False)
+    elif isinstance(points, np.ma.MaskedArray) and not points.dtype.names:
+        points = np.ma.filled(points.astype(np.result_type(points.dtype, np.float32)), np.nan)
+    return np.asarray(points)
+
+
+def type_name(dtype: np.dtype[Any]) -> str | None:
+    kind = "u" if dtype.kind == "b" else dtype.kind
+    return f"{kind}{8 * dtype.itemsize}" if kind in "iuf" and dtype.itemsize <= 8 else None
+
+
+def column_names(count: int, fields: object) -> list[str]:
+    if fields is None:
+        known = COLUMNS.get(count, SHORT_NAMES["xyzi"])[:count]
+        return known + [f"column{i + 1}" for i in range(len(known), count)]
+    names = SHORT_NAMES.get(fields, fields.split(",")) if isinstance(fields, str) else fields
+    if not isinstance(names, list | tuple) or len(names) > count or any(":" in name for name in names):
+        raise ValueError(f"for an array, fields is the names of up to {count} columns, not {fields!r}")
+    return list(names)
+
+
+def raw_body(array: NDArray[Any], columns: Sequence[tuple[str, np.dtype[Any], int]], stride: int) -> Body:
+    layout = [
+        f"{re.sub('[,:@]', '_', name)}:{type_name(dtype)}@{offset}"
+        for name, dtype, offset in columns
+        if type_name(dtype)
+    ]
+    return Body([array], {"input": "raw", "fields": layout, "stride": stride, "endian": "little"})
+
+
+def records_body(array: NDArray[Any]) -> Body:
+    if array.dtype.hasobject:  # Such as a column of labels; its pointers must not be sent.
+        kept = [name for name in array.dtype.names or () if not array.dtype[name].hasobject]
+        array = array[kept].astype([(name, array.dtype[name]) for name in kept])
+    array = array.astype(array.dtype.newbyteorder("<"), copy=False)
+    columns = [(name, member[0], member[1]) for name, member in (array.dtype.fields or {}).items()]
+    return raw_body(array, columns, array.itemsize)
+
+
+def rows_body(array: NDArray[Any], fields: object) -> Body:
+    if array.shape == (0,):
+        array = array.reshape(0, 3)
+    if array.ndim not in (2, 3) or array.shape[-1] < 3 or not type_name(array.dtype):
+        raise ValueError(f"points are numbers of shape (N, 3+), not {array.dtype} of shape {array.shape}")
+    count = array.shape[-1]
+    if array.ndim == 2 and len(array) in (3, 4) and count > 64:
+        raise ValueError(f"points are rows, and the shape is {array.shape}; pass the transpose")
+    array = array.astype(array.dtype.newbyteorder("<"), copy=False)
+    columns = [(name, array.dtype, i * array.itemsize) for i, name in enumerate(column_names(count, fields))]
+    return raw_body(array, columns, count * array.itemsize)
+
+
+def body_of(points: Points, fields: object = None) -> Body:
+    """`fields` names the columns of a plain array. For files and bytes the daemon reads it."""
+    if isinstance(points, str | os.PathLike):
+        return Body([Path(points)])
+    if isinstance(points, bytes | bytearray | memoryview):
+        return Body([bytes_of(points)])
+    if isinstance(points, list | tuple) and points and isinstance(points[0], str | os.PathLike):
+        return form_of(points)
+    array = array_of(points)
+    if array.dtype == np.uint8 and array.ndim == 1:
+        return Body([array])
+    if array.dtype.names and fields is not None:
+        raise ValueError("a structured array names its own fields; leave fields out")
+    return records_body(array) if array.dtype.names else rows_body(array, fields)

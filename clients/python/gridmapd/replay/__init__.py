@@ -1,0 +1,1 @@
+"""Replays a recording into a map: `gridmapd-replay`, or `python -m gridmapd.replay`."""

@@ -1,0 +1,5 @@
+import sys
+
+from gridmapd.replay.command import main
+
+sys.exit(main())

@@ -1,0 +1,110 @@
+"""Replays a ROS 1 or ROS 2 bag, an MCAP file or a KITTI folder into a map."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from gridmapd import Client, CloudWarning, Error, Geometry, Map
+from gridmapd.frames import NoTransform
+from gridmapd.replay.kitti import open_kitti, scans_in
+from gridmapd.replay.recording import BadRecording, Recording
+
+# For a new map. min_range drops the 0,0,0 that drivers give for no return.
+DEFAULTS = {"persist": "interval", "min_range": "0.1"}
+FORMATS = {".png": "png", ".tif": "geotiff", ".tiff": "geotiff", ".npy": "npy", ".csv": "csv"}
+
+
+def option(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=VALUE")
+    return name, value
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="gridmapd-replay", description=__doc__)
+    parser.add_argument("recording", type=Path)
+    parser.add_argument("map", help="the map's name; it is created if need be")
+    parser.add_argument("options", nargs="*", type=option, metavar="NAME=VALUE", help="options of the map")
+    parser.add_argument("--url", help="the daemon (default: GRIDMAPD_URL, or this host)")
+    parser.add_argument("--topic", help="the PointCloud2 topic, if there are several")
+    parser.add_argument("--frame", help="the map's frame (default: the root of the cloud's TF tree)")
+    parser.add_argument("--odometry", metavar="TOPIC", help="take the robot's pose from here, not from TF")
+    parser.add_argument("--poses", type=Path, metavar="FILE", help="KITTI's poses, if they lie elsewhere")
+    parser.add_argument("-o", "--output", type=Path, help=f"write the elevation to {' '.join(FORMATS)}")
+    parser.add_argument("-q", "--quiet", action="store_true", help="no progress bar")
+    parsed = parser.parse_intermixed_args(arguments)
+    if parsed.output and parsed.output.suffix.lower() not in FORMATS:
+        parser.error(f"--output ends with one of {' '.join(FORMATS)}")
+    return parsed
+
+
+def open_recording(arguments: argparse.Namespace) -> AbstractContextManager[Recording]:
+    path = arguments.recording
+    if not path.exists():
+        raise BadRecording(f"{path} does not exist")
+    if path.is_dir() and scans_in(path):
+        return nullcontext(open_kitti(path, arguments.poses))
+    from gridmapd.replay.bag import open_bag
+
+    return open_bag(path, arguments.topic, arguments.frame, arguments.odometry)
+
+
+def open_map(client: Client, name: str, options: dict[str, str]) -> Map:
+    if not options and any(each["name"] == name for each in client.maps()):
+        return client.map(name)
+    return client.map(name, **{**DEFAULTS, "follow": "bounds" not in options, **options})
+
+
+def replay(recording: Recording, target: Map, quiet: bool) -> str:
+    from tqdm import tqdm
+
+    added = binned = 0
+    skipped: list[NoTransform] = []
+    advice: str | None = None
+    for sweep in tqdm(recording.sweeps, total=recording.count, unit="sweep", disable=quiet):
+        if isinstance(sweep.pose, NoTransform):
+            skipped.append(sweep.pose)
+            continue
+        summary = target.add(
+            sweep.points, layers=None, key=None, pose=sweep.pose[:3], stamp=sweep.stamp, **recording.options
+        )
+        added, binned = added + 1, binned + summary.points["binned"]
+        if summary.warnings and not advice:
+            advice = "; ".join(summary.warnings)
+            tqdm.write(f"warning: {advice}", sys.stderr)
+    if not added:
+        raise BadRecording(f"no sweep was added: {skipped[0] if skipped else 'the topic is empty'}")
+    if skipped:
+        print(f"warning: skipped {len(skipped)} sweeps; the first had {skipped[0]}", file=sys.stderr)
+    return f"{target.name}: {added} sweeps, {binned} points binned"
+
+
+def write(target: Map, path: Path) -> None:
+    """All that the map has covered, not only its last window."""
+    description = target.describe()
+    window = Geometry.of(description["extent"]).bounds if description["storage"] == "disk" else None
+    path.write_bytes(target.encode(FORMATS[path.suffix.lower()], layers="elevation", window=window))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parsed = parse(arguments)
+    warnings.simplefilter("ignore", CloudWarning)  # replay() shows the first.
+    try:
+        with open_recording(parsed) as recording, Client(parsed.url) as client:
+            target = open_map(client, parsed.map, dict(parsed.options))
+            print(replay(recording, target, parsed.quiet))
+            if parsed.output:
+                write(target, parsed.output)
+    except ModuleNotFoundError as error:
+        print(f"gridmapd-replay: {error}; install gridmapd[replay]", file=sys.stderr)
+        return 1
+    except (BadRecording, Error, OSError, ValueError) as error:
+        print(f"gridmapd-replay: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

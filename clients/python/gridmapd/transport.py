@@ -1,0 +1,181 @@
+"""Kept-alive HTTP connections to one address, and one attempt at a request on them."""
+
+import http.client
+import json
+import os
+import selectors
+import socket
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridmapd.errors import DaemonError, Error, Timeout, Unreachable
+from gridmapd.points import Body, FilePath
+
+# select() fails on descriptors past 1023, and Windows has nothing else.
+Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    content: NDArray[np.uint8]
+
+    def refusal(self) -> DaemonError:
+        text = self.content.tobytes().decode(errors="replace")
+        try:
+            detail = str(json.loads(text)["detail"])
+        except (ValueError, KeyError, TypeError):  # A proxy's page.
+            detail = " ".join(text.split())[:300]
+        return DaemonError(self.status, detail, self.headers["X-Request-Id"])
+
+
+class UnixConnection(http.client.HTTPConnection):
+    def __init__(self, path: str, timeout: float | None) -> None:
+        super().__init__("localhost", timeout=timeout)
+        self.path = "\0" + path[1:] if path.startswith("@") else path
+
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(self.timeout)
+        # The default holds 200 KB, and stalls a large upload at every turn.
+        self.sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
+        self.sock.connect(self.path)
+
+
+def read_reply(response: http.client.HTTPResponse) -> Reply:
+    """Straight into the memory that the caller's arrays will be views of."""
+    if not response.length:
+        return Reply(response.status, response.headers, np.frombuffer(bytearray(response.read()), np.uint8))
+    content = np.empty(response.length, np.uint8)
+    rest = content.data
+    while rest:
+        count = response.readinto(rest)
+        if not count:
+            raise ConnectionResetError("the answer was cut off")
+        rest = rest[count:]
+    return Reply(response.status, response.headers, content)
+
+
+def send_body(connection: socket.socket, body: Body) -> None:
+    for part, size in zip(body.parts, body.sizes, strict=True):
+        if not size:
+            continue
+        if not isinstance(part, Path):
+            connection.sendall(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+            continue
+        with part.open("rb") as file:
+            if connection.sendfile(file, count=size) != size:
+                raise Error(f"{part} shrank while it was sent")
+
+
+class Transport:
+    """Any thread may call; each request in flight has a connection of its own."""
+
+    def __init__(self, url: str, token: str | None, timeout: float | None, ca_file: FilePath | None) -> None:
+        self.url, self.token, self.timeout = url, token, timeout
+        self.socket_path = url.removeprefix("unix:") if url.startswith("unix:") else None
+        self._parts = urlsplit(
+            "http://localhost" if self.socket_path else url if "//" in url else f"http://{url}"
+        )
+        if self._parts.scheme not in ("http", "https") or not self._parts.hostname:
+            raise ValueError(f"an address is http://HOST:PORT, https://HOST:PORT or unix:PATH, not {url!r}")
+        if token and not (token.isascii() and token.isprintable()):
+            raise ValueError("a token is printable ASCII; does it end with a newline?")
+        self._tls = ssl.create_default_context(cafile=ca_file) if self._parts.scheme == "https" else None
+        self._idle: list[http.client.HTTPConnection] = []
+        self._process = os.getpid()
+        self.is_local = self.socket_path is not None  # Over TCP, known once connected.
+
+    def close(self) -> None:
+        idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.close()
+
+    def _new(self) -> http.client.HTTPConnection:
+        if self.socket_path:
+            return UnixConnection(self.socket_path, self.timeout)
+        if self._tls:
+            return http.client.HTTPSConnection(self._parts.netloc, timeout=self.timeout, context=self._tls)
+        return http.client.HTTPConnection(self._parts.netloc, timeout=self.timeout)
+
+    @contextmanager
+    def _guarded(self, connection: http.client.HTTPConnection) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            connection.close()
+            if isinstance(error, TimeoutError):
+                raise Timeout(f"gridmapd at {self.url} was silent for {self.timeout} s") from error
+            if isinstance(error, ssl.SSLCertVerificationError):
+                raise Error(f"cannot trust {self.url}: {error.verify_message}; give ca_file") from error
+            if isinstance(error, OSError | http.client.HTTPException):
+                raise Unreachable(f"cannot reach gridmapd at {self.url}: {error}; is it running?") from error
+            raise
+
+    def _send(
+        self,
+        connection: http.client.HTTPConnection,
+        method: str,
+        target: str,
+        headers: Mapping[str, str],
+        body: Body | None,
+    ) -> None:
+        if not connection.sock:
+            connection.connect()
+            if not self.socket_path:
+                peer = connection.sock.getpeername()[0]
+                self.is_local = peer == connection.sock.getsockname()[0] or peer.startswith("127.")
+        own = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        if body:
+            own |= {"Content-Type": body.content_type, "Content-Length": str(body.size)}
+        connection.request(method, self._parts.path.rstrip("/") + target, headers={**own, **headers})
+        if body:
+            send_body(connection.sock, body)
+
+    @contextmanager
+    def alone(
+        self, method: str, target: str, headers: Mapping[str, str]
+    ) -> Iterator[http.client.HTTPConnection]:
+        """Sends a request on a new connection, for the caller to read the answer its own way."""
+        connection = self._new()
+        with self._guarded(connection):
+            self._send(connection, method, target, headers, None)
+            yield connection
+        connection.close()
+
+    def _take(self) -> http.client.HTTPConnection:
+        if self._process != os.getpid():  # After a fork, the parent still speaks on these.
+            self._process = os.getpid()
+            self.close()
+        while True:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                return self._new()
+            if is_open(connection.sock):
+                return connection
+            connection.close()
+
+    def request(self, method: str, target: str, headers: Mapping[str, str], body: Body | None) -> Reply:
+        connection = self._take()
+        with self._guarded(connection):
+            self._send(connection, method, target, headers, body)
+            reply = read_reply(connection.getresponse())
+        if connection.sock:
+            self._idle.append(connection)
+        return reply
+
+
+def is_open(idle: socket.socket) -> bool:
+    """An idle connection has something to read only if the daemon has closed it."""
+    with Selector() as selector:
+        selector.register(idle, selectors.EVENT_READ)
+        return not selector.select(0)
