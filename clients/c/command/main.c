@@ -1,0 +1,181 @@
+/* gridmap: gridmapd from the shell. */
+#include <cjson/cJSON.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "arguments.h"
+
+static const char usage[] =
+    "usage: gridmap COMMAND [--OPTION VALUE]...\n"
+    "\n"
+    "  rasterize FILE...    make one grid of the files' points; - is standard input\n"
+    "  maps                 list the maps\n"
+    "  create MAP           create a map\n"
+    "  add MAP FILE...      add the files to a map, as one batch\n"
+    "  get MAP              fetch a map's cells\n"
+    "  info MAP             describe a map\n"
+    "  delete MAP           delete a map\n"
+    "  health               ask how the daemon is\n"
+    "\n"
+    "  -o, --output FILE    its extension is the format: .png .tif .npy .csv .json .txt, or .tar for Nav2\n"
+    "  --url URL            http://, https:// or unix:PATH; else GRIDMAPD_URL, or this host\n"
+    "  --timeout SECONDS    give up when nothing moves for so long (120)\n"
+    "  --attempts N         at a daemon that is busy or away (5)\n"
+    "  --progress           show the progress bar, though not on a terminal\n"
+    "  -q, --quiet          no progress bar and no warnings\n"
+    "\n"
+    "Any other flag is an option of the daemon. GRIDMAPD_TOKEN and GRIDMAPD_CA_FILE are read.\n"
+    "\n"
+    "  gridmap rasterize scan.pcd -o map.png --bounds auto --resolution 0.2\n"
+    "  gridmap add site 000000.bin --fields xyzi --pose 1,0,0,0,0,0,1\n";
+
+typedef struct {
+    const char *name, *method, *route;
+    bool names_map, takes_files, gives_cells, lists_maps;
+} command;
+
+static const command commands[] = {
+    {"rasterize", "POST", "/v1/rasterize", .takes_files = true, .gives_cells = true},
+    {"maps", "GET", "/v1/maps", .lists_maps = true},
+    {"create", "PUT", "", .names_map = true},
+    {"add", "POST", "/points", .names_map = true, .takes_files = true},
+    {"get", "GET", "/cells", .names_map = true, .gives_cells = true},
+    {"info", "GET", "", .names_map = true},
+    {"delete", "DELETE", "", .names_map = true},
+    {"health", "GET", "/healthz", .names_map = false},
+};
+
+enum { BAR_WIDTH = 30, NO_BAR = -1 };
+
+/* `shown` is the percentage on the screen. */
+static void show_progress(void *shown, uint64_t sent, uint64_t total)
+{
+    int percent = (int)(100 * sent / total);
+    if (percent == *(int *)shown)
+        return;
+    *(int *)shown = percent;
+    fprintf(stderr, "\r[%-*.*s] %3d%% of %.1f MB%s", BAR_WIDTH, percent * BAR_WIDTH / 100,
+            "##############################", percent, (double)total / 1e6, percent == 100 ? "\n" : "");
+}
+
+static void show_warning(void *context, const char *text)
+{
+    (void)context;
+    complain("warning: %s", text);
+}
+
+/* Whole, so that it can be sent again. */
+static bool read_standard_input(char **bytes, size_t *size)
+{
+    FILE *copy = open_memstream(bytes, size);
+    if (!copy)
+        return complain("out of memory");
+    char chunk[1 << 16];
+    bool ok = true;
+    for (size_t count; ok && (count = fread(chunk, 1, sizeof chunk, stdin));)
+        ok = fwrite(chunk, 1, count, copy) == count;
+    return (fclose(copy) == 0 && ok && !ferror(stdin)) || complain("standard input: %s", strerror(errno));
+}
+
+static bool list_maps(const gridmap_answer *answer, FILE *file)
+{
+    cJSON *document = cJSON_ParseWithLength(answer->bytes, answer->size);
+    const cJSON *maps = cJSON_GetObjectItem(document, "maps");
+    bool ok = cJSON_IsArray(maps);
+    for (const cJSON *map = ok ? maps->child : NULL; map; map = map->next) {
+        const cJSON *grid = cJSON_GetObjectItem(map, "grid");
+        const char *name = cJSON_GetStringValue(cJSON_GetObjectItem(map, "name")),
+                   *note = cJSON_GetStringValue(cJSON_GetObjectItem(map, grid ? "storage" : "error"));
+        fprintf(file, "%-24s ", name ? name : "?");
+        if (grid)
+            fprintf(file, "%.0fx%.0f cells of %g, version %.0f, ",
+                    cJSON_GetNumberValue(cJSON_GetObjectItem(grid, "width")),
+                    cJSON_GetNumberValue(cJSON_GetObjectItem(grid, "height")),
+                    cJSON_GetNumberValue(cJSON_GetObjectItem(grid, "resolution")),
+                    cJSON_GetNumberValue(cJSON_GetObjectItem(map, "version")));
+        fprintf(file, "%s\n", note ? note : "?");
+    }
+    cJSON_Delete(document);
+    errno = ok ? errno : EBADMSG;
+    return ok;
+}
+
+/* Only once there is an answer, so that a failure leaves an older file alone. */
+static bool write_answer(const command *chosen, const gridmap_answer *answer, const char *path)
+{
+    FILE *file = path ? fopen(path, "wb") : stdout;
+    bool ok = file && (chosen->lists_maps ? list_maps(answer, file)
+                                          : fwrite(answer->bytes, 1, answer->size, file) == answer->size);
+    if (file && (path ? fclose(file) : fflush(file)) != 0)
+        ok = false;
+    return ok || complain("%s: %s", path ? path : "standard output", strerror(errno));
+}
+
+static bool run(const command *chosen, const arguments *given)
+{
+    size_t first_file = 1 + chosen->names_map;
+    gridmap_points points = {.paths = given->words + first_file,
+                             .path_count = given->word_count - first_file};
+    char *piped = NULL;
+    bool ok = true;
+    if (points.path_count == 1 && strcmp(points.paths[0], "-") == 0) {
+        ok = read_standard_input(&piped, &points.size);
+        points = (gridmap_points){.bytes = piped, .size = points.size};
+    }
+
+    int shown = NO_BAR;
+    gridmap_config config = given->config;
+    config.no_shared_memory = true; /* For one request, pinning a buffer costs more than it saves. */
+    config.context = &shown;
+    config.on_warning = given->quiet ? NULL : show_warning;
+    config.on_progress = !given->quiet && (given->progress || isatty(STDERR_FILENO)) ? show_progress : NULL;
+    gridmap_client *client = ok ? gridmap_open(&config) : NULL;
+    gridmap_answer answer;
+    if (!client) {
+        ok = ok && complain("out of memory");
+    } else if (gridmap_request(client, chosen->method, chosen->names_map ? given->words[1] : NULL,
+                               chosen->route, chosen->takes_files ? &points : NULL,
+                               (const char *const *)given->options, &answer)) {
+        ok = write_answer(chosen, &answer, given->output);
+    } else {
+        fputs(shown == NO_BAR || shown == 100 ? "" : "\n", stderr);
+        ok = complain("%s", gridmap_error(client));
+    }
+    gridmap_close(client);
+    free(piped);
+    return ok;
+}
+
+static int dispatch(arguments *given)
+{
+    if (given->help || !given->word_count) {
+        fputs(usage, given->help ? stdout : stderr);
+        return given->help ? EXIT_SUCCESS : EXIT_USAGE;
+    }
+    for (const command *each = commands; each < commands + sizeof commands / sizeof *commands; each++) {
+        if (strcmp(each->name, given->words[0]) != 0)
+            continue;
+        size_t least = 1U + each->names_map + each->takes_files;
+        if (given->word_count < least || (given->word_count > least && !each->takes_files)) {
+            complain("usage: gridmap %s%s%s [--OPTION VALUE]...", each->name, each->names_map ? " MAP" : "",
+                     each->takes_files ? " FILE..." : "");
+            return EXIT_USAGE;
+        }
+        if ((each->gives_cells || (each->takes_files && given->output)) && !arguments_choose_format(given))
+            return EXIT_USAGE;
+        return run(each, given) ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    complain("there is no command '%s'; see gridmap --help", given->words[0]);
+    return EXIT_USAGE;
+}
+
+int main(int count, char **words)
+{
+    arguments given;
+    int status = arguments_read(&given, count, words) ? dispatch(&given) : EXIT_USAGE;
+    arguments_free(&given);
+    return status;
+}
