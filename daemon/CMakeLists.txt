@@ -8,7 +8,7 @@ add_library(gm_daemon STATIC
   settings.c supervisor.c text_file.c tokens.c
   http/access.c http/connection.c http/exchange.c http/listener.c http/record.c http/request.c http/respond.c
   http/routes.c http/server.c http/sharing.c
-  http/health.c http/layers.c http/metrics.c http/pipeline.c http/rasterize.c
+  http/health.c http/layers.c http/metrics.c http/pipeline.c http/rasterize.c http/viewer.c
   http/map_changes.c http/map_events.c http/map_list.c http/map_reads.c http/map_request.c
   maps/change.c maps/flush.c maps/history.c maps/map.c maps/merge.c maps/read.c maps/receipts.c maps/registry.c
   maps/state_dir.c maps/store.c maps/tile_set.c maps/tiles.c)

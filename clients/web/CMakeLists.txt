@@ -1,0 +1,10 @@
+# The viewer is compiled into the daemon, as rows of {name, bytes, size}.
+set(files index.html style.css app.js colors.js daemon.js flat.js gestures.js grid.js relief.js sources.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+foreach(name ${files})
+  file(READ ${name} bytes HEX)
+  file(SIZE ${CMAKE_CURRENT_SOURCE_DIR}/${name} size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND rows "{\"${name}\", \"${bytes}\", ${size}},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/viewer_files.inc CONTENT "@rows@" @ONLY)

@@ -1,0 +1,50 @@
+// An answer in the `arrays` format. Row 0 is the lowest y.
+
+const NPY_HEADER_SIZE = 128;
+// What stands for "nothing here" in layers that have no NaN.
+const UNKNOWN = { count: 0, occupancy: -1, cost: 255 };
+
+export class Grid {
+  constructor(bytes) {
+    const text = (start, end) => new TextDecoder().decode(bytes.slice(start, end));
+    const [count, height, width] = /\((\d+), (\d+), (\d+)\)/.exec(text(10, NPY_HEADER_SIZE)).slice(1).map(Number);
+    const start = (layer) => NPY_HEADER_SIZE + 4 * layer * width * height;
+    const { grid, stats, points, warnings } = JSON.parse(text(start(count)));
+    Object.assign(this, grid, { points, warnings });
+    this.layers = new Map(
+      Object.keys(stats).map((name, i) => [name, new Float32Array(bytes, start(i), width * height)]),
+    );
+  }
+
+  // The index of the cell at a place, or -1.
+  cellAt(x, y) {
+    const col = Math.floor((x - this.origin[0]) / this.resolution);
+    const row = Math.floor((y - this.origin[1]) / this.resolution);
+    return col >= 0 && col < this.width && row >= 0 && row < this.height ? row * this.width + col : -1;
+  }
+
+  // The least and greatest value, but for the outer 1% on each side, so that strays do not flatten the picture.
+  range(name) {
+    const known = this.layers.get(name).filter((value) => isKnown(name, value));
+    const step = Math.ceil(known.length / 50000);
+    const sample = known.filter((_, i) => i % step === 0).sort();
+    const cut = Math.floor(sample.length / 100);
+    const [low, high] = [sample[cut], sample.at(-1 - cut)];
+    return low < high ? [low, high] : [sample[0] ?? NaN, sample.at(-1) ?? NaN];
+  }
+}
+
+export const isKnown = (name, value) => !Number.isNaN(value) && value !== UNKNOWN[name];
+
+export function printed(name, value) {
+  if (Number.isNaN(value)) return "empty";
+  if (name === "color") return `#${value.toString(16).padStart(6, "0")}`;
+  return String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
+}
+
+// With the digits that the span needs.
+export function legendEnds([low, high]) {
+  if (!(high > low)) return [low, high].map((end) => printed("", end));
+  const decimals = Math.max(0, Math.min(20, 2 - Math.floor(Math.log10(high - low))));
+  return [low, high].map((end) => String(Number(end.toFixed(decimals))));
+}
