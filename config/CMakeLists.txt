@@ -13,4 +13,4 @@ install(CODE "
   if(NOT EXISTS \"\$ENV{DESTDIR}${directory}/gridmapd.conf\")
     file(INSTALL \"${CMAKE_CURRENT_SOURCE_DIR}/gridmapd.conf\" DESTINATION \"${directory}\")
   endif()")
-install(FILES gridmapd.conf presets.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(FILES gridmapd.conf haproxy.cfg presets.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

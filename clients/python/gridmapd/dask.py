@@ -1,0 +1,269 @@
+"""Rasterizes more files, or a larger grid, than one daemon can, on a Dask cluster.
+
+Each task fills a scratch map on its own node's daemon and hands on the exact state. A task has no effect
+but its result, so Dask may run it again anywhere.
+"""
+
+import math
+import os
+import socket
+import uuid
+import warnings
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import dask
+import dask.array
+import distributed
+import numpy as np
+from numpy.typing import NDArray
+
+from gridmapd import Client, CloudWarning, DaemonError, Geometry, Grid, Map
+from gridmapd.points import FilePath
+
+# The layers that merge exactly, and do not look across a tile's edge.
+EXACT = ("count", "min", "max", "mean", "variance", "stddev", "range", "intensity", "top_intensity", "color")
+FAN_IN = 4
+RESERVED = ("size", "center", "window", "format", "value")
+
+Box = tuple[float, float, float, float]
+Partial = tuple[bytes, Counter[str]]  # A state, and the counts of its points.
+
+
+@dataclass(frozen=True)
+class Job:
+    url: str | None
+    grid: Geometry
+    layers: tuple[str, ...]
+    dtype: str
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Tile:
+    col: int
+    row: int
+    width: int
+    height: int
+
+    def box(self, grid: Geometry) -> Box:
+        x, y = grid.origin[0] + self.col * grid.resolution, grid.origin[1] + self.row * grid.resolution
+        return Geometry((x, y), grid.resolution, self.width, self.height).bounds
+
+
+def scratch_prefix() -> str:
+    """The same for all processes that can see each other's ids."""
+    namespace = os.readlink("/proc/self/ns/pid") if os.path.exists("/proc/self/ns/pid") else ""
+    return f"dask-{zlib.crc32((socket.gethostname() + namespace).encode()):08x}-"
+
+
+def remove_orphans(url: str | None) -> None:
+    """Deletes the scratch maps of this node's workers that died."""
+    import psutil  # Comes with distributed.
+
+    prefix = scratch_prefix()
+    with Client(url) as client:
+        for name in (each["name"] for each in client.maps()):
+            owner = name.removeprefix(prefix).partition("-")[0]
+            if name.startswith(prefix) and owner.isdecimal() and not psutil.pid_exists(int(owner)):
+                with suppress(DaemonError):  # Another worker was first.
+                    client.delete_map(name)
+
+
+@contextmanager
+def scratch_map(job: Job, tile: Tile) -> Iterator[Map]:
+    remove_orphans(job.url)
+    (x, y), side = job.grid.origin, job.grid.resolution
+    with Client(job.url) as client:
+        # Made at the grid's corner and slid into place, so that every tile has the whole grid's lattice.
+        bounds = x, y, x + (tile.width - 0.5) * side, y + (tile.height - 0.5) * side
+        name = f"{scratch_prefix()}{os.getpid()}-{uuid.uuid4().hex}"
+        scratch = client.map(name, resolution=side, bounds=bounds, persist="never", follow=False)
+        try:
+            west, south, east, north = tile.box(job.grid)
+            scratch.move(((west + east) / 2, (south + north) / 2))
+            yield scratch
+        finally:
+            scratch.delete()
+
+
+@contextmanager
+def about(path: str) -> Iterator[None]:
+    try:
+        yield
+    except DaemonError as error:
+        raise DaemonError(error.status, f"{path}: {error.detail}", error.request_id) from None
+
+
+def survey(url: str | None, path: str, options: Mapping[str, Any], needed: bool) -> Geometry | bool:
+    """The cells that a file touches; or False for none, and True for too many to tell."""
+    with about(path), Client(url) as client:
+        try:
+            summary = client.summarize(path, **options, bounds="auto", layers="count")
+        except DaemonError as error:
+            if error.status != 413 or needed:
+                raise
+            return True
+    return summary.geometry if summary.points["binned"] else False
+
+
+def bin_files(job: Job, tile: Tile, paths: Sequence[str]) -> Partial:
+    counts: Counter[str] = Counter()
+    with scratch_map(job, tile) as scratch:
+        for path in paths:
+            with about(path):
+                counts.update(scratch.add(path, stamp=0, clear_rays=False, **job.options).points)
+        return scratch.state(), counts
+
+
+@contextmanager
+def merged(job: Job, tile: Tile, partials: Sequence[Partial]) -> Iterator[tuple[Map, Counter[str]]]:
+    total: Counter[str] = Counter()
+    with scratch_map(job, tile) as scratch:
+        for state, counts in partials:
+            scratch.merge(state)
+            total.update(counts)
+        yield scratch, total
+
+
+def merge_states(job: Job, tile: Tile, *partials: Partial) -> Partial:
+    with merged(job, tile, partials) as (scratch, counts):
+        return scratch.state(), counts
+
+
+def read_cells(job: Job, tile: Tile, *partials: Partial) -> Grid:
+    with merged(job, tile, partials) as (scratch, counts):
+        grid = scratch.cells(job.layers, dtype=job.dtype)
+        # Dask may keep the result for long, and the daemon's memory is only lent.
+        return replace(grid, array=grid.array.copy(), points=dict(counts), version=None)
+
+
+def read_array(job: Job, tile: Tile, *partials: Partial) -> NDArray[Any]:
+    return read_cells(job, tile, *partials).array
+
+
+def tree(job: Job, tile: Tile, paths: Sequence[str], files_per_task: int) -> list[Any]:
+    """Up to FAN_IN delayed partials that together hold all the files."""
+    level = [
+        dask.delayed(bin_files)(job, tile, paths[i : i + files_per_task])
+        for i in range(0, len(paths), files_per_task)
+    ]
+    while len(level) > FAN_IN:
+        level = [
+            dask.delayed(merge_states)(job, tile, *level[i : i + FAN_IN])
+            for i in range(0, len(level), FAN_IN)
+        ]
+    return level
+
+
+def cells_between(low: float, high: float, resolution: float) -> int:
+    """By the daemon's rule, whose slack keeps 2.1 at 0.3 to 7 cells."""
+
+    def line(at: float, anchor: float) -> int:
+        return math.floor((at - anchor + (abs(at) + abs(anchor)) * 2.0**-49) * (1 / resolution))
+
+    anchor = 0 if line(low, 0) == -line(-low, 0) else low
+    return max(1, -line(-high, -anchor) - line(low, anchor))
+
+
+def grid_between(bounds: Sequence[float], resolution: float) -> Geometry:
+    if len(bounds) != 4 or not (bounds[0] < bounds[2] and bounds[1] < bounds[3]):
+        raise ValueError(f"bounds is 'auto' or XMIN, YMIN, XMAX, YMAX, not {bounds}")
+    west, south, east, north = map(float, bounds)
+    width, height = cells_between(west, east, resolution), cells_between(south, north, resolution)
+    return Geometry((west, south), resolution, width, height)
+
+
+def grid_around(extents: Sequence[Geometry], resolution: float) -> Geometry:
+    if not extents:
+        raise ValueError("no point passes the filters, so bounds='auto' has nothing to go by")
+    boxes = np.array([extent.bounds for extent in extents])
+    corner = boxes[:, :2].min(axis=0)
+    width, height = np.rint((boxes[:, 2:].max(axis=0) - corner) / resolution).astype(int).tolist()
+    return Geometry((float(corner[0]), float(corner[1])), resolution, width, height)
+
+
+def touches(extent: Geometry | bool, box: Box) -> bool:
+    if isinstance(extent, bool):
+        return extent
+    (west, south, east, north), margin = extent.bounds, extent.resolution / 2
+    return (
+        west - margin < box[2]
+        and box[0] < east + margin
+        and south - margin < box[3]
+        and box[1] < north + margin
+    )
+
+
+def tiled(job: Job, side: int, extents: Sequence[tuple[str, Geometry | bool]], files_per_task: int) -> Grid:
+    def block(col: int, row: int) -> Any:
+        tile = Tile(col, row, min(side, job.grid.width - col), min(side, job.grid.height - row))
+        shape, box = (len(job.layers), tile.height, tile.width), tile.box(job.grid)
+        paths = [path for path, extent in extents if touches(extent, box)]
+        if not paths:
+            blank = np.array([0 if name == "count" else np.nan for name in job.layers], job.dtype)
+            return dask.array.broadcast_to(blank[:, None, None], shape)
+        cells = dask.delayed(read_array)(job, tile, *tree(job, tile, paths, files_per_task))
+        return dask.array.from_delayed(cells, shape, job.dtype)
+
+    rows, cols = range(0, job.grid.height, side), range(0, job.grid.width, side)
+    array = dask.array.block([[block(col, row) for col in cols] for row in rows])
+    return Grid(
+        **vars(job.grid), stats={}, points={}, warnings=[], version=None, layers=job.layers, array=array
+    )
+
+
+def rasterize(
+    files: Sequence[FilePath],
+    *,
+    resolution: float = 0.1,
+    bounds: Sequence[float] | str = "auto",
+    layers: str | Sequence[str] = EXACT[:5],
+    dtype: str = "float32",
+    tile: int = 2048,
+    files_per_task: int = 4,
+    url: str | None = None,
+    client: "distributed.Client | None" = None,
+    **options: object,
+) -> Grid:
+    """One grid of all the files, which every worker must be able to read.
+
+    A grid of more than `tile` x `tile` cells is lazy: its layers are Dask arrays, and it has no `stats`.
+    Each worker reaches its daemon at `url`, or else at its own GRIDMAPD_URL, or else on its own host.
+    The other options are the daemon's input, pose and filter options.
+    """
+    names = tuple(layers.split(",") if isinstance(layers, str) else layers)
+    if inexact := [name for name in names if name not in EXACT]:
+        raise ValueError(f"{', '.join(inexact)} cannot be merged exactly; these can: {', '.join(EXACT)}")
+    if refused := [name for name in RESERVED if name in options]:
+        raise TypeError(f"{', '.join(refused)} cannot be used on a cluster; give the grid by bounds")
+    if isinstance(files, str | os.PathLike) or not len(files) or min(tile, files_per_task, resolution) <= 0:
+        raise ValueError("give a list of files, and a resolution, tile and files_per_task above zero")
+    cluster, paths = client or distributed.get_client(), [os.path.abspath(path) for path in files]
+
+    if isinstance(bounds, str):
+        grid = None if bounds == "auto" else grid_between([float(n) for n in bounds.split(",")], resolution)
+    else:
+        grid = grid_between(bounds, resolution)
+    extents: list[Geometry | bool] = []
+    if not grid or grid.width * grid.height > tile**2:
+        asked = {**options, "resolution": resolution}
+        surveys = [dask.delayed(survey)(url, path, asked, not grid) for path in paths]
+        extents = cluster.gather(cluster.compute(surveys))
+    grid = grid or grid_around([each for each in extents if isinstance(each, Geometry)], resolution)
+
+    job = Job(url, grid, names, dtype, options)
+    if grid.width * grid.height > tile**2:
+        return tiled(job, tile, list(zip(paths, extents, strict=True)), files_per_task)
+    whole = Tile(0, 0, grid.width, grid.height)
+    result: Grid = cluster.compute(
+        dask.delayed(read_cells)(job, whole, *tree(job, whole, paths, files_per_task))
+    ).result()
+    cluster.run(remove_orphans, url, on_error="ignore")
+    if not result.points["binned"]:
+        warnings.warn(f"no point fell in the grid: {result.points}", CloudWarning, stacklevel=2)
+    return result

@@ -1,0 +1,131 @@
+"""gridmapd.dask on a real scheduler, with two worker processes that each have a daemon of their own."""
+
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+distributed = pytest.importorskip("distributed", reason="NO Dask")
+
+import gridmapd.dask  # noqa: E402
+from gridmapd import Client, DaemonError  # noqa: E402
+from harness import ROOT, model, workloads  # noqa: E402
+from harness.checks import assert_same  # noqa: E402
+from harness.clients import assert_grid  # noqa: E402
+from harness.gridmapd import Daemon  # noqa: E402
+from harness.operating import eventually  # noqa: E402
+
+LAYERS = ["count", "min", "max", "mean", "variance", "intensity", "top_intensity"]
+ASKED = {"resolution": 0.3, "layers": LAYERS, "dtype": "float64"}
+# Overlapping patches along a diagonal, on multiples of 0.05 so that many points lie on the edges of cells.
+CLOUDS = [(workloads.scatter(3000, i - 3, i + 3, seed=i).astype(float) * 20).round() / 20 for i in range(18)]
+
+
+class Cluster:
+    def __init__(self, stack, folders, backend):
+        scheduler = distributed.LocalCluster(
+            n_workers=0, host="127.0.0.1", dashboard_address=None, processes=False, protocol="tcp"
+        )
+        self.client = stack.enter_context(distributed.Client(stack.enter_context(scheduler)))
+        self.stack, self.workers, self.daemons = stack, [], []
+        for _ in range(2):
+            # Too small for the tiled grid as a whole.
+            config = "[limits]\nmax_cells = 8000\n"
+            self.daemons.append(Daemon(folders.mktemp("node"), backend=backend, config=config))
+            stack.callback(self.daemons[-1].stop)
+            self.workers.append(self.start_worker(self.daemons[-1]))
+        self.client.wait_for_workers(2, 60)
+
+    def start_worker(self, daemon):
+        command = [sys.executable, "-m", "dask", "worker", self.client.scheduler.address]
+        flags = ["--nthreads=1", "--no-nanny", "--no-dashboard", "--host=127.0.0.1"]
+        env = {**os.environ, "GRIDMAPD_URL": daemon.url, "PYTHONPATH": str(ROOT / "clients/python")}
+        worker = self.stack.enter_context(subprocess.Popen([*command, *flags], env=env))
+        self.stack.callback(worker.kill)
+        return worker
+
+    def maps(self):
+        return [daemon.get("/v1/maps").json()["maps"] for daemon in self.daemons]
+
+
+@pytest.fixture(scope="module")
+def cluster(backend, tmp_path_factory):
+    with ExitStack() as stack:
+        yield Cluster(stack, tmp_path_factory, backend)
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    paths = [tmp_path_factory.mktemp("part") / "part.npy" for _ in CLOUDS]
+    for path, cloud in zip(paths, CLOUDS, strict=True):
+        np.save(path, cloud)
+    return paths
+
+
+def assert_as_one_daemon(grid, daemon, **options):
+    want = Client(daemon.url).rasterize(np.vstack(CLOUDS), **{**ASKED, **options})
+    assert grid.geometry == want.geometry
+    assert_same(np.asarray(grid.array).tobytes(), want.array.tobytes())
+    return want
+
+
+@pytest.mark.parametrize("options", [{"bounds": "auto"}, {"bounds": (-0.85, 0.3, 12.05, 2.4), "zmax": 1}])
+def test_the_cluster_gives_one_daemon_s_bits(cluster, files, daemon, options):
+    before = [each.log.count("/points") for each in cluster.daemons]
+    grid = gridmapd.dask.rasterize(files, files_per_task=1, **ASKED, **options)
+    want = assert_as_one_daemon(grid, daemon, **options)
+    assert (grid.stats, grid.points) == (want.stats, want.points)
+    assert_grid(grid, model.rasterize(np.vstack(CLOUDS), resolution=0.3, layers=LAYERS, **options))
+    assert all(each.log.count("/points") > count for each, count in zip(cluster.daemons, before, strict=True))
+    assert cluster.maps() == [[], []]
+
+
+@pytest.mark.parametrize("bounds", ["auto", (-3.05, -2.85, 19.9, 17)])
+def test_a_grid_too_large_for_a_daemon_comes_in_tiles(cluster, files, daemon, bounds):
+    options = {**ASKED, "resolution": 0.1, "bounds": bounds}
+    with pytest.raises(DaemonError, match="413"):
+        Client(cluster.daemons[0].url).rasterize(files, **options)
+    grid = gridmapd.dask.rasterize(files, tile=75, **options)
+    assert grid["max"].chunksize == grid.to_xarray()["max"].data.chunksize == (75, 75)
+    assert_as_one_daemon(grid, daemon, **options)
+
+
+def test_a_bad_file_is_named_and_inexact_layers_are_refused(cluster, files, tmp_path):
+    (tmp_path / "cut.npy").write_bytes(files[0].read_bytes()[:1000])
+    with pytest.raises(DaemonError, match=r"cut\.npy"):
+        gridmapd.dask.rasterize([tmp_path / "cut.npy"], bounds=(0, 0, 1, 1))
+    with pytest.raises(ValueError, match="median"):
+        gridmapd.dask.rasterize(files, layers="max,median")
+    assert cluster.maps() == [[], []]
+
+
+def test_a_worker_killed_in_mid_task_changes_nothing(cluster, files, daemon):
+    victim, node, options = cluster.workers[0], cluster.daemons[0], {"bounds": (-3, -3, 21, 21)}
+    done_before = node.log.count("DELETE")
+
+    def caught_with_results_and_a_scratch_map():
+        victim.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, victim.pid, os.WSTOPPED)
+        if node.log.count("DELETE") > done_before and cluster.maps()[0]:
+            return True
+        victim.send_signal(signal.SIGCONT)
+
+    with ThreadPoolExecutor() as pool:
+        work = pool.submit(
+            gridmapd.dask.rasterize, files, client=cluster.client, files_per_task=1, **ASKED, **options
+        )
+        eventually(caught_with_results_and_a_scratch_map)
+        assert not work.done()
+        victim.kill()
+        victim.wait()
+        assert assert_as_one_daemon(work.result(), daemon, **options).points == work.result().points
+
+    cluster.workers[0] = cluster.start_worker(node)
+    cluster.client.wait_for_workers(2, 60)
+    gridmapd.dask.rasterize(files[:1], **ASKED)
+    assert cluster.maps() == [[], []]
