@@ -1,0 +1,13 @@
+# Every parameter, at its default. docs/ros.md explains them.
+/**:
+  ros__parameters:
+    url: ""
+    map_name: robot
+    map_frame: odom
+    map_options: [preset=wheeled, size=400x400, follow=true, clear_rays=true]
+    clear_on_start: false
+    layers: [elevation, traversability]
+    publish_rate: 5.0
+    queue_size: 2
+    transform_timeout: 0.5
+    timeout: 2.0
