@@ -9,3 +9,5 @@ if(GRIDMAPD_HAS_GPU)
   target_sources(bench_binning PRIVATE lock_per_point.cu)
   target_compile_definitions(bench_binning PRIVATE HAS_GPU)
 endif()
+
+add_executable(bare_client bare_client.c)

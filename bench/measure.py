@@ -12,8 +12,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-# Benchmarks start daemons and check answers as the tests do.
-sys.path.insert(0, str(ROOT / "tests"))
+# Benchmarks start daemons and check answers as the tests do, and need no installed client.
+sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "clients/python")]
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
