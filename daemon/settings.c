@@ -84,10 +84,12 @@ bool gm_settings_read(gm_settings *settings, const gm_settings_source *source, c
 {
     group_list groups = start(settings, source->kinds);
     gm_params *params = &settings->params;
-    const char *preset = gm_params_get(source->own, "preset");
+    /* A route with only its own options refuses one: a clear would pass over its window, and take all. */
+    const char *preset = source->kinds ? gm_params_get(source->own, "preset") : NULL;
     if (!gm_params_inherit(params, source->own, err))
         return false;
-    gm_params_remove(params, "preset");
+    if (preset)
+        gm_params_remove(params, "preset");
     if ((preset && !inherit(params, gm_config_preset(config, preset, err), &groups, err)) ||
         !inherit_defaults(params, source, config, err))
         return false;

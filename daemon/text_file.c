@@ -16,6 +16,15 @@ static bool read_all(FILE *file, const char *path, gm_buffer *text, gm_error *er
     return text->size < LARGEST_FILE || gm_fail(err, GM_BAD_INPUT, "%s is too large, at 1 MiB or more", path);
 }
 
+/* Text pasted from a web page has no-break spaces, which nobody can see. */
+static void make_spaces_plain(char *text)
+{
+    while ((text = strstr(text, "\xc2\xa0"))) {
+        *text++ = ' ';
+        memmove(text, text + 1, strlen(text));
+    }
+}
+
 bool gm_read_text_file(const char *path, gm_buffer *text, gm_error *err)
 {
     FILE *file = fopen(path, "re");
@@ -27,6 +36,9 @@ bool gm_read_text_file(const char *path, gm_buffer *text, gm_error *err)
         return false;
     if (strncmp((char *)text->bytes, "\xef\xbb\xbf", 3) == 0)
         gm_buffer_consume(text, 3);
-    return strlen((char *)text->bytes) + 1 == text->size ||
-           gm_fail(err, GM_BAD_INPUT, "%s is UTF-16 or binary; save it as UTF-8", path);
+    if (strlen((char *)text->bytes) + 1 != text->size)
+        return gm_fail(err, GM_BAD_INPUT, "%s is UTF-16 or binary; save it as UTF-8", path);
+    make_spaces_plain((char *)text->bytes);
+    text->size = strlen((char *)text->bytes) + 1;
+    return true;
 }

@@ -13,7 +13,7 @@ import requests
 
 from harness import ROOT
 from harness.checks import assert_serves
-from harness.gridmapd import document_of, program
+from harness.gridmapd import detail_of, document_of, program
 from harness.operating import eventually, metric, reload
 from harness.process import StartError
 
@@ -180,3 +180,13 @@ def test_log_level_drops_the_lines_of_good_requests(start_daemon):
     daemon.get("/nowhere")
     assert daemon.stop() == 0
     assert ("GET /healthz" in daemon.log, "GET /nowhere" in daemon.log) == (False, True)
+
+
+def test_no_break_spaces_count_as_spaces(start_daemon):
+    daemon = start_daemon(config="[defaults]\n\u00a0resolution\u00a0=\u00a02.5\u00a0# pasted\n")
+    assert daemon.rasterize([], format="summary")["grid"]["resolution"] == 2.5
+
+
+def test_a_clear_refuses_a_preset_whose_window_it_would_pass_over(start_daemon):
+    daemon = start_daemon(config="[preset corner]\nwindow = 0,0,1,1\n[map yard]\nsize = 10x10\n")
+    assert "preset" in detail_of(daemon.request("POST", "/v1/maps/yard/clear?preset=corner"))
