@@ -18,6 +18,9 @@ find_package(Threads REQUIRED)
 pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(cjson REQUIRED IMPORTED_TARGET libcjson)
 
+configure_file(cmake/install_paths.cmake install_paths.cmake @ONLY)
+install(SCRIPT ${PROJECT_BINARY_DIR}/install_paths.cmake)
+
 add_subdirectory(grid)
 add_subdirectory(cpu)
 add_subdirectory(gpu)
@@ -26,6 +29,7 @@ add_subdirectory(config)
 add_subdirectory(daemon)
 add_subdirectory(clients)
 add_subdirectory(systemd)
+add_subdirectory(packaging)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
 

@@ -8,9 +8,8 @@ add_library(gm_presets INTERFACE)
 target_include_directories(gm_presets SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
 
 # An operator's edited file is never replaced.
-set(directory ${CMAKE_INSTALL_FULL_SYSCONFDIR}/gridmapd)
 install(CODE "
-  if(NOT EXISTS \"\$ENV{DESTDIR}${directory}/gridmapd.conf\")
-    file(INSTALL \"${CMAKE_CURRENT_SOURCE_DIR}/gridmapd.conf\" DESTINATION \"${directory}\")
+  if(NOT EXISTS \"\$ENV{DESTDIR}\${settings}/gridmapd.conf\")
+    file(INSTALL \"${CMAKE_CURRENT_SOURCE_DIR}/gridmapd.conf\" DESTINATION \"\${settings}\")
   endif()")
 install(FILES gridmapd.conf haproxy.cfg presets.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

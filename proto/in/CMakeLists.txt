@@ -1,13 +1,18 @@
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 pkg_check_modules(input_codecs REQUIRED IMPORTED_TARGET GLOBAL zlib libzstd liblzf)
-# LASzip is not linked. This is only the first place where the daemon looks for it.
 find_library(GRIDMAPD_LASZIP laszip HINTS ${PROJECT_SOURCE_DIR}/.deps/laszip/lib $ENV{CONDA_PREFIX}/lib)
+
+# LASzip is loaded, not linked. A program finds it beside itself, so that no path of the build is compiled in.
+function(gridmapd_offer_laszip folder)
+  if(GRIDMAPD_LASZIP)
+    file(CREATE_LINK ${GRIDMAPD_LASZIP} ${folder}/liblaszip.so.8 SYMBOLIC)
+  endif()
+endfunction()
+gridmapd_offer_laszip(${PROJECT_BINARY_DIR})
 
 add_library(gm_in_dependencies INTERFACE)
 target_include_directories(gm_in_dependencies SYSTEM INTERFACE ${FAST_FLOAT_INCLUDE_DIR})
 target_link_libraries(gm_in_dependencies INTERFACE PkgConfig::input_codecs ${CMAKE_DL_LIBS})
-target_compile_definitions(gm_in_dependencies INTERFACE
-  GM_LASZIP_PATH="$<IF:$<BOOL:${GRIDMAPD_LASZIP}>,${GRIDMAPD_LASZIP},liblaszip.so>")
 
 add_library(gm_in STATIC
   cells.c columns.c compressed.c crs.c cursor.c fields.c foreign.c formats.c heading.c json.c json_tokens.c

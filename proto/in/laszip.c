@@ -1,6 +1,8 @@
 #include "proto/in/laszip.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uv.h>
@@ -11,16 +13,26 @@ static uv_once_t once = UV_ONCE_INIT;
 static gm_laszip library;
 static char failure[256];
 
+static void *open_near_program(const char *relative)
+{
+    char program[PATH_MAX], path[PATH_MAX + 64];
+    size_t size = sizeof program;
+    if (uv_exepath(program, &size) != 0)
+        return NULL;
+    snprintf(path, sizeof path, "%s/%s", dirname(program), relative);
+    return dlopen(path, RTLD_NOW);
+}
+
 static void *open_library(void)
 {
     const char *chosen = getenv("GRIDMAPD_LASZIP");
     if (chosen && chosen[0])
         return dlopen(chosen, RTLD_NOW);
-    const char *const places[] = {GM_LASZIP_PATH, "liblaszip.so.8", "liblaszip.so"};
-    void *handle = NULL;
-    for (size_t i = 0; !handle && i < GM_COUNT_OF(places); i++)
-        handle = dlopen(places[i], RTLD_NOW);
-    return handle;
+    /* In a build folder, in an installation, and the system's own. */
+    void *handle = open_near_program("liblaszip.so.8");
+    handle = handle ? handle : open_near_program("../lib/gridmapd/liblaszip.so.8");
+    handle = handle ? handle : dlopen("liblaszip.so.8", RTLD_NOW);
+    return handle ? handle : dlopen("liblaszip.so", RTLD_NOW);
 }
 
 /* ISO C has no cast from dlsym's pointer to a function's. */

@@ -1,4 +1,4 @@
-"""What a new user runs first: the curl walk-through, the demo and the systemd unit."""
+"""What a new user runs first: the curl walk-through."""
 
 import re
 import subprocess
@@ -29,12 +29,3 @@ def test_the_walk_through_prints_what_it_shows(daemon, tool, build, tmp_path):
         printed = subprocess.check_output(["bash", "-ec", typed], cwd=tmp_path, text=True)
         parts = "".join(shown.split()).split("...")
         assert re.fullmatch(".*".join(map(re.escape, parts)), "".join(printed.split())), command
-
-
-def test_the_unit_is_valid(tool, tmp_path):
-    unit = tmp_path / "gridmapd.service"
-    text = (ROOT / "systemd/gridmapd.service").read_text()
-    unit.write_text(text.replace("/usr/local/bin/gridmapd", str(program())))
-    result = subprocess.run([tool("systemd-analyze"), "verify", unit], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert "gridmapd.service" not in result.stdout + result.stderr

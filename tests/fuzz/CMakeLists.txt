@@ -1,4 +1,5 @@
 add_library(fuzz_reader OBJECT fuzz_reader.c)
+gridmapd_offer_laszip(${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(replay_findings replay.c)
 target_link_libraries(replay_findings PRIVATE fuzz_reader reading gm_in_small)

@@ -1,0 +1,20 @@
+# Included while installing, as `cmake --install --prefix` and CPack choose the prefix only then.
+get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}" ABSOLUTE)
+get_filename_component(programs "@CMAKE_INSTALL_BINDIR@" ABSOLUTE BASE_DIR "${prefix}")
+if(prefix STREQUAL "/usr")
+  get_filename_component(settings "@CMAKE_INSTALL_SYSCONFDIR@/gridmapd" ABSOLUTE BASE_DIR /)
+else()
+  get_filename_component(settings "@CMAKE_INSTALL_SYSCONFDIR@/gridmapd" ABSOLUTE BASE_DIR "${prefix}")
+endif()
+
+# The source names the paths of the default prefix; the installed copy has the real ones.
+function(install_with_paths source folder)
+  get_filename_component(folder "${folder}" ABSOLUTE BASE_DIR "${prefix}")
+  get_filename_component(name "${source}" NAME)
+  file(INSTALL "${source}" DESTINATION "${folder}")
+  file(READ "${source}" text)
+  string(REPLACE /usr/local/bin/ "${programs}/" text "${text}")
+  string(REPLACE /usr/local/etc/gridmapd "${settings}" text "${text}")
+  file(WRITE "$ENV{DESTDIR}${folder}/${name}" "${text}")
+  set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,124 @@
+"""What `cmake --install` and the .deb put on a machine. tests/systemd tries the units under systemd."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, cloud_files
+from harness.gridmapd import Daemon, document_of, program
+
+BUILD = program().parent
+UNITS = ["gridmapd.service", "gridmapd@0.service"]
+
+
+def output_of(*command):
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert result.returncode == 0, result.stdout
+    return result.stdout
+
+
+@pytest.fixture(scope="module", autouse=True)
+def release_build():
+    cache = BUILD / "CMakeCache.txt"
+    if not cache.is_file() or "CMAKE_BUILD_TYPE:STRING=Release" not in cache.read_text():
+        pytest.skip("NO RELEASE BUILD to install: GRIDMAPD_BIN is not in one")
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory, tool):
+    folder = tmp_path_factory.mktemp("prefix")
+    output_of(tool("cmake"), "--install", BUILD, "--prefix", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory, tool):
+    """The .deb, unpacked, with its control files in DEBIAN/."""
+    tool("dpkg-shlibdeps")
+    folder = tmp_path_factory.mktemp("package")
+    output_of(tool("cpack"), "--config", BUILD / "CPackConfig.cmake", "-B", folder)
+    output_of("dpkg-deb", "--raw-extract", *folder.glob("*.deb"), folder / "root")
+    return folder / "root"
+
+
+@pytest.mark.parametrize("tree", ["prefix", "package"])
+def test_the_installed_daemon_works_without_the_checkout(request, tree, cpu_daemon, tmp_path):
+    folder = request.getfixturevalue(tree)
+    unit = next(folder.rglob("gridmapd.service")).read_text()
+    binary, _, config, *_ = shlex.split(re.findall(r"(?m)^ExecStart=(.*)", unit)[0])
+    root = folder if tree == "package" else ""
+    binary, config = Path(f"{root}{binary}"), Path(f"{root}{config}")
+    assert folder in binary.parents
+    assert not re.search("RPATH|RUNPATH", output_of("readelf", "-d", binary))
+    assert b".deps/laszip" not in binary.read_bytes()
+
+    cloud = cloud_files.sample(500)
+    daemon = Daemon(tmp_path, "--config", config, "--state-dir", tmp_path / "maps", binary=binary)
+    try:
+        for body in cloud_files.pcd(cloud), cloud_files.las_by_laspy(cloud, 3, compress=True):
+            # Without LASzip, both refuse the second.
+            ours, built = (each.post(body, "bounds=auto&resolution=1") for each in (daemon, cpu_daemon))
+            assert ours.status_code == built.status_code != 400
+            assert not built.ok or ours.content == built.content
+        assert daemon.request("PUT", "/v1/maps/yard?preset=wheeled").status_code == 201
+        assert document_of(daemon.request("POST", "/v1/maps/yard/points", json=[[1, 1, 0]]))["version"] == 1
+        assert document_of(daemon.get("/openapi.json"))["paths"]
+        loaded = Path(f"/proc/{daemon.process.pid}/maps").read_text().replace(str(folder), "")
+        assert f"{ROOT}/" not in loaded
+        assert all(
+            line.split()[-1].startswith(("/lib", "/usr/lib")) for line in re.findall(".*liblaszip.*", loaded)
+        )
+    finally:
+        assert daemon.stop() == 0
+    assert (tmp_path / "maps/yard.sqlite").is_file()
+
+
+def test_installing_again_keeps_an_edited_configuration(prefix):
+    config = prefix / "etc/gridmapd/gridmapd.conf"
+    config.write_text(config.read_text() + "# edited\n")
+    output_of("cmake", "--install", BUILD, "--prefix", prefix)
+    assert config.read_text().endswith("# edited\n")
+
+
+def test_the_package_declares_its_configuration_and_libraries(package):
+    conffiles = (package / "DEBIAN/conffiles").read_text().split()
+    assert conffiles == [f"/{path.relative_to(package)}" for path in package.glob("etc/*/*")]
+    depends = re.findall(r"(?m)^Depends: (.*)", (package / "DEBIAN/control").read_text())[0]
+    for library in "libmicrohttpd", "libsqlite3", "libsystemd", "libuv", "libstdc++":
+        assert library in depends
+    assert "cuda" not in depends
+    assert (package / "usr/lib/sysusers.d/gridmapd.conf").is_file()
+
+
+def test_each_program_has_a_manual_page_with_its_flags(prefix, tool):
+    for binary in (prefix / "bin").iterdir():
+        page = output_of(tool("man"), "--warnings", "-l", prefix / f"share/man/man1/{binary.name}.1")
+        assert "warning:" not in page
+        flags = re.findall(r"(?m)^  (?:-\w, )?(--[a-z-]+)", output_of(binary, "--help"))
+        assert flags
+        assert [flag for flag in flags if flag not in page] == []
+
+
+@pytest.mark.parametrize("unit", [*UNITS, "gridmapd.socket"])
+def test_a_unit_is_valid(prefix, tool, unit):
+    said = output_of(tool("systemd-analyze"), "verify", "--man=no", prefix / "lib/systemd/system" / unit)
+    assert "gridmapd" not in said
+
+
+@pytest.mark.parametrize("unit", UNITS)
+def test_a_service_is_confined(prefix, tool, unit):
+    report = output_of(
+        tool("systemd-analyze"), "security", "--offline=yes", prefix / "lib/systemd/system" / unit
+    )
+    assert float(re.findall(r"Overall exposure level for \S+ ([\d.]+)", report)[0]) <= 2.5
+
+
+def test_the_services_share_their_settings():
+    single, template = (
+        (ROOT / "systemd" / name).read_text().split("# The rest is the same")[1]
+        for name in ("gridmapd.service", "gridmapd@.service")
+    )
+    assert single == template
