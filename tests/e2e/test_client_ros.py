@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from rosbags.typesys import Stores, get_typestore
 
-from harness import ROOT, model
+from harness import ROOT, cloud_files, model
 from harness.clients import free_address
 from harness.maps import Map
 from harness.operating import eventually
@@ -71,7 +71,7 @@ class Graph:
         ):
             command += ["--params-file", file]
         self.node = self.start(command, stderr=self.stack.enter_context(self.log_path.open("wb")))
-        if topic == "/lidar":
+        if topic != "/wrong":
             eventually(lambda: self.call("is_heard"), explain=self.log_path.read_text)
 
     def call(self, *words):
@@ -165,6 +165,23 @@ def test_a_real_lidar_s_message(graph, start_daemon, clouds):
     graph.stop()
 
 
+def test_large_sweeps_all_arrive_if_reliable(graph, start_daemon, tmp_path):
+    daemon, points = start_daemon(), cloud_files.sample(100_000)
+    (tmp_path / "large").write_bytes(cloud_files.pointcloud2(points))
+    frame = (
+        get_typestore(Stores.ROS2_HUMBLE)
+        .deserialize_cdr((tmp_path / "large").read_bytes(), "sensor_msgs/msg/PointCloud2")
+        .header.frame_id
+    )
+    graph.launch(daemon.url, "/recorded", reliable=True, queue_size=5, map_frame=frame, timeout=60.0)
+    for _ in range(5):
+        graph.call("play", str(tmp_path / "large"), True)
+    eventually(
+        lambda: daemon.get("/v1/maps/robot").json().get("version") == 5, explain=graph.log_path.read_text
+    )
+    graph.stop()
+
+
 def test_a_missing_transform_is_named_with_its_fix(graph, start_daemon):
     graph.launch(start_daemon().url, transform_timeout=0.0)
     graph.call("transform", "odom", "base", [0, 0, 0, *LEVEL])
@@ -179,7 +196,8 @@ def test_a_missing_transform_is_named_with_its_fix(graph, start_daemon):
 def test_silence_on_the_topic_is_explained(graph):
     graph.launch("unix:/nonexistent", topic="/wrong")
     eventually(
-        graph.says("on /wrong for 5 s; clouds are published on /lidar;"), explain=graph.log_path.read_text
+        graph.says("on /wrong for 5 s; clouds are published on /lidar, /recorded;"),
+        explain=graph.log_path.read_text,
     )
     graph.stop()
 

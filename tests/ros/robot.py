@@ -38,6 +38,7 @@ class Robot:
     def __init__(self):
         self.node = node = rclpy.create_node("robot")
         self.lidar = node.create_publisher(PointCloud2, "/lidar", qos_profile_sensor_data)
+        self.player = node.create_publisher(PointCloud2, "/recorded", 5)
         self.tf = node.create_publisher(TFMessage, "/tf", 100)
         self.tf_static = node.create_publisher(TFMessage, "/tf_static", LATCHED)
         self.latest = {}
@@ -47,7 +48,10 @@ class Robot:
             )
 
     def is_heard(self):
-        return all(each.get_subscription_count() for each in (self.lidar, self.tf, self.tf_static))
+        lidar, player, *transforms = (
+            each.get_subscription_count() for each in (self.lidar, self.player, self.tf, self.tf_static)
+        )
+        return all([lidar or player, *transforms])
 
     def transform(self, parent, child, pose, seconds=None):
         stamped = TransformStamped(child_frame_id=child)
@@ -68,9 +72,9 @@ class Robot:
         message.data = array.array("B", points.tobytes())
         self.lidar.publish(message)
 
-    def play(self, path):
+    def play(self, path, reliable=False):
         """A serialised message."""
-        self.lidar.publish(Path(path).read_bytes())
+        (self.player if reliable else self.lidar).publish(Path(path).read_bytes())
 
     def newest(self, name):
         return plain(self.latest.get(name))

@@ -8,6 +8,7 @@
     clear_on_start: false
     layers: [elevation, traversability]
     publish_rate: 5.0
+    reliable: false
     queue_size: 2
     transform_timeout: 0.5
     timeout: 2.0

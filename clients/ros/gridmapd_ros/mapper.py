@@ -30,6 +30,7 @@ class Settings:
     clear_on_start: bool = False
     layers: list[str] = field(default_factory=lambda: ["elevation", "traversability"])
     publish_rate: float = 5.0
+    reliable: bool = False
     queue_size: int = 2
     transform_timeout: float = 0.5
     timeout: float = 2.0

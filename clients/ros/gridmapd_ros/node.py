@@ -5,6 +5,7 @@ import threading
 import warnings
 from contextlib import suppress
 from dataclasses import asdict
+from typing import Any
 
 import rclpy
 from grid_map_msgs.msg import GridMap
@@ -20,6 +21,11 @@ from gridmapd import CloudWarning, Grid
 from gridmapd_ros import messages
 from gridmapd_ros.mapper import REPEAT_AFTER, Mapper, Settings
 from gridmapd_ros.sweep import Sweep
+
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:  # Its place up to Humble.
+    from rclpy.qos_event import SubscriptionEventCallbacks
 
 
 def latched(depth: int) -> QoSProfile:
@@ -37,9 +43,11 @@ class MapperNode:
 
         self.occupancy = node.create_publisher(OccupancyGrid, "~/occupancy", latched(1))
         self.layers = node.create_publisher(GridMap, "~/grid_map", latched(1))
-        # Best effort hears reliable publishers too.
+        # Best effort is the default, as it hears both kinds of publisher.
+        quality = QoSProfile(depth=5) if self.mapper.settings.reliable else qos_profile_sensor_data
+        events = SubscriptionEventCallbacks(message_lost=self.note_loss)
         self.points = node.create_subscription(
-            PointCloud2, "points", self.hear, qos_profile_sensor_data, raw=True
+            PointCloud2, "points", self.hear, quality, raw=True, event_callbacks=events
         )
         take = self.mapper.take_transforms
         node.create_subscription(TFMessage, "/tf", lambda message: take(message, False), 100)
@@ -49,6 +57,13 @@ class MapperNode:
     def hear(self, message: bytes) -> None:
         self.heard = True
         self.mapper.offer(Sweep.of(message))
+
+    def note_loss(self, event: Any) -> None:
+        self.mapper.warn(
+            "lost",
+            f"ROS lost {event.total_count} sweeps on their way here, as best effort does with large messages;"
+            " make the driver's topic reliable and set the parameter reliable, or raise the DDS buffer sizes",
+        )
 
     def check_input(self) -> None:
         if not self.heard:
