@@ -320,7 +320,7 @@ components:
     layers: {name: layers, in: query, example: "count,max", schema: {type: string, default: "count,min,max,mean,variance"},
       description: "Up to 32 of the names that /v1/layers lists."}
     format: {name: format, in: query, example: sparse,
-      schema: {type: string, enum: [json, sparse, summary, csv, text, npy, png, geotiff, nav2]},
+      schema: {type: string, enum: [json, sparse, summary, csv, text, npy, arrays, png, geotiff, nav2]},
       description: "The answer's form. Otherwise Accept chooses, and else it is json."}
     window: {name: window, in: query, explode: false, example: [0, 0, 1, 1],
       schema: {type: array, items: {type: number}, minItems: 4, maxItems: 4},
@@ -328,7 +328,7 @@ components:
     decimals: {name: decimals, in: query, example: 2, schema: {type: integer, minimum: 0, maximum: 9},
       description: "Digits after the point in text; otherwise 4, and 8 for variances."}
     dtype: {name: dtype, in: query, example: float64, schema: {type: string, enum: [float32, float64], default: float32},
-      description: "For npy and geotiff."}
+      description: "For npy, arrays and geotiff."}
     colormap: {name: colormap, in: query, example: magma, schema: {type: string, enum: [viridis, magma, terrain, diverging, gray]},
       description: "For png and text."}
     range: {name: range, in: query, example: "0,2", schema: {type: string, default: "auto"},
@@ -422,7 +422,8 @@ components:
         Gridmapd-Version: {description: The map's version., schema: {type: integer}}
         Gridmapd-Warning: {description: One for each warning., schema: {type: string}}
         Gridmap-Into: {description: The answer's length in the shared buffer., schema: {type: integer}}
-      content: {application/json: {schema: {$ref: "#/components/schemas/Cells"}}, application/x-npy: {}, text/csv: {},
+      content: {application/json: {schema: {$ref: "#/components/schemas/Cells"}}, application/x-npy: {}, application/vnd.gridmapd.arrays: {},
+        text/csv: {},
         text/plain: {}, image/png: {}, image/tiff: {}, application/x-tar: {}}
     Cell: {description: One cell., content: {application/json: {schema: {$ref: "#/components/schemas/Cell"}}}}
     Samples: {description: The values., content: {application/json: {schema: {$ref: "#/components/schemas/Samples"}}}}
