@@ -32,6 +32,7 @@ has ActiveState inactive
 systemd-analyze verify --man=no gridmapd.service gridmapd@0.service gridmapd.socket
 systemd-analyze security gridmapd | tail -n 1
 systemctl enable --now gridmapd
+gridmap health >/dev/null
 [[ $(ps -o user= -p "$(property MainPID)") == gridmapd ]]
 ask -X PUT "$url/v1/maps/yard?size=40x40&persist=interval" >/dev/null
 ask -d '[[1,1,7]]' $url/v1/maps/yard/points >/dev/null
