@@ -1,15 +1,17 @@
 #include "bench/lock_per_point.h"
-#include "gpu/part.cuh"
+#include "gpu/placing.cuh"
 
 static __global__ void lock_per_point_kernel(const __grid_constant__ gm_bin_job job, const uint8_t *records,
                                              size_t count)
 {
     for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-        gm_sample sample;
-        bool at_origin;
-        int32_t cell = locate(job, records + i * job.layout.stride, &sample, &at_origin);
+        const uint8_t *record = records + i * job.layout.stride;
+        double at[3], value;
+        gm_tally unused{};
+        gm_read_position(&job.layout, record, at);
+        int32_t cell = place_point(job, record, at, &value, &unused);
         plain_part part{};
-        gm_stats_add(&part.stats, sample.value, GM_TICKS);
+        gm_stats_add(&part.stats, value, GM_TICKS);
         if (cell >= 0)
             commit(job, cell, part);
     }

@@ -17,6 +17,28 @@ typedef struct {
     gm_workers *workers;
 } cpu_backend;
 
+static unsigned vector_bits = 128;
+
+__attribute__((constructor)) static void choose_vectors(void)
+{
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    const char *limit = getenv("GRIDMAPD_VECTOR_BITS");
+    unsigned long most = limit ? strtoul(limit, NULL, 10) : 512;
+    if (most >= 256 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+        vector_bits = 256;
+    if (most >= 512 && vector_bits == 256 && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512cd"))
+        vector_bits = 512;
+#endif
+}
+
+unsigned cpu_vector_bits(void)
+{
+    return vector_bits;
+}
+
 static void *map_memory(size_t size)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

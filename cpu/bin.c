@@ -1,181 +1,153 @@
-/* A thread takes a slice of records, finds their cells with vector code, groups them by band, and adds each
- * group under its band's lock. Slices run at once, and beside the upload. */
+/* A thread takes a slice of records, finds their cells with vector code, deals them into bands of cells, and
+ * adds each band's points under its lock. Slices run at once, and beside the upload. */
 #include <sched.h>
 
+#include "cpu/placing.h"
 #include "cpu/queue.h"
+#include "cpu/summing.h"
 
 enum {
     CHUNK_BYTES = 1 << 20,
-    SLICE = 16384, /* Points; their working arrays stay in the second-level cache. */
-    BLOCK = 256,   /* Points; their coordinates stay in the first-level cache. */
-    LOOKAHEAD = 12,
+    SLICE = 16384,   /* Points; their working arrays stay in the second-level cache. */
+    BAND_ROOM = 992, /* Not a power of two, or all bands would share a few sets of the cache. */
+    ADDED_AT_ONCE = 512,
+    LOOKAHEAD = 32,
+    FEW_THREADS = 2, /* For these, dealing costs more than taking turns at one lock. */
 };
 
 typedef struct {
-    double x[BLOCK], y[BLOCK], z[BLOCK];
-    int64_t dropped[BLOCK], at_origin[BLOCK]; /* As wide as the coordinates, to share their vectors. */
-} point_block;
-
-typedef struct {
-    int32_t places[SLICE];
+    _Alignas(64) int32_t places[SLICE];
     double values[SLICE];
-    uint16_t order[SLICE + LOOKAHEAD]; /* The binned points, band after band. */
-    uint32_t band_starts[CPU_BANDS + 1];
+    uint16_t bands[CPU_BANDS + 1][BAND_ROOM]; /* The last is for points with no cell. */
+    uint32_t sizes[CPU_BANDS + 1];
+    const uint8_t *records;
 } slice;
 
-GM_INLINE unsigned band_of(int32_t cell)
+GM_INLINE unsigned band_of(int32_t place)
 {
-    return (unsigned)cell / 32 % CPU_BANDS;
+    return place < 0 ? CPU_BANDS : (unsigned)place / 32 % CPU_BANDS;
 }
 
-GM_INLINE void read_column_as(gm_field field, unsigned type, const uint8_t *records, size_t stride,
-                              size_t count, double *restrict column)
+/* With no order, the points are those of the whole slice. */
+GM_INLINE size_t point_at(const uint16_t *order, size_t i)
 {
-    for (size_t i = 0; i < count; i++)
-        column[i] = gm_field_read_as(&field, type, records + i * stride);
+    return order ? order[i] : i;
 }
 
-GM_INLINE void read_column(const gm_layout *layout, gm_role role, const uint8_t *records, size_t count,
-                           double *restrict column)
-{
-    gm_field field = layout->fields[role];
-    if (field.big_endian)
-        read_column_as(field, field.type, records, layout->stride, count, column);
-    else if (field.type == GM_U8)
-        read_column_as(field, GM_U8, records, layout->stride, count, column);
-    else if (field.type == GM_F32)
-        read_column_as(field, GM_F32, records, layout->stride, count, column);
-    else if (field.type == GM_F64)
-        read_column_as(field, GM_F64, records, layout->stride, count, column);
-    else if (field.type == GM_I32)
-        read_column_as(field, GM_I32, records, layout->stride, count, column);
-    else
-        read_column_as(field, field.type, records, layout->stride, count, column);
-}
-
-GM_INLINE void filter_block(const gm_bin_job *job, const uint8_t *records, size_t count,
-                            point_block *restrict block)
-{
-    const gm_rules *rules = &job->rules;
-    for (size_t i = 0; i < count; i++) {
-        block->at_origin[i] = gm_is_origin(block->x[i], block->y[i], block->z[i]);
-        block->dropped[i] = 0;
-    }
-    if (rules->has_range)
-        for (size_t i = 0; i < count; i++)
-            block->dropped[i] |= gm_out_of_range(rules, block->x[i], block->y[i], block->z[i]);
-    if (rules->has_exclude)
-        for (size_t i = 0; i < count; i++)
-            block->dropped[i] |= gm_excluded(rules, block->x[i], block->y[i], block->z[i]);
-    if (rules->has_classes || rules->returns) {
-        for (size_t i = 0; i < count; i++)
-            block->dropped[i] |= gm_wrong_label(rules, &job->layout, records + i * job->layout.stride);
-    } else if (gm_layout_has(&job->layout, GM_WITHHELD)) {
-        /* Every LAS file has this flag, so it is read by the column too. */
-        double withheld[BLOCK];
-        read_column(&job->layout, GM_WITHHELD, records, count, withheld);
-        for (size_t i = 0; i < count; i++)
-            block->dropped[i] |= withheld[i] > 0;
-    }
-}
-
-GM_INLINE void pose_block(const gm_rules *rules, size_t count, point_block *restrict block)
+static void add_samples(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        double x = block->x[i], y = block->y[i], z = block->z[i];
-        block->x[i] = gm_pose_row(rules->pose[0], x, y, z);
-        block->y[i] = gm_pose_row(rules->pose[1], x, y, z);
-        block->z[i] = gm_pose_row(rules->pose[2], x, y, z);
-    }
-}
-
-GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t count,
-                           int32_t *restrict places, double *restrict values, gm_tally *tally)
-{
-    point_block block;
-    read_column(&job->layout, GM_X, records, count, block.x);
-    read_column(&job->layout, GM_Y, records, count, block.y);
-    read_column(&job->layout, GM_Z, records, count, block.z);
-    filter_block(job, records, count, &block);
-    if (job->rules.has_pose)
-        pose_block(&job->rules, count, &block);
-    if (gm_layout_has(&job->layout, GM_VALUE))
-        read_column(&job->layout, GM_VALUE, records, count, values);
-    else
-        memcpy(values, block.z, count * sizeof *values);
-
-    if (job->rules.by_direction)
-        for (size_t i = 0; i < count; i++)
-            gm_sight_project(job->rules.origin, &block.x[i], &block.y[i], &block.z[i], &values[i]);
-
-    int64_t notable = 0;
-    for (size_t i = 0; i < count; i++) {
-        places[i] = gm_place(&job->rules, &job->cells.grid, block.x[i], block.y[i], block.z[i], values[i],
-                             block.dropped[i] != 0);
-        notable |= (places[i] < 0) | block.at_origin[i];
-    }
-    for (size_t i = 0; notable && i < count; i++)
-        gm_tally_add(tally, places[i], block.x[i], block.y[i], block.at_origin[i] != 0);
-}
-
-GM_INLINE void group_by_band(slice *points, size_t count)
-{
-    uint32_t next[CPU_BANDS] = {0};
-    for (size_t i = 0; i < count; i++)
-        next[band_of(points->places[i])] += points->places[i] >= 0;
-    points->band_starts[0] = 0;
-    for (int band = 0; band < CPU_BANDS; band++) {
-        points->band_starts[band + 1] = points->band_starts[band] + next[band];
-        next[band] = points->band_starts[band];
-    }
-    for (size_t i = 0; i < count; i++)
-        if (points->places[i] >= 0)
-            points->order[next[band_of(points->places[i])]++] = (uint16_t)i;
-    /* So that prefetching may look past the end. */
-    for (uint32_t i = 0, end = points->band_starts[CPU_BANDS]; end && i < LOOKAHEAD; i++)
-        points->order[end + i] = points->order[0];
-}
-
-GM_INLINE void add_band(const gm_bin_job *job, const uint8_t *records, const slice *points, unsigned band)
-{
-    gm_stats *stats = job->cells.stats;
-    uint32_t first = points->band_starts[band], end = points->band_starts[band + 1];
-    for (uint32_t i = first; i < end; i++) {
-        __builtin_prefetch(&stats[points->places[points->order[i + LOOKAHEAD]]], 1);
-        size_t point = points->order[i];
-        gm_stats_add(&stats[points->places[point]], points->values[point], GM_TICKS);
-    }
-    for (uint32_t i = first; gm_needs_samples(job) && i < end; i++) {
-        __builtin_prefetch(&job->cells.details[points->places[points->order[i + LOOKAHEAD]]], 1);
-        size_t point = points->order[i];
-        gm_sample sample = gm_sample_of(&job->rules, &job->layout, records + point * job->layout.stride);
-        gm_details_add(&job->cells.details[points->places[point]], &sample);
+        int32_t place = points->places[point_at(order, i)],
+                coming = points->places[point_at(order, GM_MIN(i + 8, count - 1))];
+        __builtin_prefetch(&job->cells.details[GM_MAX(coming, 0)], 1);
+        if (place < 0)
+            continue;
+        gm_sample sample = gm_sample_of(&job->rules, &job->layout,
+                                        points->records + point_at(order, i) * job->layout.stride);
+        gm_details_add(&job->cells.details[place], &sample);
         if (job->cells.tops)
-            gm_tops_add(&job->cells.tops[points->places[point]], sample.z,
-                        gm_sample_variance(&job->rules, &sample));
+            gm_tops_add(&job->cells.tops[place], sample.z, gm_sample_variance(&job->rules, &sample));
     }
 }
 
-/* A band that another thread holds is left for the next round. */
-GM_INLINE void add_bands(const gm_bin_job *job, const uint8_t *records, const slice *points)
+/* Addresses are worked out first, so that no store waits for one. Points with no cell go to a spare. */
+GM_INLINE void add_points(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
 {
-    uint64_t waiting = 0;
-    for (int band = 0; band < CPU_BANDS; band++)
-        waiting |= (uint64_t)(points->band_starts[band + 1] > points->band_starts[band]) << band;
+    gm_stats spare = {0}, *cells[ADDED_AT_ONCE + LOOKAHEAD];
+    for (size_t first = 0; first < count; first += ADDED_AT_ONCE) {
+        size_t size = GM_MIN((size_t)ADDED_AT_ONCE, count - first),
+               known = GM_MIN(size + LOOKAHEAD, count - first);
+        for (size_t i = 0; i < known; i++) {
+            int32_t place = points->places[point_at(order, first + i)];
+            cells[i] = place < 0 ? &spare : &job->cells.stats[place];
+        }
+        for (size_t i = known; i < size + LOOKAHEAD; i++)
+            cells[i] = &spare;
+        for (size_t i = 0; first == 0 && i < LOOKAHEAD; i++)
+            __builtin_prefetch(cells[i], 1);
+        for (size_t i = 0; i < size; i++) {
+            __builtin_prefetch(cells[i + LOOKAHEAD], 1);
+            gm_stats_add(cells[i], points->values[point_at(order, first + i)], GM_TICKS);
+        }
+    }
+    if (gm_needs_samples(job))
+        add_samples(job, points, order, count);
+}
+
+GM_INLINE int *try_lock(const gm_bin_job *job, unsigned band)
+{
+    int *lock = &job->locks[(size_t)band * CPU_LOCK_SPACING];
+    return __atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE) ? NULL : lock;
+}
+
+/* Empties the bands in the mask. One that another thread holds is left for the next round. */
+GM_INLINE void add_bands(const gm_bin_job *job, slice *points, uint64_t waiting)
+{
     while (waiting) {
         uint64_t before = waiting;
         for (uint64_t round = waiting; round; round &= round - 1) {
             unsigned band = (unsigned)__builtin_ctzll(round);
-            int *lock = &job->locks[(size_t)band * CPU_LOCK_SPACING];
-            if (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE) == 0) {
-                add_band(job, records, points, band);
-                __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
-                waiting &= ~(1ULL << band);
-            }
+            int *lock = try_lock(job, band);
+            if (!lock)
+                continue;
+            add_points(job, points, points->bands[band], points->sizes[band]);
+            __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+            points->sizes[band] = 0;
+            waiting &= ~(1ULL << band);
         }
         if (waiting == before)
             sched_yield();
     }
+}
+
+GM_INLINE uint64_t bands_above(const slice *points, uint32_t size)
+{
+    uint64_t mask = 0;
+    for (uint64_t band = 0; band < CPU_BANDS; band++)
+        mask |= (uint64_t)(points->sizes[band] > size) << band;
+    return mask;
+}
+
+GM_INLINE void deal_block(slice *points, size_t first, size_t count)
+{
+    uint32_t bands[BLOCK];
+    for (size_t i = 0; i < count; i++)
+        bands[i] = band_of(points->places[first + i]);
+    points->sizes[CPU_BANDS] = 0;
+    for (size_t i = 0; i < count; i++)
+        points->bands[bands[i]][points->sizes[bands[i]]++] = (uint16_t)(first + i);
+}
+
+/* Threads would take turns at a pile of points in one cell, so such blocks are summed apart from the grid. */
+typedef struct {
+    int32_t place;
+    gm_stats stats;
+} pile;
+
+GM_INLINE int *take_lock(const gm_bin_job *job, unsigned band)
+{
+    int *lock;
+    while (!(lock = try_lock(job, band)))
+        sched_yield();
+    return lock;
+}
+
+GM_INLINE void unload_pile(const gm_bin_job *job, pile *heap, bool banded)
+{
+    if (heap->stats.count == 0)
+        return;
+    int *lock = take_lock(job, banded ? band_of(heap->place) : 0);
+    gm_stats_merge(&job->cells.stats[heap->place], &heap->stats);
+    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+    heap->stats = (gm_stats){0};
+}
+
+GM_INLINE bool is_one_place(const int32_t *places, size_t count)
+{
+    int32_t differs = 0;
+    for (size_t i = 0; i < count; i++)
+        differs |= places[i] ^ places[0];
+    return !differs;
 }
 
 static void merge_tally(gm_tally *into, const gm_tally *from)
@@ -197,12 +169,36 @@ GM_INLINE void bin_slice_body(void *context, size_t part)
     size_t stride = job.layout.stride, count = GM_MIN((size_t)SLICE, binning->count - part * SLICE);
     const uint8_t *records = binning->records + part * SLICE * stride;
     slice points;
+    points.records = records;
+    memset(points.sizes, 0, sizeof points.sizes);
     gm_tally tally = {0};
-    for (size_t first = 0; first < count; first += BLOCK)
-        place_block(&job, records + first * stride, GM_MIN((size_t)BLOCK, count - first),
-                    points.places + first, points.values + first, &tally);
-    group_by_band(&points, count);
-    add_bands(&job, records, &points);
+    pile heap = {0};
+    bool banded = binning->threads > FEW_THREADS;
+    size_t end_of_loose = 0;
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t size = GM_MIN((size_t)BLOCK, count - first);
+        int32_t *places = points.places + first;
+        place_block(&job, records + first * stride, size, places, points.values + first, &tally);
+        if (places[0] >= 0 && !gm_needs_samples(&job) && is_one_place(places, size)) {
+            if (heap.place != places[0])
+                unload_pile(&job, &heap, banded);
+            heap.place = places[0];
+            sum_values(&heap.stats, &(gm_reduction){points.values, GM_TICKS, false}, first, first + size);
+            memset(places, -1, size * sizeof *places);
+        } else if (banded) {
+            deal_block(&points, first, size);
+        } else {
+            end_of_loose = first + size;
+        }
+        if (banded)
+            add_bands(&job, &points, bands_above(&points, first + size < count ? BAND_ROOM - BLOCK : 0));
+    }
+    unload_pile(&job, &heap, banded);
+    if (end_of_loose) {
+        int *lock = take_lock(&job, 0);
+        add_points(&job, &points, NULL, end_of_loose);
+        __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+    }
     merge_tally(job.tally, &tally);
 }
 
@@ -233,7 +229,8 @@ const uint8_t *cpu_stage_lent(gm_queue *queue, const uint8_t *records, size_t st
 void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
 {
     cpu_queue *own = (cpu_queue *)queue;
-    cpu_binning binning = {.job = *job, .records = records, .count = count};
+    cpu_binning binning = {
+        .job = *job, .records = records, .count = count, .threads = gm_workers_count(own->workers)};
     size_t slices = gm_divide_up(count, SLICE);
     if (records != own->chunks[own->staged] || slices == 1) {
         gm_workers_run(own->workers, slices, bin_slice, &binning);

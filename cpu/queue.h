@@ -5,16 +5,27 @@
 #include "grid/driver.h"
 #include "grid/workers.h"
 
+/* The widest vectors that the processor has and GRIDMAPD_VECTOR_BITS allows: 128, 256 or 512. */
+unsigned cpu_vector_bits(void);
+
 /* Defines NAME(context, part), which runs the inline BODY as compiled for the processor at hand. */
 #ifdef __x86_64__
 #define CPU_VECTORISED(name, body)                                                                           \
+    __attribute__((target(                                                                                   \
+        "avx512f,avx512dq,avx512bw,avx512vl,avx512cd,bmi2,prfchw,prefer-vector-width=512"))) static void     \
+        name##_avx512(void *context, size_t part)                                                            \
+    {                                                                                                        \
+        body(context, part);                                                                                 \
+    }                                                                                                        \
     __attribute__((target("avx2,bmi2"))) static void name##_avx2(void *context, size_t part)                 \
     {                                                                                                        \
         body(context, part);                                                                                 \
     }                                                                                                        \
     static void name(void *context, size_t part)                                                             \
     {                                                                                                        \
-        if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))                                \
+        if (cpu_vector_bits() == 512)                                                                        \
+            name##_avx512(context, part);                                                                    \
+        else if (cpu_vector_bits() == 256)                                                                   \
             name##_avx2(context, part);                                                                      \
         else                                                                                                 \
             body(context, part);                                                                             \
@@ -38,6 +49,7 @@ typedef struct {
     gm_bin_job job;
     const uint8_t *records;
     size_t count;
+    unsigned threads;
 } cpu_binning;
 
 typedef struct {
@@ -56,6 +68,7 @@ const uint8_t *cpu_stage_lent(gm_queue *queue, const uint8_t *records, size_t st
                               bool read_once);
 void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
 void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
+void cpu_read_quantities(gm_workers *workers, const void *arguments, uint32_t width, uint32_t height);
 void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
 const uint32_t *cpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
 void cpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);

@@ -1,5 +1,6 @@
 /* The calls that boil arrays down: statistics, and the list of set flags. */
 #include "cpu/queue.h"
+#include "cpu/summing.h"
 
 enum { SPAN = 65536 };
 
@@ -15,8 +16,8 @@ GM_INLINE void reduce_span_body(void *context, size_t part)
     const gm_reduction array = whole->arrays[part / whole->spans];
     size_t first = part % whole->spans * SPAN, end = GM_MIN(first + SPAN, whole->size);
     gm_stats stats = {0};
-    for (size_t i = first; i < end; i++)
-        gm_reduction_add(&array, &stats, array.values[i]);
+    for (size_t i = first; i < end; i += MOST_SUMMED)
+        sum_values(&stats, &array, i, GM_MIN(i + MOST_SUMMED, end));
     whole->partial[part] = stats;
 }
 

@@ -9,5 +9,5 @@ add_library(gm_gpu_common OBJECT backend.c pack.cu reduce.cu run.cu sort.cu)
 target_include_directories(gm_gpu_common SYSTEM PUBLIC ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 target_link_libraries(gm_gpu_common PUBLIC gm_grid)
 
-add_library(gm_gpu STATIC bin.cu)
+add_library(gm_gpu STATIC bin_runs.cu bin_tiles.cu)
 target_link_libraries(gm_gpu PUBLIC gm_gpu_common)

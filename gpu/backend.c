@@ -149,6 +149,12 @@ static const uint8_t *stage_lent(gm_queue *queue, const uint8_t *records, size_t
     return landing->records;
 }
 
+static void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
+{
+    bool tiled = !gm_needs_samples(job) && gm_cell_count(&job->cells.grid) <= GPU_MOST_TILED_CELLS;
+    (tiled ? gpu_bin_tiles : gpu_bin_runs)(queue, job, records, count);
+}
+
 static void bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
 {
     gpu_queue *own = (gpu_queue *)queue;

@@ -143,16 +143,3 @@ template <class Part> static __device__ __forceinline__ void merge_across_warp(P
         part.merge(other);
     }
 }
-
-/* The record's cell, or why it has none. Fills the sample's position and value. */
-static __device__ __forceinline__ int32_t locate(const gm_bin_job &job, const uint8_t *record,
-                                                 gm_sample *sample, bool *at_origin)
-{
-    const gm_rules *rules = &job.rules;
-    double at[3];
-    gm_read_position(&job.layout, record, at);
-    gm_sample_locate(sample, rules, &job.layout, record, at);
-    *at_origin = gm_is_origin(at[0], at[1], at[2]);
-    bool dropped = gm_is_dropped(rules, &job.layout, record, at);
-    return gm_place(rules, &job.cells.grid, sample->x, sample->y, sample->z, sample->value, dropped);
-}

@@ -7,7 +7,7 @@
 
 GM_BEGIN_C
 
-enum { GPU_CHUNKS = 3, GPU_BLOCK = 256, GPU_WARP = 32 };
+enum { GPU_CHUNKS = 3, GPU_BLOCK = 256, GPU_WARP = 32, GPU_MOST_TILED_CELLS = 1 << 20 };
 
 typedef struct {
     gm_queue base;
@@ -29,6 +29,8 @@ typedef struct {
 
     uint32_t *counts; /* A word a cell, for grouping points. All zeros between calls. */
     size_t count_room;
+    struct gpu_tile_pool *pools;
+    size_t pool_room;
 } gpu_queue;
 
 /* Keeps a failure in the queue, and says whether the queue is still sound. */
@@ -42,8 +44,9 @@ GM_INLINE unsigned gpu_blocks(const gpu_queue *queue, size_t items, size_t items
 
 /* Whether this build holds code that the device can run. */
 cudaError_t gpu_try_kernels(void);
-/* `records` is device memory. */
-void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
+/* `records` is device memory. Tiles are quicker, but only for statistics and up to GPU_MOST_TILED_CELLS. */
+void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
+void gpu_bin_tiles(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
 void gpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
 void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
 const uint32_t *gpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);

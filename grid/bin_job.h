@@ -25,19 +25,20 @@ typedef struct {
 GM_INLINE void gm_tally_add(gm_tally *tally, int32_t place, double x, double y, bool at_origin)
 {
     uint64_t *words = tally->words;
-    words[GM_TALLY_AT_ORIGIN] += at_origin && place >= GM_OUTSIDE;
-    if (place >= 0)
+#ifdef __CUDA_ARCH__
+    /* A warp skips the rest, which a vector loop is quicker to mask. */
+    if (place >= 0 && !at_origin)
         return;
+#endif
+    uint64_t outside = -(uint64_t)(place == GM_OUTSIDE), x_key = gm_key_of(x), y_key = gm_key_of(y);
+    words[GM_TALLY_AT_ORIGIN] += at_origin & (place >= GM_OUTSIDE);
     words[GM_TALLY_FILTERED] += place == GM_FILTERED;
     words[GM_TALLY_INVALID] += place == GM_INVALID;
-    if (place == GM_OUTSIDE) {
-        uint64_t x_key = gm_key_of(x), y_key = gm_key_of(y);
-        words[GM_TALLY_OUTSIDE]++;
-        words[GM_TALLY_WEST] = GM_MAX(words[GM_TALLY_WEST], ~x_key);
-        words[GM_TALLY_SOUTH] = GM_MAX(words[GM_TALLY_SOUTH], ~y_key);
-        words[GM_TALLY_EAST] = GM_MAX(words[GM_TALLY_EAST], x_key);
-        words[GM_TALLY_NORTH] = GM_MAX(words[GM_TALLY_NORTH], y_key);
-    }
+    words[GM_TALLY_OUTSIDE] -= outside;
+    words[GM_TALLY_WEST] = gm_greater_word(words[GM_TALLY_WEST], ~x_key & outside);
+    words[GM_TALLY_SOUTH] = gm_greater_word(words[GM_TALLY_SOUTH], ~y_key & outside);
+    words[GM_TALLY_EAST] = gm_greater_word(words[GM_TALLY_EAST], x_key & outside);
+    words[GM_TALLY_NORTH] = gm_greater_word(words[GM_TALLY_NORTH], y_key & outside);
 }
 
 GM_INLINE uint64_t gm_tally_merged(int word, uint64_t a, uint64_t b)

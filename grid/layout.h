@@ -81,6 +81,11 @@ GM_INLINE bool gm_layout_has(const gm_layout *layout, gm_role role)
     return layout->fields[role].type != GM_ABSENT;
 }
 
+GM_INLINE bool gm_is_plain_float(const gm_field *field)
+{
+    return field->type == GM_F32 && !field->big_endian && field->scale == 0;
+}
+
 /* An unsigned number of 1, 2, 4 or 8 bytes at any alignment. */
 GM_INLINE uint64_t gm_load(const uint8_t *at, uint32_t size, bool big_endian)
 {

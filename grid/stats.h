@@ -17,6 +17,11 @@ GM_INLINE uint64_t gm_key_of(double value)
     return bits ^ ((uint64_t)((int64_t)bits >> 63) | 1ULL << 63);
 }
 
+GM_INLINE uint64_t gm_greater_word(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* -0 comes back as 0. */
 GM_INLINE double gm_from_key(uint64_t key)
 {
@@ -37,8 +42,8 @@ GM_INLINE void gm_stats_add(gm_stats *stats, double value, double ticks_per_unit
     stats->sum += (gm_u128)(gm_i128)ticks;
     stats->squares += (gm_u128)((gm_i128)ticks * ticks);
     stats->count++;
-    stats->low = GM_MAX(stats->low, ~key);
-    stats->high = GM_MAX(stats->high, key);
+    stats->low = gm_greater_word(stats->low, ~key);
+    stats->high = gm_greater_word(stats->high, key);
 }
 
 GM_INLINE void gm_stats_merge(gm_stats *into, const gm_stats *from)
@@ -50,10 +55,11 @@ GM_INLINE void gm_stats_merge(gm_stats *into, const gm_stats *from)
     into->high = GM_MAX(into->high, from->high);
 }
 
-/* Rounds once, as a cast does. On x86-64 a cast branches on the top bit, which here is random. */
+/* Rounds once, as a cast does. On x86-64 a cast branches, and does not vectorise. */
 GM_INLINE double gm_word_to_double(uint64_t word)
 {
-    return (double)(uint32_t)(word >> 32) * 0x1p32 + (double)(uint32_t)word;
+    double upper = gm_double_of(gm_bits_of(0x1p84) | word >> 32) - 0x1p84;
+    return upper + (gm_double_of(gm_bits_of(0x1p52) | (word & UINT32_MAX)) - 0x1p52);
 }
 
 /* Spelled out, as the compilers' own conversions need not round alike. */

@@ -16,7 +16,8 @@ if(GRIDMAPD_HAS_GPU)
   target_compile_definitions(conformance_tests PRIVATE HAS_GPU)
   target_sources(conformance PRIVATE contend.cu)
 
-  add_executable(conformance_without_lock contend.cu ${PROJECT_SOURCE_DIR}/gpu/bin.cu)
+  add_executable(conformance_without_lock contend.cu 
+    ${PROJECT_SOURCE_DIR}/gpu/bin_runs.cu ${PROJECT_SOURCE_DIR}/gpu/bin_tiles.cu)
   target_include_directories(conformance_without_lock BEFORE PRIVATE without_lock)
   target_link_libraries(conformance_without_lock PRIVATE conformance_tests gm_gpu_common)
   add_conformance_test(gpu_tests_fail_without_the_lock conformance_without_lock gpu)

@@ -12,7 +12,7 @@ static const size_t sizes[] = {1, 6, 1020, 1026, 8196, 70002, 1100004};
 static double *make_values(size_t size)
 {
     uint64_t seed = size;
-    double *values = malloc(size * sizeof *values);
+    double *values = calloc(size, sizeof *values);
     ck_assert_ptr_nonnull(values);
     for (size_t i = 0; i < size; i++)
         values[i] = i % 5 == 4 ? NAN : i % 7 == 6 ? 0 : floor(random_between(&seed, -8e4, 8e4)) / 8;

@@ -127,8 +127,8 @@ static void send_rounds(void *context)
 
 START_TEST(two_queues_share_one_grid)
 {
-    point *points = scatter(POINTS_A_ROUND, _i ? SIDE : 2);
-    gm_bin_job job = new_job(GM_PLANE_DETAILS);
+    point *points = scatter(POINTS_A_ROUND, _i % 2 ? SIDE : 2);
+    gm_bin_job job = new_job(_i / 2 ? GM_PLANE_DETAILS : 0);
     download(job.tally, sizeof *job.tally);
     sender senders[2] = {{.job = &job, .points = points}, {.job = &job, .points = points}};
     uv_thread_t other;
@@ -145,5 +145,5 @@ END_TEST
 void add_binning_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_point_reaches_its_cell_once, 0, 2 * GM_COUNT_OF(clouds));
-    tcase_add_loop_test(tests, two_queues_share_one_grid, 0, 2);
+    tcase_add_loop_test(tests, two_queues_share_one_grid, 0, 4);
 }

@@ -1,5 +1,5 @@
-/* Binning: a counting sort puts each cell's points side by side, then each run is folded and merged under its
- * cell's lock. No step walks the grid, so the cost follows the points.
+/* Binning for any grid and any planes: a counting sort puts each cell's points side by side, then each run is
+ * folded and merged under its cell's lock. No step walks the grid, so the cost follows the points.
  *
  *   rank   each point finds its cell, and its number among that cell's points
  *   plan   each cell's first point claims room for the run, and lists it as work
@@ -7,11 +7,10 @@
  *   fold   a thread, a warp or a block takes a run, by its length */
 #include <cub/block/block_scan.cuh>
 
-#include "gpu/part.cuh"
+#include "gpu/placing.cuh"
 
 constexpr uint32_t MOST_POINTS = 1 << 21; /* For one round of the four kernels. */
 constexpr uint32_t THREAD_RUN = 32, WARP_RUN = 4096, BLOCK_RUN = 32768;
-constexpr uint32_t NO_RANK = UINT32_MAX;
 constexpr int PLANS_PER_THREAD = 4;
 
 struct run {
@@ -38,50 +37,6 @@ struct grouping {
     totals *total;
 };
 
-/* Neighbouring lanes in one cell, as a lidar gives them, ask for their ranks with one atomic. */
-static __device__ uint32_t claim_rank(uint32_t *counts, int32_t place)
-{
-    unsigned lane = threadIdx.x % GPU_WARP, up_to_me = ALL_LANES >> (31 - lane);
-    int32_t before = __shfl_up_sync(ALL_LANES, place, 1);
-    unsigned leaders = __ballot_sync(ALL_LANES, lane == 0 || place != before);
-    unsigned leader = 31 - __clz(leaders & up_to_me), later = leaders & ~up_to_me;
-    uint32_t first = 0;
-    if (lane == leader && place >= 0)
-        first = atomicAdd(&counts[place], (later ? __ffs(later) - 1 : GPU_WARP) - lane);
-    first = __shfl_sync(ALL_LANES, first, leader);
-    return place >= 0 ? first + lane - leader : NO_RANK;
-}
-
-static __device__ void merge_tally_word(uint64_t *into, int word, uint64_t value)
-{
-    if (value && word < GM_TALLY_SUMS)
-        atomicAdd((unsigned long long *)into, value);
-    else if (value)
-        atomicMax((unsigned long long *)into, value);
-}
-
-/* Warp, then block, then grid, as atomics on one address take turns. */
-static __device__ void publish_tally(const gm_tally &own, gm_tally *all)
-{
-    __shared__ gm_tally block;
-    if (threadIdx.x < GM_TALLY_WORDS)
-        block.words[threadIdx.x] = 0;
-    __syncthreads();
-#pragma unroll
-    for (int word = 0; word < GM_TALLY_WORDS; word++) {
-        uint64_t value = own.words[word];
-        if (!__any_sync(ALL_LANES, value != 0))
-            continue;
-        for (int gap = GPU_WARP / 2; gap; gap /= 2)
-            value = gm_tally_merged(word, value, __shfl_down_sync(ALL_LANES, value, gap));
-        if (threadIdx.x % GPU_WARP == 0)
-            merge_tally_word(&block.words[word], word, value);
-    }
-    __syncthreads();
-    if (threadIdx.x < GM_TALLY_WORDS)
-        merge_tally_word(&all->words[threadIdx.x], threadIdx.x, block.words[threadIdx.x]);
-}
-
 template <class Part>
 static __global__ void __launch_bounds__(GPU_BLOCK)
     rank_kernel(const __grid_constant__ gm_bin_job job, grouping group)
@@ -93,12 +48,12 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
         uint32_t point = base + threadIdx.x;
         int32_t place = GM_INVALID;
         if (point < group.count) {
-            gm_sample sample;
-            bool at_origin;
-            place = locate(job, group.records + (size_t)point * job.layout.stride, &sample, &at_origin);
-            gm_tally_add(&tally, place, sample.x, sample.y, at_origin);
+            const uint8_t *record = group.records + (size_t)point * job.layout.stride;
+            double at[3], value;
+            gm_read_position(&job.layout, record, at);
+            place = place_point(job, record, at, &value, &tally);
             group.cells[point] = place;
-            group.words[point] = Part::word_of(sample.value, point);
+            group.words[point] = Part::word_of(value, point);
         }
         uint32_t rank = claim_rank(group.counts, place);
         if (point < group.count)
@@ -244,22 +199,7 @@ template <class Part> static void launch(const gpu_queue *queue, const gm_bin_jo
         <<<gpu_blocks(queue, group.count, GPU_BLOCK, folds_resident), GPU_BLOCK, 0, stream>>>(job, group);
 }
 
-/* Room that the next work on the queue may use again once the lease ends. */
-template <class T> struct lease {
-    gm_queue *queue;
-    T *memory;
-
-    lease(gm_queue *owner, size_t count) : queue(owner), memory((T *)gm_alloc(owner, count * sizeof(T)))
-    {
-    }
-
-    ~lease()
-    {
-        gm_free(queue, memory);
-    }
-};
-
-extern "C" void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
+extern "C" void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
 {
     gpu_queue *own = (gpu_queue *)queue;
     size_t cell_count = gm_cell_count(&job->cells.grid), most = GM_MIN(count, (size_t)MOST_POINTS);
