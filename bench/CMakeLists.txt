@@ -8,6 +8,8 @@ target_link_libraries(bench_binning PRIVATE gm_cpu gm_gpu)
 if(GRIDMAPD_HAS_GPU)
   target_sources(bench_binning PRIVATE lock_per_point.cu)
   target_compile_definitions(bench_binning PRIVATE HAS_GPU)
+  add_executable(bench_reduction bench_reduction.cu)
+  target_link_libraries(bench_reduction PRIVATE gm_gpu)
 endif()
 
 add_executable(bare_client bare_client.c)

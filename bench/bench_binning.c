@@ -1,6 +1,6 @@
-/* bench_binning BACKEND FILE: times binning alone, on the default grid, with FILE's float32 x, y, z,
- * intensity already in backend memory. Prints medians in milliseconds, by the host's clock, launches and
- * waits included. */
+/* bench_binning BACKEND FILE THREADS RUNS: times binning on the default grid, with FILE's float32 x, y, z,
+ * intensity already in backend memory. For each line on its input, prints RUNS times in milliseconds as JSON:
+ * by the host's clock, launches and waits included. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <uv.h>
@@ -14,9 +14,9 @@
 enum {
     SIDE = 600,
     STRIDE = 16,
-    REPEATS = 31,
     COPIES = 4, /* Of the points, used in turn, so that they do not come from the cache. */
     MOST_FOR_ONE_LOCK = 5000,
+    RUNS_WITH_ONE_LOCK = 100, /* It is slow and steady, so only the first turns have it. */
 };
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     gm_bin_job job;
     gm_read_quantities_args layers;
     const uint8_t *copies[COPIES];
-    size_t count;
+    size_t count, runs;
 } bench;
 
 static gm_error err;
@@ -54,24 +54,20 @@ static void bin_with_layers(bench *self, const uint8_t *records)
     gm_run(self->queue, GM_OP_read_quantities, &self->layers, SIDE, SIDE);
 }
 
-static int compare(const void *a, const void *b)
+/* The first run is dropped. */
+static void report(bench *self, const char *opening, void (*work)(bench *, const uint8_t *), long runs)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median_ms(bench *self, void (*work)(bench *, const uint8_t *), int repeats)
-{
-    double times[REPEATS];
-    for (int i = -1; i < repeats; i++) {
+    fputs(opening, stdout);
+    for (long i = 0; i <= runs; i++) {
         clear(self);
         require(gm_wait(self->queue, &err));
         uint64_t start = uv_hrtime();
-        work(self, self->copies[(i + 1) % COPIES]);
+        work(self, self->copies[self->runs++ % COPIES]);
         require(gm_wait(self->queue, &err));
-        times[GM_MAX(i, 0)] = (double)(uv_hrtime() - start) / 1e6;
+        if (i)
+            printf("%c%.4f", i > 1 ? ',' : '[', (double)(uv_hrtime() - start) / 1e6);
     }
-    qsort(times, (size_t)repeats, sizeof *times, compare);
-    return times[repeats / 2];
+    putchar(']');
 }
 
 #ifdef HAS_GPU
@@ -86,9 +82,8 @@ static void report_lock_per_point(bench *self)
     gm_stats counts;
     gm_reduce(self->queue, &(gm_reduction){self->layers.outputs[0], 1, false}, 1, (size_t)SIDE * SIDE,
               &counts);
-    printf(", \"hottest_cell\": %.0f", gm_stats_max(&counts));
-    if (gm_stats_max(&counts) <= MOST_FOR_ONE_LOCK)
-        printf(", \"lock_per_point\": %.4f", median_ms(self, bin_point_by_point, 5));
+    if (gm_stats_max(&counts) <= MOST_FOR_ONE_LOCK && self->runs < RUNS_WITH_ONE_LOCK)
+        report(self, ",\"lock_per_point\":", bin_point_by_point, 1);
 }
 #endif
 
@@ -131,9 +126,9 @@ static void prepare(bench *self)
 
 int main(int argc, char **argv)
 {
-    require(argc == 3 || gm_fail(&err, GM_BAD_INPUT, "usage: bench_binning gpu|cpu FILE"));
+    require(argc == 5 || gm_fail(&err, GM_BAD_INPUT, "usage: bench_binning gpu|cpu FILE THREADS RUNS"));
     bool on_gpu = strcmp(argv[1], "gpu") == 0;
-    gm_workers *workers = gm_workers_open(0, &err);
+    gm_workers *workers = gm_workers_open((unsigned)strtoul(argv[3], NULL, 10), &err);
     require(workers);
     gm_backend *backend = on_gpu ? gm_gpu_open(&err) : gm_cpu_open(workers, &err);
     require(backend);
@@ -142,13 +137,17 @@ int main(int argc, char **argv)
     load_points(&self, argv[2]);
     prepare(&self);
 
-    printf("{\"binning\": %.4f", median_ms(&self, bin, REPEATS));
-    printf(", \"with_layers\": %.4f", median_ms(&self, bin_with_layers, REPEATS));
+    long runs = strtol(argv[4], NULL, 10);
+    for (char line[16]; fgets(line, sizeof line, stdin);) {
+        report(&self, "{\"binning\":", bin, runs);
+        report(&self, ",\"with_layers\":", bin_with_layers, runs);
 #ifdef HAS_GPU
-    if (on_gpu)
-        report_lock_per_point(&self);
+        if (on_gpu)
+            report_lock_per_point(&self);
 #endif
-    puts("}");
+        puts("}");
+        fflush(stdout);
+    }
     gm_queue_close(self.queue);
     gm_backend_close(backend);
     gm_workers_close(workers);

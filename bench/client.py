@@ -1,44 +1,41 @@
 """Times the Python client, host array to host arrays, beside PyTorch in this process and a bare C client."""
 
-import os
-import statistics
 import subprocess
-import sys
-import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-
-import numpy as np
+from statistics import median
 
 import measure
-from measure import milliseconds, ratio
+from measure import ratio, spread
 
 import gridmapd
 from harness import model, workloads
 from harness.clients import assert_grid
-from harness.gridmapd import Daemon
+from peers import check_agreement
+from rig import REQUEST, Rig
 
 SHARED, ORDINARY = "Python, from client.empty()", "Python, an ordinary array through shared memory"
-SOCKET, BARE, TORCH = "Python, over TCP", "bare C client, over TCP", "PyTorch in the caller's process"
+SOCKET, BARE = "Python, over TCP", "bare C client, over TCP"
+TORCH, PINNED = "PyTorch in the caller's process", "the same, from and to pinned memory"
 
 
-def in_process(cloud: workloads.Cloud, backend: str, want: model.Expected) -> Callable[[], object] | None:
+def in_process(cloud: workloads.Cloud, want: model.Expected) -> dict[str, Callable[[], object]]:
     try:
         import torch
 
-        from scatter import scatter
+        from scatter import SIDE, scatter
     except ImportError as error:
         print(f"SKIPPED PyTorch: {error}")
-        return None
+        return {}
+    points = torch.from_numpy(cloud)
+    pinned, result = points.pin_memory(), torch.empty(5, SIDE * SIDE).pin_memory()
 
-    def run() -> "torch.Tensor":
-        layers = scatter(torch.from_numpy(cloud).to("cuda" if backend == "gpu" else "cpu"))
-        return torch.stack(list(layers.values())).cpu()
+    def layers(source: "torch.Tensor") -> "torch.Tensor":
+        return torch.stack(list(scatter(source.cuda(non_blocking=True)).values()))
 
-    if not np.array_equal(run()[0].numpy(), want.layers["count"].ravel()):
-        print("NOTE: PyTorch's count differs from NumPy's")
-    return run
+    check_agreement("PyTorch", result.copy_(layers(pinned)), want)
+    return {TORCH: lambda: layers(points).cpu(), PINNED: lambda: result.copy_(layers(pinned))}
 
 
 def bare_client(stack: ExitStack, command: list[str | Path], times: list[float]) -> Callable[[], object]:
@@ -55,55 +52,48 @@ def bare_client(stack: ExitStack, command: list[str | Path], times: list[float])
     return run
 
 
-def main() -> int:
-    parser = measure.argument_parser(__doc__)
-    parser.add_argument("--backend", choices=["gpu", "cpu"], default="gpu")
-    parser.add_argument("--clouds", type=Path, default=os.environ.get("GRIDMAPD_CLOUDS"), help="for lidar")
-    parser.add_argument("--workload", choices=workloads.STANDARD, default="lidar")
-    parser.add_argument("--rounds", type=int, default=51)
-    arguments = parser.parse_args()
-    if arguments.workload in workloads.FROM_SCAN and not arguments.clouds:
-        parser.error(f"give --clouds, a folder that holds {workloads.KITTI_SCAN}, or another --workload")
-    cloud = workloads.standard(arguments.workload, arguments.clouds)
-    want, rounds = model.rasterize(cloud), arguments.rounds
+def run(rig: Rig) -> None:
+    cloud, want = rig.workload(rig.workloads[0])
+    near = rig.stack.enter_context(gridmapd.Client(rig.daemon.url))
+    far = rig.stack.enter_context(gridmapd.Client(rig.daemon.url, shared_memory=False))
+    lent = near.empty(cloud.shape)
+    lent[:] = cloud
+    assert near.is_shared(lent), "the daemon lends no shared memory"
+    for client, points in ((near, lent), (near, cloud), (far, cloud)):
+        assert_grid(client.rasterize(points), want)
 
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        daemon = Daemon(
-            folder, backend=arguments.backend, binary=measure.find_program(arguments.programs, "gridmapd")
-        )
-        stack.callback(daemon.stop)
-        near = stack.enter_context(gridmapd.Client(daemon.url))
-        far = stack.enter_context(gridmapd.Client(daemon.url, shared_memory=False))
-        print(f"Backend: {arguments.backend} ({near.health().get('device')}). Host: {measure.processor()}.")
-        lent = near.empty(cloud.shape)
-        lent[:] = cloud
-        if not near.is_shared(lent):
-            raise SystemExit("the daemon lends no shared memory")
-        for client, points in ((near, lent), (near, cloud), (far, cloud)):
-            assert_grid(client.rasterize(points), want)
+    cloud.tofile(path := rig.folder / "points")
+    command: list[str | Path] = [
+        rig.program("bare_client"),
+        str(rig.daemon.address[1]),
+        f"{REQUEST}&format=arrays",
+        path,
+    ]
+    bare_times: list[float] = []
+    contenders = {
+        SHARED: lambda: near.rasterize(lent),
+        ORDINARY: lambda: near.rasterize(cloud),
+        SOCKET: lambda: far.rasterize(cloud),
+        BARE: bare_client(rig.stack, command, bare_times),
+    }
+    measure.in_turns(contenders, 5)  # Lets pools and socket buffers grow.
+    samples = measure.sample_in_turns(contenders, rig.rounds)
+    samples[BARE] = bare_times[-rig.rounds :]
+    if rig.backend == "gpu" and (peers := in_process(cloud, want)):
+        # Two processes take a while to swap on a GPU, so each has a few runs, and its first is dropped.
+        samples |= {name: [] for name in (SHARED, *peers)}
+        for _ in range(rig.rounds):
+            for name, work in {SHARED: contenders[SHARED], **peers}.items():
+                samples[name] += measure.sample_in_turns({name: work}, 5)[name][1:]
 
-        cloud.tofile(folder / "points")
-        bare = measure.find_program(arguments.programs, "bare_client")
-        target, bare_times = "/v1/rasterize?fields=xyzi&format=arrays", list[float]()
-        contenders: dict[str, Callable[[], object]] = {
-            SHARED: lambda: near.rasterize(lent),
-            ORDINARY: lambda: near.rasterize(cloud),
-            SOCKET: lambda: far.rasterize(cloud),
-            BARE: bare_client(stack, [bare, str(daemon.address[1]), target, folder / "points"], bare_times),
-        }
-        if torch := in_process(cloud, arguments.backend, want):
-            contenders[TORCH] = torch
-        measure.in_turns(contenders, 5)  # Lets pools and socket buffers grow.
-        times = measure.in_turns(contenders, rounds)
-        times[BARE] = statistics.median(bare_times[-rounds:])
-
-    rows = [{"route": name, "ms": milliseconds(time)} for name, time in times.items()]
-    measure.print_table(f"{arguments.workload}: 2M points in, five 600x600 arrays out (median)", rows)
-    print(f"\nPyTorch / shared memory: {ratio(times.get(TORCH), times[SHARED])}")
-    print(f"Python / bare C, over TCP: {ratio(times[SOCKET], times[BARE])}")
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    times = {name: median(values) for name, values in samples.items()}
+    rows = [
+        {"route": name, "ms": spread(samples[name]), "/ the first": ratio(time, times[SHARED])}
+        for name, time in times.items()
+    ]
+    measure.print_table(f"{rig.workloads[0]}, a host array in and five host arrays out: median (p99)", rows)
+    print(f"\nPython / bare C, over TCP: {ratio(times[SOCKET], times[BARE])}")
+    shown = {SHARED: "gridmapd, shared memory", PINNED: "PyTorch, pinned", TORCH: "PyTorch"}
+    rig.bars[f"Host array to host arrays, {rig.workloads[0]}"] = {
+        shown[name]: times[name] for name in shown if name in times
+    }

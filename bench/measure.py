@@ -42,9 +42,14 @@ def processor() -> str:
 class Client:
     """One kept-alive connection that reads into one buffer, so that little of the time is Python's."""
 
-    def __init__(self, address: tuple[str, int], room: int = 64 << 20) -> None:
-        self.socket = socket.create_connection(address)
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def __init__(self, address: tuple[str, int] | str, room: int = 64 << 20) -> None:
+        if isinstance(address, str):
+            self.socket = socket.socket(socket.AF_UNIX)
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
+            self.socket.connect(address)
+        else:
+            self.socket = socket.create_connection(address)
+            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.buffer = memoryview(bytearray(room))
         self.head = ""  # Of the last answer.
 
@@ -75,10 +80,10 @@ class Client:
         return self.buffer[start:end]
 
 
-def in_turns(
+def sample_in_turns(
     contenders: Mapping[str, Callable[[], object]], rounds: int, every: Mapping[str, int] | None = None
-) -> dict[str, float]:
-    """Median milliseconds. Taking turns shares the machine's moods; `every` lets slow ones skip rounds."""
+) -> dict[str, list[float]]:
+    """Milliseconds. Taking turns shares the machine's moods; `every` lets slow ones skip rounds."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for turn in range(rounds):
         # Who follows whom changes, as one may leave the caches cold for the next.
@@ -87,11 +92,25 @@ def in_turns(
                 start = time.perf_counter()
                 contenders[name]()
                 times[name].append(1000 * (time.perf_counter() - start))
-    return {name: statistics.median(values) for name, values in times.items()}
+    return times
+
+
+def in_turns(
+    contenders: Mapping[str, Callable[[], object]], rounds: int, every: Mapping[str, int] | None = None
+) -> dict[str, float]:
+    """The medians."""
+    return {
+        name: statistics.median(times) for name, times in sample_in_turns(contenders, rounds, every).items()
+    }
 
 
 def milliseconds(value: float | None) -> str:
     return "-" if value is None else f"{value:.{3 if value < 1 else 2 if value < 100 else 0}f}"
+
+
+def spread(times: Sequence[float]) -> str:
+    """The median and the 99th percentile, which is the slowest of fewer than 100."""
+    return f"{milliseconds(statistics.median(times))} ({milliseconds(sorted(times)[len(times) * 99 // 100])})"
 
 
 def ratio(above: float | None, below: float | None) -> str:

@@ -2,7 +2,6 @@
 
 Usage: torch_peer.py cpu|cuda
 POST /rasterize takes float32 x, y, z, intensity, and answers with the default layers of the default grid.
-POST /scatter takes the same, and answers with the milliseconds of the PyTorch part alone.
 """
 
 import json
@@ -12,8 +11,6 @@ import sys
 import numpy as np
 import torch
 from aiohttp import web
-
-from measure import in_turns
 
 from scatter import SIDE, scatter
 
@@ -34,22 +31,10 @@ async def rasterize(request: web.Request) -> web.Response:
     return web.Response(body=json.dumps({"layers": layers}, separators=(",", ":")).encode())
 
 
-async def time_scatter(request: web.Request) -> web.Response:
-    points, on_gpu = await points_of(request), DEVICE.type == "cuda"
-
-    def run() -> None:
-        scatter(points)
-        if on_gpu:
-            torch.cuda.synchronize()
-
-    run()
-    return web.json_response(in_turns({"scatter": run}, 21 if on_gpu else 5))
-
-
 def main() -> None:
     torch.zeros(1, device=DEVICE)  # Fails now if this PyTorch cannot use the device.
     application = web.Application(client_max_size=2**30)
-    application.add_routes([web.post("/rasterize", rasterize), web.post("/scatter", time_scatter)])
+    application.add_routes([web.post("/rasterize", rasterize)])
     listener = socket.create_server(("127.0.0.1", 0))
     print(f"listening on http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
     web.run_app(application, sock=listener, print=None)

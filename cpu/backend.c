@@ -105,6 +105,7 @@ static const gm_driver driver = {
     .queue_size = sizeof(cpu_queue),
     .open = open_queue,
     .close = wait_for_queue,
+    .drain = wait_for_queue,
     .wait = wait_for_queue,
     .zero = zero,
     .copy = copy,

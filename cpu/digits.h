@@ -2,53 +2,53 @@
  * branch. */
 #pragma once
 
+#include "cpu/narrow.h"
 #include "grid/number.h"
 
 enum { DIGITS_RUN = 64, DIGITS_SLACK = 16 };
 
 #define DIGIT_ZEROS 0x3030303030303030U
 
-/* The digits of a number below 10^8, a byte each, the first in the lowest. */
-GM_INLINE uint64_t spread_digits(uint32_t number)
+GM_INLINE double nearest_whole(double number)
 {
-    uint32_t upper = (uint32_t)((uint64_t)number * 109951163 >> 40),
-             halves[2] = {upper, number - upper * 10000};
-    for (int i = 0; i < 2; i++) {
-        uint32_t hundreds = halves[i] * 5243 >> 19, pairs = hundreds | (halves[i] - hundreds * 100) << 16;
-        uint32_t tens = pairs * 103 >> 10 & 0xf000f;
-        halves[i] = tens | (pairs - tens * 10) << 8;
-    }
-    return halves[0] | (uint64_t)halves[1] << 32;
+    return number + 0x1.8p52 - 0x1.8p52;
 }
 
 typedef struct {
     _Alignas(64) uint64_t heads[DIGITS_RUN]; /* Seven whole digits and the point, each less its zero. */
     uint64_t tails[DIGITS_RUN];
-    uint32_t negative[DIGITS_RUN];
+    uint64_t negative[DIGITS_RUN];
 } digit_run;
 
-/* Fails if any number is too large, or on a tie. */
+/* The digits of a whole number below 10^8, a byte each, the first in the lowest. Each step halves every group
+ * of digits at once, dividing by a product and a shift. */
+GM_INLINE uint64_t spread_digits(double number)
+{
+    double upper = nearest_whole((number - 4999.5) * 1e-4);
+    uint64_t fours = (uint64_t)gm_round_small(upper) | (uint64_t)gm_round_small(number - upper * 1e4) << 32;
+    uint64_t hundreds = fours * 5243 >> 19 & 0x7f0000007fU, twos = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0xf000f000f000fU;
+    return tens | (twos - tens * 10) << 8;
+}
+
+/* Fails if any number is too large, or on a tie. All lanes are 64 bits wide, and all steps exact. */
 GM_INLINE bool split_numbers(const double *values, size_t count, uint32_t decimals, digit_run *restrict run)
 {
-    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
     const uint64_t null_head = (0x6c6c756eU ^ 0x30303030U) * (1ULL << 24);
-    uint32_t unit = powers[decimals], filler = powers[8 - decimals];
-    int32_t unusual = 0;
+    double unit = powers[decimals], filler = powers[8 - decimals];
+    int64_t unusual = 0;
     for (size_t i = 0; i < count; i++) {
-        double size = fabs(values[i]);
-        unusual |= size >= 9999999;
-        size = size < 9999999 ? size : 0;
-        int32_t whole = (int32_t)size;
-        double scaled = (size - whole) * unit;
-        int32_t fraction = (int32_t)scaled;
-        double rest = scaled - fraction;
-        unusual |= rest == 0.5;
-        fraction += rest > 0.5;
-        whole += fraction == (int32_t)unit;
-        fraction = fraction == (int32_t)unit ? 0 : fraction;
-        run->negative[i] = (values[i] < 0) & ((whole | fraction) != 0);
-        run->heads[i] = spread_digits((uint32_t)whole * 10) | (gm_is_null(values[i]) ? null_head : 0);
-        run->tails[i] = spread_digits((uint32_t)fraction * filler);
+        double value = values[i];
+        uint64_t null = -(uint64_t)gm_is_null(value);
+        double size = gm_double_of(gm_bits_of(fabs(value)) & ~null), whole = floor(size);
+        double scaled = (size - whole) * unit, fraction = nearest_whole(scaled);
+        unusual |= (size >= 9999999) | (fabs(scaled - fraction) == 0.5);
+        whole += fraction == unit ? 1 : 0;
+        fraction = fraction == unit ? 0 : fraction;
+        run->negative[i] = (value < 0) & (whole + fraction > 0);
+        run->heads[i] = spread_digits(whole * 10) | (null & null_head);
+        run->tails[i] = spread_digits(fraction * filler);
     }
     return !unusual;
 }

@@ -5,11 +5,13 @@
 #include "cpu/digits.h"
 #include "cpu/queue.h"
 
-enum { SPAN = 8192 };
+/* A round has as many spans as would fit at their longest. */
+enum { SPAN = 4096, FEWEST_SPANS = 32, MOST_SPANS = 256 };
 
 typedef struct {
     const gm_table *table;
-    char *text; /* Room for the worst case. The pages that stay untouched cost nothing. */
+    size_t first_span;
+    char *text;
     atomic_size_t used;
     gm_piece *pieces;
 } printing;
@@ -50,7 +52,7 @@ GM_INLINE void print_span_body(void *context, size_t part)
 {
     printing *whole = context;
     const gm_table table = *whole->table;
-    size_t first = part * SPAN, end = GM_MIN(first + SPAN, table.items);
+    size_t first = (whole->first_span + part) * SPAN, end = GM_MIN(first + SPAN, table.items);
     char text[SPAN * GM_ITEM_ROOM + DIGITS_SLACK];
     char *to = table.style == GM_TABLE_JSON && table.column_count == 1
                    ? put_json_array(text, &table, first, end)
@@ -64,15 +66,24 @@ CPU_VECTORISED(print_span, print_span_body)
 
 void cpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope)
 {
+    cpu_queue *own = (cpu_queue *)queue;
     gm_workers *workers = cpu_settle(queue);
-    size_t spans = gm_divide_up(table->items, SPAN);
-    printing whole = {.table = table};
-    whole.text = gm_alloc_host(queue, table->items * GM_ITEM_ROOM);
-    whole.pieces = gm_alloc(queue, spans * sizeof(gm_piece));
-    if (!whole.pieces)
-        return;
-    gm_workers_run(workers, spans, print_span, &whole);
-    for (size_t i = 0; i < spans && gm_queue_ok(queue); i++)
-        gm_rope_borrow(rope, whole.pieces[i].bytes, whole.pieces[i].size, &queue->error);
-    gm_free(queue, whole.pieces);
+    size_t spans = gm_divide_up(table->items, SPAN),
+           worst = GM_MIN(table->items, (size_t)SPAN) * GM_ITEM_ROOM;
+    gm_piece pieces[MOST_SPANS];
+    for (size_t count, done = 0; done < spans && gm_queue_ok(queue); done += count) {
+        count = GM_MIN(spans - done, (size_t)MOST_SPANS);
+        if (own->text_room < GM_MIN(count, (size_t)FEWEST_SPANS) * worst) {
+            own->text_room = count * worst;
+            if (!(own->text = gm_alloc_host(queue, own->text_room)))
+                return;
+        }
+        count = GM_MIN(count, own->text_room / worst);
+        printing round = {.table = table, .first_span = done, .text = own->text, .pieces = pieces};
+        gm_workers_run(workers, count, print_span, &round);
+        own->text += round.used;
+        own->text_room -= round.used;
+        for (size_t i = 0; i < count && gm_queue_ok(queue); i++)
+            gm_rope_borrow(rope, pieces[i].bytes, pieces[i].size, &queue->error);
+    }
 }

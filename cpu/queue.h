@@ -11,13 +11,12 @@ unsigned cpu_vector_bits(void);
 /* Defines NAME(context, part), which runs the inline BODY as compiled for the processor at hand. */
 #ifdef __x86_64__
 #define CPU_VECTORISED(name, body)                                                                           \
-    __attribute__((target(                                                                                   \
-        "avx512f,avx512dq,avx512bw,avx512vl,avx512cd,bmi2,prfchw,prefer-vector-width=512"))) static void     \
-        name##_avx512(void *context, size_t part)                                                            \
+    __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,avx512cd,bmi,bmi2,lzcnt,prfchw,prefer-vector-" \
+                          "width=512"))) static void name##_avx512(void *context, size_t part)               \
     {                                                                                                        \
         body(context, part);                                                                                 \
     }                                                                                                        \
-    __attribute__((target("avx2,bmi2"))) static void name##_avx2(void *context, size_t part)                 \
+    __attribute__((target("avx2,bmi,bmi2,lzcnt"))) static void name##_avx2(void *context, size_t part)       \
     {                                                                                                        \
         body(context, part);                                                                                 \
     }                                                                                                        \
@@ -58,6 +57,8 @@ typedef struct {
     uint8_t *chunks[CPU_CHUNKS];
     cpu_binning binnings[CPU_CHUNKS];
     unsigned staged;
+    char *text; /* What is left of the last block for printing. */
+    size_t text_room;
 } cpu_queue;
 
 /* Waits for the binning in flight, and returns the workers for what follows. */

@@ -6,11 +6,19 @@
 
 #include "gpu/queue.h"
 
-enum { CHUNK_BYTES = 4 << 20, LANDING_BYTES = 8 << 20, IDLE_SHARE = 16, PINNED_IDLE_LIMIT = 1 << 30 };
+enum {
+    CHUNK_BYTES = 4 << 20,
+    LANDING_BYTES = 8 << 20,
+    SPARE_HANDLES = 64,
+    IDLE_SHARE = 8,
+    PINNED_IDLE_LIMIT = 1 << 30
+};
 
 typedef struct {
     gm_backend base;
     unsigned processors;
+    gpu_handles spare[SPARE_HANDLES]; /* Under the base's mutex. They end with the process. */
+    size_t spare_count;
 } gpu_backend;
 
 bool gpu_check(gm_queue *queue, cudaError_t status, const char *doing)
@@ -64,35 +72,81 @@ static void unpin(void *memory)
     obtained(cudaHostUnregister(memory), memory);
 }
 
+static void make_event(gm_queue *queue, cudaEvent_t *event)
+{
+    gpu_check(queue, cudaEventCreateWithFlags(event, cudaEventDisableTiming), "making an event");
+}
+
+static void make_handles(gm_queue *queue, gpu_handles *handles)
+{
+    gpu_check(queue, cudaStreamCreateWithFlags(&handles->stream, cudaStreamNonBlocking), "opening a stream");
+    gpu_check(queue, cudaStreamCreateWithFlags(&handles->copier, cudaStreamNonBlocking), "opening a stream");
+    make_event(queue, &handles->arrived);
+    for (int i = 0; i < GPU_CHUNKS; i++) {
+        make_event(queue, &handles->copied[i]);
+        make_event(queue, &handles->used[i]);
+    }
+}
+
+static void destroy_event(cudaEvent_t event)
+{
+    if (event)
+        cudaEventDestroy(event);
+}
+
+static void destroy_handles(const gpu_handles *handles)
+{
+    destroy_event(handles->arrived);
+    for (int i = 0; i < GPU_CHUNKS; i++) {
+        destroy_event(handles->copied[i]);
+        destroy_event(handles->used[i]);
+    }
+    if (handles->copier)
+        cudaStreamDestroy(handles->copier);
+    if (handles->stream)
+        cudaStreamDestroy(handles->stream);
+}
+
 static void open_queue(gm_queue *queue)
 {
     gpu_queue *own = (gpu_queue *)queue;
-    own->processors = ((gpu_backend *)queue->backend)->processors;
-    gpu_check(queue, cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking), "opening a stream");
+    gpu_backend *backend = (gpu_backend *)queue->backend;
+    own->processors = backend->processors;
+    pthread_mutex_lock(&backend->base.mutex);
+    if (backend->spare_count)
+        own->handles = backend->spare[--backend->spare_count];
+    pthread_mutex_unlock(&backend->base.mutex);
+    if (!own->handles.stream)
+        make_handles(queue, &own->handles);
+    own->stream = own->handles.stream;
+}
+
+static void drain(gm_queue *queue)
+{
+    gpu_check(queue, cudaStreamSynchronize(((gpu_queue *)queue)->stream), "working on the request");
 }
 
 static void wait_for_queue(gm_queue *queue)
 {
-    gpu_check(queue, cudaStreamSynchronize(((gpu_queue *)queue)->stream), "working on the request");
+    gpu_print_now(queue);
+    drain(queue);
 }
 
 static void close_queue(gm_queue *queue)
 {
     gpu_queue *own = (gpu_queue *)queue;
-    if (!own->stream)
-        return;
-    wait_for_queue(queue);
-    if (own->copier) {
-        cudaStreamSynchronize(own->copier);
-        cudaStreamDestroy(own->copier);
-    }
-    for (int i = 0; i < GPU_CHUNKS; i++) {
-        cudaEvent_t events[] = {own->copied[i], own->landings[i].arrived, own->landings[i].used};
-        for (size_t k = 0; k < GM_COUNT_OF(events); k++)
-            if (events[k])
-                cudaEventDestroy(events[k]);
-    }
-    cudaStreamDestroy(own->stream);
+    gpu_backend *backend = (gpu_backend *)queue->backend;
+    if (own->stream)
+        drain(queue);
+    if (own->landings[0])
+        cudaStreamSynchronize(own->handles.copier);
+    pthread_mutex_lock(&backend->base.mutex);
+    bool kept = gm_queue_ok(queue) && backend->spare_count < SPARE_HANDLES;
+    if (kept)
+        backend->spare[backend->spare_count++] = own->handles;
+    pthread_mutex_unlock(&backend->base.mutex);
+    if (!kept)
+        destroy_handles(&own->handles);
 }
 
 static void zero(gm_queue *queue, void *memory, size_t size)
@@ -106,18 +160,13 @@ static void copy(gm_queue *queue, void *to, const void *from, size_t size)
               "copying");
 }
 
-static bool make_event(gm_queue *queue, cudaEvent_t *event)
-{
-    return gpu_check(queue, cudaEventCreateWithFlags(event, cudaEventDisableTiming), "making an event");
-}
-
 static uint8_t *stage(gm_queue *queue, size_t *capacity)
 {
     gpu_queue *own = (gpu_queue *)queue;
     unsigned slot = own->staged = (own->staged + 1) % GPU_CHUNKS;
     if (own->chunks[slot])
-        gpu_check(queue, cudaEventSynchronize(own->copied[slot]), "uploading points");
-    else if (make_event(queue, &own->copied[slot]))
+        gpu_check(queue, cudaEventSynchronize(own->handles.copied[slot]), "uploading points");
+    else
         own->chunks[slot] = gm_alloc_host(queue, CHUNK_BYTES);
     own->uploaded_size = 0;
     *capacity = CHUNK_BYTES;
@@ -128,25 +177,23 @@ static const uint8_t *stage_lent(gm_queue *queue, const uint8_t *records, size_t
                                  GM_UNUSED bool read_once)
 {
     gpu_queue *own = (gpu_queue *)queue;
+    const gpu_handles *handles = &own->handles;
     const char *doing = "uploading shared points";
-    if (own->copier)
-        gpu_check(queue, cudaEventRecord(own->landings[own->landed++ % GPU_CHUNKS].used, own->stream), doing);
-    else if (!gpu_check(queue, cudaStreamCreateWithFlags(&own->copier, cudaStreamNonBlocking), doing))
-        return NULL;
-    struct gpu_landing *landing = &own->landings[own->landed % GPU_CHUNKS];
-    if (!landing->records && make_event(queue, &landing->arrived) && make_event(queue, &landing->used))
-        landing->records = gm_alloc_unused(queue, LANDING_BYTES);
-    if (!gm_queue_ok(queue))
+    if (own->landings[0])
+        gpu_check(queue, cudaEventRecord(handles->used[own->landed++ % GPU_CHUNKS], own->stream), doing);
+    unsigned slot = own->landed % GPU_CHUNKS;
+    if (own->landings[slot])
+        gpu_check(queue, cudaStreamWaitEvent(handles->copier, handles->used[slot], 0), doing);
+    else if (!(own->landings[slot] = gm_alloc_unused(queue, LANDING_BYTES)))
         return NULL;
     *count = GM_MIN(*count, LANDING_BYTES / stride);
-    gpu_check(queue, cudaStreamWaitEvent(own->copier, landing->used, 0), doing);
-    gpu_check(
-        queue,
-        cudaMemcpyAsync(landing->records, records, *count * stride, cudaMemcpyHostToDevice, own->copier),
-        doing);
-    gpu_check(queue, cudaEventRecord(landing->arrived, own->copier), doing);
-    gpu_check(queue, cudaStreamWaitEvent(own->stream, landing->arrived, 0), doing);
-    return landing->records;
+    gpu_check(queue,
+              cudaMemcpyAsync(own->landings[slot], records, *count * stride, cudaMemcpyHostToDevice,
+                              handles->copier),
+              doing);
+    gpu_check(queue, cudaEventRecord(handles->arrived, handles->copier), doing);
+    gpu_check(queue, cudaStreamWaitEvent(own->stream, handles->arrived, 0), doing);
+    return own->landings[slot];
 }
 
 static void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
@@ -167,7 +214,7 @@ static void bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, 
     if (own->uploaded_size < count * job->layout.stride) {
         own->uploaded_size = count * job->layout.stride;
         gm_copy(queue, own->uploaded, records, own->uploaded_size);
-        gpu_check(queue, cudaEventRecord(own->copied[own->staged], own->stream), "uploading points");
+        gpu_check(queue, cudaEventRecord(own->handles.copied[own->staged], own->stream), "uploading points");
     }
     if (gm_queue_ok(queue))
         gpu_bin(queue, job, own->uploaded, count);
@@ -177,6 +224,7 @@ static const gm_driver driver = {
     .queue_size = sizeof(gpu_queue),
     .open = open_queue,
     .close = close_queue,
+    .drain = drain,
     .wait = wait_for_queue,
     .zero = zero,
     .copy = copy,

@@ -10,6 +10,7 @@
 #include "gpu/placing.cuh"
 
 #ifndef SUMMERS_
+#define DEAL_BLOCKS_ 2
 #define SUMMERS_ 512
 #define SUM_BLOCKS_ 2
 #define PIECE_ 4096
@@ -35,9 +36,22 @@ struct dealing {
     gpu_tile_pool *pools;
 };
 
-/* With FLOATS, all of a thread's loads are under way before it needs the first. */
-template <bool FLOATS>
-static __global__ void __launch_bounds__(DEALERS, 2)
+static __device__ __forceinline__ int32_t place_simple_point(const gm_bin_job &job, const float at[3],
+                                                             double *value)
+{
+    const gm_rules &rules = job.rules;
+    double x = at[0], y = at[1], z = at[2];
+    *value = rules.has_pose ? gm_pose_row(rules.pose[2], x, y, z) : z;
+    if (!rules.has_pose)
+        return gm_place(&rules, &job.cells.grid, x, y, z, z, false);
+    return gm_place(&rules, &job.cells.grid, gm_pose_row(rules.pose[0], x, y, z),
+                    gm_pose_row(rules.pose[1], x, y, z), *value, *value, false);
+}
+
+/* SIMPLE is for float32 positions with no filter but zmin and zmax. Then all of a thread's loads are under
+ * way before it needs the first. */
+template <bool SIMPLE>
+static __global__ void __launch_bounds__(DEALERS, DEAL_BLOCKS_)
     deal_kernel(const __grid_constant__ gm_bin_job job, dealing deal)
 {
     constexpr uint32_t POINTS = HAND / DEALERS, TILES = MOST_TILES / DEALERS;
@@ -54,7 +68,7 @@ static __global__ void __launch_bounds__(DEALERS, 2)
         return deal.records + (size_t)min(first + i * DEALERS, deal.count - 1) * job.layout.stride;
     };
     [[maybe_unused]] float floats[POINTS][3];
-    if constexpr (FLOATS) {
+    if constexpr (SIMPLE) {
 #pragma unroll
         for (uint32_t i = 0; i < POINTS * 3; i++)
             floats[i / 3][i % 3] = __ldg((const float *)(record_of(i / 3) + job.layout.fields[i % 3].offset));
@@ -63,23 +77,28 @@ static __global__ void __launch_bounds__(DEALERS, 2)
         starts[tile] = 0;
     __syncthreads();
 
-    gm_tally tally{};
     double values[POINTS];
-    uint32_t tickets[POINTS], held = 0; /* A ticket is the cell, then the point's rank within its tile. */
+    uint32_t tickets[POINTS];       /* The cell, then the point's rank within its tile. */
+    uint32_t held = 0, notable = 0; /* A bit for each point. */
 #pragma unroll
     for (uint32_t i = 0; i < POINTS; i++) {
-        double at[3];
-        if constexpr (FLOATS)
-            at[0] = floats[i][0], at[1] = floats[i][1], at[2] = floats[i][2];
-        else
-            gm_read_position(&job.layout, record_of(i), at);
-        int32_t place = first + i * DEALERS < deal.count
-                            ? place_point(job, record_of(i), at, &values[i], &tally)
-                            : GM_INVALID;
+        int32_t place = GM_INVALID;
+        if (first + i * DEALERS < deal.count) {
+            if constexpr (SIMPLE) {
+                place = place_simple_point(job, floats[i], &values[i]);
+                notable |= (uint32_t)(place < 0 || (floats[i][0] == 0 && floats[i][1] == 0)) << i;
+            } else {
+                double at[3];
+                gm_tally later{};
+                gm_read_position(&job.layout, record_of(i), at);
+                place = place_point(job, record_of(i), at, &values[i], &later);
+                notable |= (uint32_t)(place < 0 || gm_is_origin(at[0], at[1], at[2])) << i;
+            }
+        }
         tickets[i] = (uint32_t)place * HAND + claim_rank(starts, place < 0 ? place : place / (int32_t)TILE);
         held |= (uint32_t)(place >= 0) << i;
     }
-    publish_tally(tally, job.tally);
+    __syncthreads();
 
     uint32_t sizes[TILES], before[TILES], dealt;
     for (uint32_t i = 0; i < TILES; i++)
@@ -113,6 +132,16 @@ static __global__ void __launch_bounds__(DEALERS, 2)
     __syncthreads();
     for (uint32_t slot = threadIdx.x; slot < dealt; slot += DEALERS)
         deal.spots[blockIdx.x * HAND + slot] = ordered.spots[slot];
+
+    /* The few that the tally may count are placed again, as it would crowd the registers above. */
+    gm_tally tally{};
+    for (; notable; notable &= notable - 1) {
+        const uint8_t *record = record_of(__ffs(notable) - 1);
+        double at[3], value;
+        gm_read_position(&job.layout, record, at);
+        place_point(job, record, at, &value, &tally);
+    }
+    publish_tally(tally, job.tally);
 }
 
 /* Adds a 128-bit number to one that is kept in separate words, lowest first. Each carry is passed on by
@@ -328,9 +357,12 @@ static __global__ void __launch_bounds__(SUMMERS, SUM_BLOCKS_)
     }
 }
 
-static bool has_plain_floats(const gm_layout &layout, const uint8_t *records)
+static bool is_simple(const gm_bin_job &job, const uint8_t *records)
 {
-    bool plain = (uintptr_t)records % 4 == 0 && layout.stride % 4 == 0;
+    const gm_layout &layout = job.layout;
+    bool plain = (uintptr_t)records % 4 == 0 && layout.stride % 4 == 0 && !gm_layout_has(&layout, GM_VALUE) &&
+                 !job.rules.has_range && !job.rules.has_exclude && !job.rules.by_direction &&
+                 !gm_has_label_filter(&job.rules, &layout);
     for (const gm_field *field = layout.fields; field <= &layout.fields[GM_Z]; field++)
         plain &= gm_is_plain_float(field) && field->offset % 4 == 0;
     return plain;
@@ -363,7 +395,7 @@ extern "C" void gpu_bin_tiles(gm_queue *queue, const gm_bin_job *job, const uint
                         counters.memory + tiles,
                         own->pools};
         gm_zero(queue, counters.memory, 2 * tiles * sizeof(uint32_t));
-        auto kernel = has_plain_floats(job->layout, records) ? deal_kernel<true> : deal_kernel<false>;
+        auto kernel = is_simple(*job, records) ? deal_kernel<true> : deal_kernel<false>;
         kernel<<<deal.hands, DEALERS, 0, own->stream>>>(*job, deal);
         if (tiles)
             sum_kernel<<<GM_MIN(tiles, points) + points / PIECE, SUMMERS, 0, own->stream>>>(*job, deal);

@@ -15,40 +15,49 @@ static __device__ size_t first_item()
     return (size_t)blockIdx.x * PER_BLOCK + threadIdx.x * PER_THREAD;
 }
 
+/* Blocks in order, table after table. */
+static __device__ size_t block_number()
+{
+    return (size_t)blockIdx.y * gridDim.x + blockIdx.x;
+}
+
 struct flag_source {
     const uint8_t *flags;
     size_t items;
 
-    __device__ uint32_t size_of(size_t index) const
+    __device__ uint32_t thread_size() const
     {
-        return flags[index] != 0;
+        uint32_t size = 0;
+        for (size_t i = first_item(); i < first_item() + PER_THREAD && i < items; i++)
+            size += flags[i] != 0;
+        return size;
     }
 };
 
+/* blockIdx.y is the table. */
 struct text_source {
-    gm_table table;
-    size_t items;
+    gm_table tables[GPU_TABLES];
 
-    __device__ gm_item item(size_t index) const
+    template <class Visit> __device__ void each_item(Visit visit) const
     {
-        return gm_table_item(&table, index, index % table.column_count, index / table.column_count,
-                             (index + 1) % table.row_length == 0);
+        const gm_table &table = tables[blockIdx.y];
+        size_t first = first_item(), element = first / table.column_count, in_row = first % table.row_length;
+        uint32_t column = (uint32_t)(first - element * table.column_count);
+        for (size_t i = first; i < first + PER_THREAD && i < table.items; i++) {
+            in_row = in_row + 1 == table.row_length ? 0 : in_row + 1;
+            visit(table, gm_table_item(&table, i, column, element, in_row == 0));
+            column = column + 1 == table.column_count ? 0 : column + 1;
+            element += column == 0;
+        }
     }
 
-    __device__ uint32_t size_of(size_t index) const
+    __device__ uint32_t thread_size() const
     {
-        gm_item one = item(index);
-        return gm_item_length(&table, &one);
+        uint32_t size = 0;
+        each_item([&](const gm_table &table, const gm_item &item) { size += gm_item_length(&table, &item); });
+        return size;
     }
 };
-
-template <class Source> static __device__ uint32_t thread_size(const Source &source)
-{
-    uint32_t size = 0;
-    for (size_t i = first_item(); i < first_item() + PER_THREAD && i < source.items; i++)
-        size += source.size_of(i);
-    return size;
-}
 
 template <class Source>
 static __global__ void __launch_bounds__(GPU_BLOCK)
@@ -56,29 +65,29 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
 {
     using block_reduce = cub::BlockReduce<uint32_t, GPU_BLOCK>;
     __shared__ block_reduce::TempStorage scratch;
-    uint32_t size = block_reduce(scratch).Sum(thread_size(source));
+    uint32_t size = block_reduce(scratch).Sum(source.thread_size());
     if (threadIdx.x == 0)
-        sizes[blockIdx.x] = size;
+        sizes[block_number()] = size;
 }
 
 /* One block: there are a thousand times fewer sizes than items. */
 static __global__ void __launch_bounds__(SCAN_THREADS)
-    offsets_kernel(uint64_t *sizes, unsigned count, uint64_t *total)
+    offsets_kernel(uint64_t *sizes, unsigned count, unsigned per_table, uint64_t *ends)
 {
     using scan = cub::BlockScan<uint64_t, SCAN_THREADS>;
     __shared__ scan::TempStorage scratch;
     uint64_t before = 0;
     for (unsigned base = 0; base < count; base += SCAN_THREADS) {
         unsigned i = base + threadIdx.x;
-        uint64_t offset, round;
-        scan(scratch).ExclusiveSum(i < count ? sizes[i] : 0, offset, round);
+        uint64_t size = i < count ? sizes[i] : 0, offset, round;
+        scan(scratch).ExclusiveSum(size, offset, round);
         if (i < count)
             sizes[i] = before + offset;
+        if (i < count && (i + 1) % per_table == 0)
+            ends[i / per_table] = before + offset + size;
         before += round;
         __syncthreads();
     }
-    if (threadIdx.x == 0)
-        *total = before;
 }
 
 static __global__ void __launch_bounds__(GPU_BLOCK)
@@ -86,7 +95,7 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
 {
     __shared__ block_scan::TempStorage scratch;
     uint32_t offset;
-    block_scan(scratch).ExclusiveSum(thread_size(source), offset);
+    block_scan(scratch).ExclusiveSum(source.thread_size(), offset);
     indices += offsets[blockIdx.x] + offset;
     for (size_t i = first_item(); i < first_item() + PER_THREAD && i < source.items; i++)
         if (source.flags[i])
@@ -100,68 +109,88 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
     __shared__ block_scan::TempStorage scratch;
     __shared__ char block_text[PER_BLOCK * GM_ITEM_ROOM];
     uint32_t offset, block_size;
-    block_scan(scratch).ExclusiveSum(thread_size(source), offset, block_size);
+    block_scan(scratch).ExclusiveSum(source.thread_size(), offset, block_size);
     char *to = block_text + offset;
-    for (size_t i = first_item(); i < first_item() + PER_THREAD && i < source.items; i++) {
-        gm_item item = source.item(i);
-        to = gm_put_item(to, &source.table, &item);
-    }
+    source.each_item(
+        [&](const gm_table &table, const gm_item &item) { to = gm_put_item(to, &table, &item); });
     __syncthreads();
-    text += offsets[blockIdx.x];
+    text += offsets[block_number()];
     for (uint32_t i = threadIdx.x; i < block_size; i += GPU_BLOCK)
         text[i] = block_text[i];
 }
 
 struct packing {
-    unsigned blocks;
+    dim3 blocks;
     uint64_t *offsets;
-    size_t size;
+    size_t ends[GPU_TABLES]; /* Of each table's output, in that of all. */
 };
 
-/* Waits for the total, so that the output takes no more memory than it fills. */
-template <class Source> static packing measure(gm_queue *queue, const Source &source)
+/* Waits for the sizes, so that the output takes no more memory than it fills. */
+template <class Source>
+static packing measure(gm_queue *queue, const Source &source, size_t most_items, unsigned tables)
 {
     cudaStream_t stream = ((gpu_queue *)queue)->stream;
-    packing plan = {(unsigned)gm_divide_up(source.items, PER_BLOCK), nullptr, 0};
-    plan.offsets = (uint64_t *)gm_alloc(queue, plan.blocks * sizeof(uint64_t));
-    uint64_t *total = (uint64_t *)gm_alloc_host(queue, sizeof(uint64_t));
+    packing plan = {dim3((unsigned)gm_divide_up(most_items, PER_BLOCK), tables), nullptr, {}};
+    plan.offsets = (uint64_t *)gm_alloc(queue, (size_t)plan.blocks.x * tables * sizeof(uint64_t));
+    uint64_t *ends = (uint64_t *)gm_alloc_host(queue, sizeof plan.ends);
     if (!gm_queue_ok(queue))
         return plan;
     measure_kernel<<<plan.blocks, GPU_BLOCK, 0, stream>>>(source, plan.offsets);
-    offsets_kernel<<<1, SCAN_THREADS, 0, stream>>>(plan.offsets, plan.blocks, total);
+    offsets_kernel<<<1, SCAN_THREADS, 0, stream>>>(plan.offsets, plan.blocks.x * tables, plan.blocks.x, ends);
     if (gpu_check(queue, cudaGetLastError(), "measuring the answer") &&
         gpu_check(queue, cudaStreamSynchronize(stream), "measuring the answer"))
-        plan.size = *total;
-    gm_free(queue, total);
+        memcpy(plan.ends, ends, tables * sizeof *ends);
+    gm_free(queue, ends);
     return plan;
 }
 
 extern "C" const uint32_t *gpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected)
 {
     flag_source source = {flags, size};
-    packing plan = measure(queue, source);
-    uint32_t *indices = (uint32_t *)gm_alloc(queue, plan.size * sizeof(uint32_t));
+    packing plan = measure(queue, source, size, 1);
+    uint32_t *indices = (uint32_t *)gm_alloc(queue, plan.ends[0] * sizeof(uint32_t));
     if (!indices)
         return nullptr;
     select_kernel<<<plan.blocks, GPU_BLOCK, 0, ((gpu_queue *)queue)->stream>>>(source, plan.offsets, indices);
     gpu_check(queue, cudaGetLastError(), "selecting cells");
     gm_free(queue, plan.offsets);
-    *selected = plan.size;
+    *selected = plan.ends[0];
     return indices;
 }
 
-extern "C" void gpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope)
+extern "C" void gpu_print_now(gm_queue *queue)
 {
-    text_source source = {*table, table->items};
-    packing plan = measure(queue, source);
-    char *text = (char *)gm_alloc(queue, plan.size), *pinned = (char *)gm_alloc_host(queue, plan.size);
+    gpu_printing &waiting = ((gpu_queue *)queue)->printing;
+    unsigned count = waiting.count;
+    waiting.count = 0;
+    if (count == 0 || !gm_queue_ok(queue))
+        return;
+    text_source source;
+    memcpy(source.tables, waiting.tables, sizeof source.tables);
+    size_t most_items = 0;
+    for (unsigned i = 0; i < count; i++)
+        most_items = GM_MAX(most_items, source.tables[i].items);
+    packing plan = measure(queue, source, most_items, count);
+    size_t size = plan.ends[count - 1];
+    char *text = (char *)gm_alloc(queue, size), *pinned = (char *)gm_alloc_host(queue, size);
     if (!gm_queue_ok(queue))
         return;
     print_kernel<<<plan.blocks, GPU_BLOCK, 0, ((gpu_queue *)queue)->stream>>>(source, plan.offsets, text);
     gpu_check(queue, cudaGetLastError(), "printing numbers");
-    gm_copy(queue, pinned, text, plan.size);
-    if (gm_queue_ok(queue))
-        gm_rope_borrow(rope, pinned, plan.size, &queue->error);
+    gm_copy(queue, pinned, text, size);
+    for (size_t start = 0, i = 0; i < count; start = plan.ends[i++])
+        gm_rope_fill_in(waiting.ropes[i], waiting.pieces[i], pinned + start, plan.ends[i] - start);
     gm_free(queue, text);
     gm_free(queue, plan.offsets);
+}
+
+extern "C" void gpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope)
+{
+    gpu_printing &waiting = ((gpu_queue *)queue)->printing;
+    if (waiting.count == GPU_TABLES)
+        gpu_print_now(queue);
+    gm_rope_pieces(rope, &waiting.pieces[waiting.count]);
+    waiting.tables[waiting.count] = *table;
+    waiting.ropes[waiting.count] = rope;
+    waiting.count += gm_rope_borrow(rope, "", 0, &queue->error);
 }

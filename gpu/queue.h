@@ -7,25 +7,36 @@
 
 GM_BEGIN_C
 
-enum { GPU_CHUNKS = 3, GPU_BLOCK = 256, GPU_WARP = 32, GPU_MOST_TILED_CELLS = 1 << 20 };
+enum { GPU_CHUNKS = 3, GPU_TABLES = 8, GPU_BLOCK = 256, GPU_WARP = 32, GPU_MOST_TILED_CELLS = 1 << 20 };
+
+/* These take longer to make than a small request does, so queues hand them on. */
+typedef struct {
+    cudaStream_t stream;
+    cudaStream_t copier; /* For lent records, so that a piece arrives while the last is binned. */
+    cudaEvent_t copied[GPU_CHUNKS], used[GPU_CHUNKS], arrived;
+} gpu_handles;
+
+/* Tables are printed together when the queue is next waited for. */
+typedef struct {
+    gm_table tables[GPU_TABLES];
+    gm_rope *ropes[GPU_TABLES];
+    size_t pieces[GPU_TABLES];
+    unsigned count;
+} gpu_printing;
 
 typedef struct {
     gm_queue base;
     cudaStream_t stream;
+    gpu_handles handles;
     unsigned processors;
 
     uint8_t *chunks[GPU_CHUNKS]; /* Pinned. */
-    cudaEvent_t copied[GPU_CHUNKS];
     unsigned staged;
-    uint8_t *uploaded;    /* The staged chunk on the device... */
-    size_t uploaded_size; /* ...as far as it is there. */
-
-    cudaStream_t copier; /* For lent records, so that a piece arrives while the last is binned. */
-    struct gpu_landing {
-        uint8_t *records;
-        cudaEvent_t arrived, used;
-    } landings[GPU_CHUNKS];
+    uint8_t *uploaded;             /* The staged chunk on the device... */
+    size_t uploaded_size;          /* ...as far as it is there. */
+    uint8_t *landings[GPU_CHUNKS]; /* For lent records. */
     unsigned landed;
+    gpu_printing printing;
 
     uint32_t *counts; /* A word a cell, for grouping points. All zeros between calls. */
     size_t count_room;
@@ -51,6 +62,7 @@ void gpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uin
 void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
 const uint32_t *gpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
 void gpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
+void gpu_print_now(gm_queue *queue);
 void gpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope);
 
 GM_END_C

@@ -47,6 +47,37 @@ struct tree {
     }
 };
 
+/* The loads go out together, and the extremes stay numbers until the end, or arithmetic would set the pace.
+ */
+static __device__ __forceinline__ gm_stats thread_share(const gm_reduction &array, uint32_t size)
+{
+    constexpr uint32_t LOADS = 8;
+    gm_stats stats{};
+    uint32_t count = 0;
+    double min = HUGE_VAL, max = -HUGE_VAL, empty = array.zero_is_empty ? 0 : gm_null();
+    for (uint32_t first = blockIdx.x * GPU_BLOCK * LOADS + threadIdx.x; first < size;
+         first += gridDim.x * GPU_BLOCK * LOADS) {
+        double values[LOADS];
+#pragma unroll
+        for (uint32_t i = 0; i < LOADS; i++)
+            values[i] =
+                first + i * GPU_BLOCK < size ? __ldg(&array.values[first + i * GPU_BLOCK]) : gm_null();
+#pragma unroll
+        for (double value : values) {
+            if (gm_is_null(value) || value == empty)
+                continue;
+            gm_stats_add_ticks(&stats, llrint(value * array.ticks_per_unit));
+            count++;
+            min = value < min ? value : min;
+            max = value > max ? value : max;
+        }
+    }
+    stats.count = count;
+    stats.low = count ? ~gm_key_of(min) : 0;
+    stats.high = count ? gm_key_of(max) : 0;
+    return stats;
+}
+
 static __global__ void __launch_bounds__(GPU_BLOCK)
     reduce_kernel(const __grid_constant__ reductions all, size_t size, gm_stats *partial, unsigned *finished,
                   gm_stats *results)
@@ -56,10 +87,7 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
     const gm_reduction &array = all.arrays[blockIdx.y];
     partial += blockIdx.y * gridDim.x;
 
-    gm_stats stats{};
-#pragma unroll 4
-    for (size_t i = blockIdx.x * GPU_BLOCK + threadIdx.x; i < size; i += gridDim.x * GPU_BLOCK)
-        gm_reduction_add(&array, &stats, __ldg(&array.values[i]));
+    gm_stats stats = thread_share(array, (uint32_t)size);
     shared.reduce(stats);
     if (threadIdx.x == 0) {
         partial[blockIdx.x] = stats;

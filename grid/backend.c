@@ -4,6 +4,8 @@
 #include "grid/driver.h"
 #include "grid/watch.h"
 
+enum { SMALL_GRID_BYTES = 2 << 20 };
+
 /* A hung kernel blocks whichever call comes next, so all are timed. Calls may nest. */
 #define WATCHED(queue, call)                                                                                 \
     do {                                                                                                     \
@@ -97,6 +99,7 @@ void gm_queue_close(gm_queue *queue)
         next = block->next;
         WATCHED(queue, gm_pool_give(block));
     }
+    gm_budget_unbook(gm_pool_source(queue->backend->memory)->kind, queue->booked);
     pthread_mutex_lock(&queue->backend->mutex);
     gm_queue **link = &queue->backend->queues;
     while (*link != queue)
@@ -127,11 +130,17 @@ static gm_block *take_block(gm_queue *queue, gm_pool *pool, size_t size)
 {
     gm_memory_kind kind = gm_pool_source(pool)->kind;
     gm_block *block = NULL;
-    if (gm_queue_ok(queue) &&
-        gm_budget_could_hold(kind, queue->held[kind] + gm_pool_block_size(size), &queue->error))
-        WATCHED(queue, block = gm_pool_take(pool, size, &queue->error));
-    if (!block)
+    gm_error lack;
+    if (!gm_queue_ok(queue))
         return NULL;
+    if (gm_budget_could_hold(kind, queue->held[kind] + gm_pool_block_size(size), &lack))
+        WATCHED(queue, block = gm_pool_take(pool, size, &lack));
+    if (!block) {
+        /* A GPU that has faulted refuses memory too, and waiting tells the two apart. */
+        WATCHED(queue, queue->backend->driver->drain(queue));
+        queue->error = gm_queue_ok(queue) ? lack : queue->error;
+        return NULL;
+    }
     queue->held[kind] += block->size;
     block->next = queue->blocks;
     return queue->blocks = block;
@@ -218,9 +227,20 @@ const void *gm_fetch(gm_queue *queue, const void *memory, size_t size)
     return gm_queue_ok(queue) ? memory : NULL;
 }
 
+/* A request's first cells tell its size: with layers and an answer, it takes about three times as much. */
+static void book(gm_queue *queue, size_t cell_bytes)
+{
+    gm_memory_kind kind = gm_pool_source(queue->backend->memory)->kind;
+    if (!queue->booked && cell_bytes > SMALL_GRID_BYTES && gm_queue_ok(queue) &&
+        gm_budget_could_hold(kind, cell_bytes, &queue->error) &&
+        gm_budget_book(kind, 3 * cell_bytes, &queue->error))
+        queue->booked = 3 * cell_bytes;
+}
+
 gm_cells gm_cells_alloc(gm_queue *queue, const gm_geometry *grid, unsigned planes)
 {
     size_t count = gm_cell_count(grid);
+    book(queue, count * sizeof(gm_stats) * (planes ? 2 : 1));
     gm_cells cells = {.grid = *grid, .stats = gm_alloc_zeroed(queue, count * sizeof(gm_stats))};
     if (planes & GM_PLANE_DETAILS)
         cells.details = gm_alloc_zeroed(queue, count * sizeof(gm_details));

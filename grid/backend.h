@@ -76,7 +76,8 @@ const uint32_t *gm_select(gm_queue *queue, const uint8_t *flags, size_t size, si
 /* Sorts pairs by cell and then by key. The keys of those whose cell is `cell_count` are lost. */
 void gm_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
 
-/* Appends the table's text to the rope. The text is there after gm_wait. */
+/* Appends the table's text to the rope. The text is there after gm_wait; until then, the rope and the
+ * table's columns must stay. */
 void gm_print(gm_queue *queue, const gm_table *table, gm_rope *rope);
 
 GM_END_C

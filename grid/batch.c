@@ -204,12 +204,12 @@ gm_batch *gm_batch_open(gm_queue *queue, const gm_batch_plan *plan, gm_error *er
     }
     *batch = (gm_batch){.sink = {describe, write_records}, .queue = queue, .plan = *plan};
     batch->job.rules = plan->rules;
-    if (plan->with_rays)
-        prepare_rays(batch);
     /* Every point falls outside a grid of no cells, so a first pass on one finds their extent. */
     aim(queue, &batch->job, plan->automatic ? &(gm_geometry){.resolution = 1, .inverse = 1} : &plan->grid,
         plan->planes);
-    if (batch->job.tally)
+    if (plan->with_rays)
+        prepare_rays(batch);
+    if (plan->with_rays ? batch->ray_job.tally : batch->job.tally)
         return batch;
     gm_wait(queue, err);
     free(batch);

@@ -8,7 +8,7 @@
 enum { ALWAYS_GRANTED = 64 << 10, RETRY_MS = 2, LONGEST_STAGGER = 8 };
 
 static struct account {
-    _Atomic uint64_t limit, claimed;
+    _Atomic uint64_t limit, claimed, booked;
     atomic_uint waiting;
 } accounts[GM_MEMORY_KINDS] = {{.limit = UINT64_MAX}, {.limit = UINT64_MAX}};
 static _Atomic uint64_t patience_ns;
@@ -52,7 +52,7 @@ static bool try_claim(struct account *account, size_t size)
     return false;
 }
 
-static bool try_hard(gm_memory_kind kind, size_t size)
+static bool try_hard(gm_memory_kind kind, uint64_t size)
 {
     while (!try_claim(&accounts[kind], size))
         if (!gm_pools_shed(kind, size))
@@ -60,11 +60,19 @@ static bool try_hard(gm_memory_kind kind, size_t size)
     return true;
 }
 
-bool gm_budget_claim(gm_memory_kind kind, size_t size, gm_error *err)
+static bool try_booking(gm_memory_kind kind, uint64_t size)
 {
-    if (!gm_budget_could_hold(kind, size, err))
-        return false;
-    if (try_hard(kind, size))
+    uint64_t booked = accounts[kind].booked;
+    while (booked == 0 || booked + size <= accounts[kind].limit)
+        if (atomic_compare_exchange_weak(&accounts[kind].booked, &booked, booked + size))
+            return true;
+    return false;
+}
+
+static bool wait_for(bool (*attempt)(gm_memory_kind, uint64_t), gm_memory_kind kind, uint64_t size,
+                     gm_error *err)
+{
+    if (attempt(kind, size))
         return true;
     /* Waiters may hold what the others need. Giving up in turn lets the later ones have it. */
     unsigned ahead = accounts[kind].waiting++;
@@ -72,12 +80,27 @@ bool gm_budget_claim(gm_memory_kind kind, size_t size, gm_error *err)
     bool granted = false;
     while (!granted && uv_hrtime() < deadline) {
         uv_sleep(RETRY_MS);
-        granted = try_hard(kind, size);
+        granted = attempt(kind, size);
     }
     accounts[kind].waiting--;
     return granted ||
            gm_fail(err, GM_UNAVAILABLE, "the daemon's %ju MiB of memory are in use; try again, or raise %s",
                    (uintmax_t)(accounts[kind].limit >> 20), gm_budget_key(kind));
+}
+
+bool gm_budget_claim(gm_memory_kind kind, size_t size, gm_error *err)
+{
+    return gm_budget_could_hold(kind, size, err) && wait_for(try_hard, kind, size, err);
+}
+
+bool gm_budget_book(gm_memory_kind kind, uint64_t size, gm_error *err)
+{
+    return wait_for(try_booking, kind, size, err);
+}
+
+void gm_budget_unbook(gm_memory_kind kind, uint64_t size)
+{
+    accounts[kind].booked -= size;
 }
 
 void gm_budget_release(gm_memory_kind kind, size_t size)

@@ -25,6 +25,11 @@ bool gm_budget_could_hold(gm_memory_kind kind, uint64_t size, gm_error *err);
 bool gm_budget_claim(gm_memory_kind kind, size_t size, gm_error *err);
 void gm_budget_release(gm_memory_kind kind, size_t size);
 
+/* Admits a request that will need about `size` in all, once those already admitted leave room for it. Were
+ * all let in, each would hold a part and wait for the rest. One alone is always admitted. */
+bool gm_budget_book(gm_memory_kind kind, uint64_t size, gm_error *err);
+void gm_budget_unbook(gm_memory_kind kind, uint64_t size);
+
 /* Host memory that one owner has claimed. All zeros is none. */
 typedef struct {
     size_t size;

@@ -12,7 +12,8 @@ typedef struct {
     size_t queue_size; /* Of the backend's own struct, which starts with a gm_queue and is zeroed. */
     void (*open)(gm_queue *queue);
     void (*close)(gm_queue *queue); /* Also after a failed open. Leaves no work running. */
-    void (*wait)(gm_queue *queue);
+    void (*drain)(gm_queue *queue); /* Waits for the work that has started. */
+    void (*wait)(gm_queue *queue);  /* Also does what was put off. */
     void (*zero)(gm_queue *queue, void *memory, size_t size);
     void (*copy)(gm_queue *queue, void *to, const void *from, size_t size);
     uint8_t *(*stage)(gm_queue *queue, size_t *capacity);
@@ -48,7 +49,7 @@ struct gm_queue {
     gm_backend *backend;
     gm_error error;
     gm_block *blocks;
-    uint64_t held[GM_MEMORY_KINDS];
+    uint64_t held[GM_MEMORY_KINDS], booked;
     uint64_t busy_since; /* When the call that is now in the driver began; else 0. */
     gm_queue *next;
 };

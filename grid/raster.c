@@ -102,15 +102,31 @@ bool gm_raster_sparse(const gm_raster *raster, gm_sparse *sparse, gm_error *err)
     return gm_wait(queue, err);
 }
 
-const void *gm_raster_fetch(const gm_raster *raster, size_t band, bool float64, gm_error *err)
+static const void *band_as(const gm_raster *raster, size_t band, bool float64, size_t *size)
 {
     uint32_t cells = (uint32_t)gm_cell_count(&raster->grid);
-    const void *values = raster->bands[band].values;
-    if (!float64) {
-        uint32_t *narrow = gm_alloc(raster->queue, cells * sizeof(float));
-        GM_RUN(raster->queue, narrow, cells, 1, .from = values, .to = narrow);
-        values = narrow;
-    }
-    values = gm_fetch(raster->queue, values, cells * (float64 ? sizeof(double) : sizeof(float)));
+    *size = cells * (float64 ? sizeof(double) : sizeof(float));
+    if (float64)
+        return raster->bands[band].values;
+    uint32_t *narrow = gm_alloc(raster->queue, *size);
+    GM_RUN(raster->queue, narrow, cells, 1, .from = raster->bands[band].values, .to = narrow);
+    return narrow;
+}
+
+const void *gm_raster_fetch(const gm_raster *raster, size_t band, bool float64, gm_error *err)
+{
+    size_t size;
+    const void *values = band_as(raster, band, float64, &size);
+    values = gm_fetch(raster->queue, values, size);
     return gm_wait(raster->queue, err) ? values : NULL;
+}
+
+bool gm_raster_copy_out(const gm_raster *raster, bool float64, uint8_t *to, gm_error *err)
+{
+    for (size_t size, band = 0; band < raster->band_count; band++, to += size) {
+        const void *values = band_as(raster, band, float64, &size);
+        gm_copy(raster->queue, to, values, size);
+        gm_free(raster->queue, float64 ? NULL : values);
+    }
+    return gm_wait(raster->queue, err);
 }

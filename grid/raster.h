@@ -40,3 +40,5 @@ bool gm_raster_sparse(const gm_raster *raster, gm_sparse *sparse, gm_error *err)
 
 /* A band on the host, as float32 or float64, until the queue closes. */
 const void *gm_raster_fetch(const gm_raster *raster, size_t band, bool float64, gm_error *err);
+/* Puts all bands in host memory, one after another. */
+bool gm_raster_copy_out(const gm_raster *raster, bool float64, uint8_t *to, gm_error *err);

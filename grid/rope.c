@@ -54,6 +54,12 @@ bool gm_rope_printf(gm_rope *rope, gm_error *err, const char *format, ...)
     return ok;
 }
 
+void gm_rope_fill_in(gm_rope *rope, size_t piece, const void *bytes, size_t size)
+{
+    ((gm_piece *)rope->list.bytes)[piece] = (gm_piece){.bytes = bytes, .size = size};
+    rope->size += size;
+}
+
 void gm_rope_flatten(const gm_rope *rope, uint8_t *to)
 {
     size_t count;

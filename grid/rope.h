@@ -25,6 +25,8 @@ bool gm_rope_borrow(gm_rope *rope, const void *bytes, size_t size, gm_error *err
 bool gm_rope_adopt(gm_rope *rope, gm_buffer *buffer, gm_error *err);
 bool gm_rope_copy(gm_rope *rope, const void *bytes, size_t size, gm_error *err);
 bool gm_rope_printf(gm_rope *rope, gm_error *err, const char *format, ...) GM_PRINTF(3);
+/* Gives bytes to a piece that was borrowed empty. */
+void gm_rope_fill_in(gm_rope *rope, size_t piece, const void *bytes, size_t size);
 /* `to` has room for the whole rope. */
 void gm_rope_flatten(const gm_rope *rope, uint8_t *to);
 void gm_rope_free(gm_rope *rope);

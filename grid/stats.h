@@ -35,12 +35,16 @@ typedef struct {
     uint64_t padding;   /* To one cache line. */
 } gm_stats;
 
-GM_INLINE void gm_stats_add(gm_stats *stats, double value, double ticks_per_unit)
+GM_INLINE void gm_stats_add_ticks(gm_stats *stats, int64_t ticks)
 {
-    int64_t ticks = llrint(value * ticks_per_unit);
-    uint64_t key = gm_key_of(value);
     stats->sum += (gm_u128)(gm_i128)ticks;
     stats->squares += (gm_u128)((gm_i128)ticks * ticks);
+}
+
+GM_INLINE void gm_stats_add(gm_stats *stats, double value, double ticks_per_unit)
+{
+    uint64_t key = gm_key_of(value);
+    gm_stats_add_ticks(stats, llrint(value * ticks_per_unit));
     stats->count++;
     stats->low = gm_greater_word(stats->low, ~key);
     stats->high = gm_greater_word(stats->high, key);

@@ -9,6 +9,7 @@
 enum {
     CONNECTION_MEMORY = 512 << 10, /* Half of it takes the body; the default cuts that into 16 KB pieces. */
     THREAD_STACK = 4 << 20,
+    UNIX_SEND_BUFFER = 4 << 20,
     SWEEP_MS = 1000,
     RETRY_MS = 10,
     BACKLOG_TAKEN_AT_STOP = 256,
@@ -140,6 +141,9 @@ static bool take_connection(http_server *server, const http_listener *listener)
         accept4(listener->socket, (struct sockaddr *)&peer.socket, &peer.size, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (socket < 0)
         return false;
+    /* TCP tunes its own buffers, but a Unix socket keeps to 200 KB unless it is told. */
+    if (listener->address.socket.ss_family == AF_UNIX)
+        setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){UNIX_SEND_BUFFER}, sizeof(int));
     const engine *chosen = listener->address.tls ? server->secure : server->plain;
     MHD_add_connection(chosen->daemon, socket, (struct sockaddr *)&peer.socket, peer.size);
     return true;

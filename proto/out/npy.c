@@ -19,9 +19,13 @@ bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err)
     if (!gm_rope_borrow(body, prefix, sizeof prefix, err) ||
         !gm_rope_printf(body, err, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, dictionary))
         return false;
+    size_t band_size = gm_cell_count(&raster->grid) * item_size, size = raster->band_count * band_size;
+    if (HEADER_SIZE + size <= answer->room_size)
+        return gm_raster_copy_out(raster, answer->options->float64, answer->room + HEADER_SIZE, err) &&
+               gm_rope_borrow(body, answer->room + HEADER_SIZE, size, err);
     for (size_t i = 0; i < raster->band_count; i++) {
         const void *values = gm_raster_fetch(raster, i, answer->options->float64, err);
-        if (!values || !gm_rope_borrow(body, values, gm_cell_count(&raster->grid) * item_size, err))
+        if (!values || !gm_rope_borrow(body, values, band_size, err))
             return false;
     }
     return true;

@@ -4,12 +4,15 @@ target_link_libraries(conformance_tests PUBLIC PkgConfig::check gm_cpu)
 function(add_conformance_test name program backend)
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES
-    TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT GRIDMAPD_TEST_BACKEND=${backend})
+    TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT "GRIDMAPD_TEST_BACKEND=${backend};${ARGN}")
 endfunction()
 
 add_executable(conformance)
 target_link_libraries(conformance PRIVATE conformance_tests gm_gpu)
 add_conformance_test(conformance_cpu conformance cpu)
+add_conformance_test(conformance_cpu_two_threads conformance cpu GRIDMAPD_THREADS=2)
+add_conformance_test(conformance_cpu_256_bits conformance cpu GRIDMAPD_VECTOR_BITS=256)
+add_conformance_test(conformance_cpu_128_bits conformance cpu GRIDMAPD_VECTOR_BITS=128 GRIDMAPD_THREADS=1)
 add_conformance_test(conformance_gpu conformance gpu)
 
 if(GRIDMAPD_HAS_GPU)

@@ -1,6 +1,7 @@
 /* Reducing, selecting and printing, at sizes on both sides of a block and a span. */
 #include <stdlib.h>
 
+#include "grid/ops.h"
 #include "grid/raster.h"
 #include "tests/backend/harness.h"
 #include "tests/unit/printf_reference.h"
@@ -107,6 +108,85 @@ START_TEST(tables_print_as_printf_does)
 }
 END_TEST
 
+/* Each row keeps to one size of number, as a run of everyday ones is printed another way than the rest. */
+START_TEST(long_rows_of_any_size_print_as_printf_does)
+{
+    enum { ROW = 150, ROWS = 240, COUNT = ROW * ROWS };
+    static double values[COUNT];
+    static char want[COUNT * GM_ITEM_ROOM];
+    uint64_t seed = 7;
+    char *to = want;
+    for (int i = 0; i < COUNT; i++) {
+        int row = i / ROW;
+        double scale = pow(10, row % 20 - 10), value = random_between(&seed, -scale, scale);
+        const double kinds[] = {value,
+                                round(value * 1e3) / 1e3,
+                                round(value * 64) / 64,
+                                copysign(scale, value) * (1 - 1e-12),
+                                i % 3 ? value : NAN,
+                                i % ROW > 140 ? value : NAN};
+        values[i] = kinds[row / 20 % GM_COUNT_OF(kinds)];
+        char number[64];
+        print_by_printf(values[i], (unsigned)_i, number);
+        to = stpcpy(stpcpy(to, i == 0 ? "" : i % ROW ? "," : "],["), isnan(values[i]) ? "null" : number);
+    }
+    gm_table table = {.columns = {upload(queue, values, sizeof values)},
+                      .decimals = {(uint8_t)_i},
+                      .column_count = 1,
+                      .items = COUNT,
+                      .row_length = ROW};
+    expect_text(&table, want);
+}
+END_TEST
+
+/* Each row has its own height, spread and count, on both sides of what 64-bit lanes hold. */
+START_TEST(layers_have_the_bits_of_the_plain_arithmetic)
+{
+    enum { WIDTH = 70, ROWS = 600, CELLS = WIDTH * ROWS };
+    static gm_stats cells[CELLS];
+    memset(cells, 0, sizeof cells);
+    uint64_t seed = 3;
+    for (int i = 0; i < CELLS; i++) {
+        int row = i / WIDTH;
+        double height = ldexp(row % 2 ? -1 : 1, row % 19 * 2), spread = ldexp(1, row / 19 - 22);
+        for (int points = i % 7; points; points--)
+            gm_stats_add(&cells[i], height + random_between(&seed, -spread, spread), GM_TICKS);
+        for (int doublings = row % 5 * 6; doublings; doublings--)
+            gm_stats_merge(&cells[i], &(gm_stats){cells[i].sum, cells[i].squares, cells[i].count, 0, 0, 0});
+    }
+    gm_cells host = {.grid = {.width = WIDTH, .height = ROWS}, .stats = cells};
+    gm_read_quantities_args read = {.cells = host, .area = host.grid, .count = GM_RANGE + 1};
+    read.cells.stats = upload(queue, cells, sizeof cells);
+    for (uint32_t i = 0; i < read.count; i++) {
+        read.quantities[i] = (uint8_t)i;
+        read.outputs[i] = gm_alloc(queue, CELLS * sizeof(double));
+    }
+    gm_run(queue, GM_OP_read_quantities, &read, WIDTH, ROWS);
+    for (int quantity = 0; quantity < (int)read.count; quantity++) {
+        const double *got = download(read.outputs[quantity], CELLS * sizeof *got);
+        for (size_t i = 0; i < CELLS; i++)
+            if (gm_bits_of(got[i]) != gm_bits_of(gm_quantity_of(&host, i, quantity)))
+                ck_abort_msg("quantity %d of cell %zu is %a", quantity, i, got[i]);
+    }
+}
+END_TEST
+
+START_TEST(reductions_of_any_size_of_number_have_the_plain_sums)
+{
+    enum { COUNT = 50000 };
+    static double values[COUNT];
+    uint64_t seed = 5;
+    gm_stats want = {0}, got;
+    for (int i = 0; i < COUNT; i++) {
+        values[i] = ldexp(random_between(&seed, i % 4096 < 2048 ? 0.99 : -1, 1), 8 * _i + 11);
+        gm_stats_add(&want, values[i], 1);
+    }
+    gm_reduce(queue, &(gm_reduction){upload(queue, values, sizeof values), 1, false}, 1, COUNT, &got);
+    ck_assert(got.sum == want.sum && got.squares == want.squares && got.count == COUNT &&
+              got.low == want.low && got.high == want.high);
+}
+END_TEST
+
 START_TEST(summaries_hold_for_huge_values)
 {
     gm_stats cells[2] = {{0}};
@@ -144,6 +224,9 @@ void add_array_tests(TCase *tests)
     tcase_add_loop_test(tests, reductions_are_exact, 0, GM_COUNT_OF(sizes));
     tcase_add_loop_test(tests, selection_lists_the_set_flags_in_order, 0, GM_COUNT_OF(sizes));
     tcase_add_loop_test(tests, tables_print_as_printf_does, 0, 2 * GM_COUNT_OF(sizes));
+    tcase_add_loop_test(tests, long_rows_of_any_size_print_as_printf_does, 0, GM_MAX_DECIMALS + 1);
+    tcase_add_test(tests, layers_have_the_bits_of_the_plain_arithmetic);
+    tcase_add_loop_test(tests, reductions_of_any_size_of_number_have_the_plain_sums, 0, 7);
     tcase_add_test(tests, summaries_hold_for_huge_values);
     tcase_add_test(tests, running_out_of_memory_fails_one_queue);
 }

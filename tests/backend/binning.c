@@ -101,6 +101,38 @@ START_TEST(every_point_reaches_its_cell_once)
 }
 END_TEST
 
+/* The largest grid that the GPU bins by tiles, and the next. Values differ in their last bits, and sums
+ * carry. */
+START_TEST(wide_values_on_large_grids_have_the_plain_sums)
+{
+    enum { COUNT = 200000 };
+    static double records[COUNT][4];
+    gm_geometry grid = {.resolution = 1, .inverse = 1, .width = 1024, .height = 1024 + (uint32_t)_i};
+    gm_stats *want = calloc(gm_cell_count(&grid), sizeof *want);
+    ck_assert_ptr_nonnull(want);
+    uint64_t seed = 11;
+    for (size_t i = 0; i < COUNT; i++) {
+        size_t cell = gm_cell_count(&grid) - 1 - random_bits(&seed) % (i % 2 ? gm_cell_count(&grid) : 700),
+               row = cell / grid.width;
+        double value = ldexp(cell % 2 ? -1 : 1, (int)(cell % 38)) *
+                       (1 + random_between(&seed, -1, 1) * (cell % 3 ? 1e-9 : 0.9));
+        memcpy(records[i], (double[]){(double)(cell % grid.width), (double)row, 0, value}, sizeof records[i]);
+        gm_stats_add(&want[cell], value, GM_TICKS);
+    }
+    gm_bin_job job = {.layout = {.stride = sizeof records[0]},
+                      .rules = gm_rules_default(),
+                      .cells = gm_cells_alloc(queue, &grid, 0),
+                      .locks = gm_locks_alloc(queue, &grid),
+                      .tally = gm_alloc_zeroed(queue, sizeof(gm_tally))};
+    for (uint32_t role = GM_X; role <= GM_VALUE; role++)
+        job.layout.fields[role] = (gm_field){.type = GM_F64, .offset = 8 * role};
+    gm_bin(queue, &job, upload(queue, records, sizeof records), COUNT);
+    size_t size = gm_cell_count(&grid) * sizeof *want;
+    ck_assert(memcmp(download(job.cells.stats, size), (const void *)want, size) == 0);
+    free(want);
+}
+END_TEST
+
 enum { ROUNDS = 20, POINTS_A_ROUND = 50000 };
 
 typedef struct {
@@ -145,5 +177,6 @@ END_TEST
 void add_binning_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_point_reaches_its_cell_once, 0, 2 * GM_COUNT_OF(clouds));
+    tcase_add_loop_test(tests, wide_values_on_large_grids_have_the_plain_sums, 0, 2);
     tcase_add_loop_test(tests, two_queues_share_one_grid, 0, 4);
 }

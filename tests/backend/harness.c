@@ -55,7 +55,8 @@ Suite *test_suite(void)
     const char *name = getenv("GRIDMAPD_TEST_BACKEND"), *required = getenv("GRIDMAPD_REQUIRE_GPU");
     bool on_gpu = name && strcmp(name, "gpu") == 0;
     gm_error err;
-    workers = on_gpu ? NULL : gm_workers_open(4, &err);
+    const char *threads = getenv("GRIDMAPD_THREADS");
+    workers = on_gpu ? NULL : gm_workers_open(threads ? (unsigned)strtoul(threads, NULL, 10) : 4, &err);
     backend = on_gpu ? gm_gpu_open(&err) : gm_cpu_open(workers, &err);
     if (!backend) {
         printf("NO GPU, SO ITS TESTS DID NOT RUN: %s\n", err.detail);

@@ -35,7 +35,7 @@ def hold_memory(daemon):
 def test_a_request_just_within_the_budget_runs_and_one_past_it_is_told_so(start_daemon):
     daemon = start_daemon(config=BUDGET)
     assert (
-        daemon.rasterize([[0, 0, 1]], "size=1200x1200&layers=count&format=summary")["points"]["binned"] == 1
+        daemon.rasterize([[0, 0, 1]], "size=1100x1100&layers=count&format=summary")["points"]["binned"] == 1
     )
     assert "_memory" in daemon.refusal([[0, 0, 1]], "size=1400x1400&layers=count&format=summary", status=413)
     assert daemon.rasterize([[0, 0, 1]], ONE_FITS)["points"]["binned"] == 1
@@ -58,6 +58,13 @@ def test_a_waiting_request_runs_once_there_is_room(start_daemon):
         eventually(lambda: metric(daemon, "gridmapd_requests_queued") == 1)
         first.sendall(b"[]")
         assert second.result().status_code == 200
+
+
+def test_a_crowd_takes_turns_where_all_would_starve(start_daemon):
+    daemon = start_daemon(config=BUDGET + "memory_wait = 10\n")
+    with ThreadPoolExecutor(8) as pool:
+        answers = pool.map(lambda _: daemon.post([[0, 0, 1]], "size=700x700&format=summary"), range(16))
+        assert [answer.status_code for answer in answers] == [200] * 16
 
 
 def test_maps_leave_half_of_the_budget_for_work(start_daemon):

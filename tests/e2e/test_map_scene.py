@@ -53,6 +53,11 @@ def test_elevation_follows_the_ground(daemon, sensor, record_property):
     assert np.sqrt(np.mean(error**2)) <= 0.01
 
     steps = ndimage.binary_dilation(truth(lidar.KERB, *lidar.STAIRS) > 0, iterations=3)
+    # The extremes anywhere in a cell and its neighbours, not only at their centres.
+    fine = lidar.heights(lidar.TERRAIN, 15, 0.02)
+    highest, lowest = (
+        pick(fine, 15)[2::5, 2::5] for pick in (ndimage.maximum_filter, ndimage.minimum_filter)
+    )
     steps &= ~np.isnan(elevation) & (highest < min(SENSORS[sensor][0], 1))
     assert steps.sum() > 1000
     assert np.all((elevation > lowest - 0.05)[steps] & (elevation < highest + 0.05)[steps])

@@ -45,7 +45,7 @@ def test_the_watchdog_is_fed_only_while_the_backend_works(start_daemon, manager,
     daemon = start_daemon(binary=faults.settings["binary"], env=env)
     assert [line.recv(4096)[:10] for _ in range(4)].count(b"WATCHDOG=1") == 3
     faults.break_backend(faulty.STICKY)
-    daemon.refusal([[0, 0, 0]], status=500)
+    assert "illegal memory access" in daemon.refusal([[0, 0, 0]], status=500)
     while b"backend has failed" not in line.recv(4096):
         pass
     assert daemon.process.wait(60) == 3

@@ -120,6 +120,7 @@ class Crowd:
 
     def client(self, seed: int, end: float) -> None:
         dice = random.Random(seed)
+        acts: dict[Callable[[random.Random], None], int]
         acts = {self.good: 40, self.add_to_map: 20, self.read_map: 10, self.bad: 15, self.hang_up: 10}
         acts |= {self.stall: 2, self.listen: 1}
         while time.monotonic() < end:

@@ -1,7 +1,8 @@
 """Python values as the daemon's options."""
 
 from collections.abc import Mapping
-from urllib.parse import quote, urlencode
+from functools import lru_cache
+from urllib.parse import quote
 
 import numpy as np
 
@@ -20,7 +21,12 @@ def text_of(value: object) -> str:
     raise TypeError(f"an option is text, a number, or a list or array of those, not {type(value).__name__}")
 
 
+@lru_cache(256)  # Most options are the same in every request, and quoting is slow.
+def pair_of(name: str, text: str) -> str:
+    return f"{quote(name, safe='')}={quote(text, safe=',:@')}"
+
+
 def target_of(path: str, options: Mapping[str, object]) -> str:
     """Options that are None are left out."""
-    pairs = [(name, text_of(value)) for name, value in options.items() if value is not None]
-    return f"{path}?{urlencode(pairs, safe=',:@', quote_via=quote)}" if pairs else path
+    pairs = [pair_of(name, text_of(value)) for name, value in options.items() if value is not None]
+    return f"{path}?{'&'.join(pairs)}" if pairs else path

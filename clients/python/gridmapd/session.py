@@ -18,7 +18,7 @@ LONGEST_WAIT = 10.0
 
 
 def wait_before(retry: int, reply: Reply | None = None) -> None:
-    asked = reply.headers.get("Retry-After", "") if reply else ""
+    asked = (reply and reply.headers["Retry-After"]) or ""
     seconds = float(asked) if asked.isdecimal() else 0.1 * 2 ** min(retry, 10)
     # Spread out, so that a fleet does not come back all at once.
     time.sleep(min(seconds, LONGEST_WAIT) * random.uniform(1, 1.25))
@@ -47,7 +47,9 @@ class Session:
             own["from"] = (place.buffer.name, place.offset, place.length)
             own |= {"stride": place.stride} if place.stride else {}
         body = None if place else points
-        reply = self.transport.request(method, target_of(path, {**options, **own}), headers, body)
+        reply = self.transport.request(
+            method, target_of(path, {**options, **own}), headers, body, brief=bool(room)
+        )
         if reply.status == GONE and own:
             self.lender.forget()
         if reply.status in BUSY:  # A proxy may have given up on a daemon that is still at work.

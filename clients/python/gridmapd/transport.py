@@ -6,7 +6,7 @@ import os
 import selectors
 import socket
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,10 +22,20 @@ from gridmapd.points import Body, FilePath
 Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
+class Headers:
+    """Names in any case; None for one that is absent."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self._values = {name.lower(): value for name, value in pairs}
+
+    def __getitem__(self, name: str) -> str | None:
+        return self._values.get(name.lower())
+
+
 @dataclass
 class Reply:
     status: int
-    headers: http.client.HTTPMessage
+    headers: Headers
     content: NDArray[np.uint8]
 
     def refusal(self) -> DaemonError:
@@ -53,7 +63,11 @@ class UnixConnection(http.client.HTTPConnection):
 def read_reply(response: http.client.HTTPResponse) -> Reply:
     """Straight into the memory that the caller's arrays will be views of."""
     if not response.length:
-        return Reply(response.status, response.headers, np.frombuffer(bytearray(response.read()), np.uint8))
+        return Reply(
+            response.status,
+            Headers(response.getheaders()),
+            np.frombuffer(bytearray(response.read()), np.uint8),
+        )
     content = np.empty(response.length, np.uint8)
     rest = content.data
     while rest:
@@ -61,7 +75,22 @@ def read_reply(response: http.client.HTTPResponse) -> Reply:
         if not count:
             raise ConnectionResetError("the answer was cut off")
         rest = rest[count:]
-    return Reply(response.status, response.headers, content)
+    return Reply(response.status, Headers(response.getheaders()), content)
+
+
+def ask_briefly(line: socket.socket, method: str, head: str) -> tuple[Reply, bool]:
+    """For a request whose answer is in shared memory, and so only a head, which http.client takes a quarter
+    of the request's whole time to parse. Also says whether the connection is done with."""
+    line.sendall(head.encode())
+    text = line.recv(8192, socket.MSG_PEEK).decode("latin-1")
+    if text.startswith("HTTP/1.1 200 ") and text.find("\r\n\r\n") == len(text) - 4:
+        headers = Headers(field.partition(": ")[::2] for field in text.split("\r\n")[1:-2])
+        if headers["Content-Length"] == "0":
+            line.recv(len(text))
+            return Reply(200, headers, np.empty(0, np.uint8)), headers["Connection"] == "close"
+    with http.client.HTTPResponse(line, method=method) as response:
+        response.begin()
+        return read_reply(response), response.will_close
 
 
 def send_body(connection: socket.socket, body: Body) -> None:
@@ -164,11 +193,22 @@ class Transport:
                 return connection
             connection.close()
 
-    def request(self, method: str, target: str, headers: Mapping[str, str], body: Body | None) -> Reply:
+    def request(
+        self, method: str, target: str, headers: Mapping[str, str], body: Body | None, *, brief: bool = False
+    ) -> Reply:
+        """`brief` is a hint that the answer will have no body."""
         connection = self._take()
         with self._guarded(connection):
-            self._send(connection, method, target, headers, body)
-            reply = read_reply(connection.getresponse())
+            if brief and connection.sock and not (body or headers or self._tls):
+                path, host = self._parts.path.rstrip("/") + target, self._parts.netloc
+                start = f"{method} {path} HTTP/1.1\r\nHost: {host}\r\n"
+                token = f"Authorization: Bearer {self.token}\r\n" if self.token else ""
+                reply, done = ask_briefly(connection.sock, method, f"{start}{token}Content-Length: 0\r\n\r\n")
+                if done:
+                    connection.close()
+            else:
+                self._send(connection, method, target, headers, body)
+                reply = read_reply(connection.getresponse())
         if connection.sock:
             self._idle.append(connection)
         return reply

@@ -1,0 +1,63 @@
+"""The servers and settings that the parts of compare.py share."""
+
+import tempfile
+from contextlib import ExitStack, closing
+from functools import cache
+from pathlib import Path
+
+import measure
+
+from harness import model, workloads
+from harness.gridmapd import Daemon
+from harness.process import Server
+
+REQUEST = "/v1/rasterize?fields=xyzi"
+SUMMARY = f"{REQUEST}&format=summary"
+
+
+class Rig:
+    def __init__(
+        self, stack: ExitStack, programs: Path, backend: str, clouds: Path | None, rounds: int
+    ) -> None:
+        self.stack, self.programs, self.backend, self.clouds, self.rounds = (
+            stack,
+            programs,
+            backend,
+            clouds,
+            rounds,
+        )
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.unix, self.floor_unix = str(self.folder / "daemon.sock"), str(self.folder / "floor.sock")
+        self.daemon = self.start_daemon("--listen", f"unix:{self.unix}")
+        health = self.daemon.get("/healthz").json()
+        self.backend, self.hardware = health["backend"], f"{health['device']}; {measure.processor()}"
+        self.floor = self.start([self.program("wire_floor")])
+        self.start([self.program("wire_floor"), self.floor_unix])
+        self.workloads = [name for name in workloads.STANDARD if clouds or name not in workloads.FROM_SCAN]
+        self.bars: dict[str, dict[str, float]] = {}  # For the chart: milliseconds by title and contender.
+
+    def program(self, name: str) -> Path:
+        return measure.find_program(self.programs, name)
+
+    def start(self, command: list[str | Path]) -> Server:
+        server = Server(command, Path(tempfile.mkdtemp(dir=self.folder)) / "log")
+        self.stack.callback(server.kill)
+        return server
+
+    def start_daemon(self, *flags: str) -> Daemon:
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        daemon = Daemon(folder, *flags, backend=self.backend, binary=self.program("gridmapd"))
+        self.stack.callback(daemon.stop)
+        return daemon
+
+    def connect(self, address: tuple[str, int] | str, room: int = 64 << 20) -> measure.Client:
+        return self.stack.enter_context(closing(measure.Client(address, room)))
+
+    def workload(self, name: str) -> tuple[workloads.Cloud, model.Expected]:
+        return load(name, self.clouds)
+
+
+@cache
+def load(name: str, clouds: Path | None) -> tuple[workloads.Cloud, model.Expected]:
+    cloud = workloads.standard(name, clouds)
+    return cloud, model.rasterize(cloud)
