@@ -33,6 +33,13 @@ add_subdirectory(packaging)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
 
+# All that is installed, without the tests and benchmarks.
+add_custom_target(programs)
+add_dependencies(programs gridmapd)
+if(TARGET gridmap)
+  add_dependencies(programs gridmap gridmap_command)
+endif()
+
 if(GRIDMAPD_TESTS)
   enable_testing()
   add_subdirectory(tests)

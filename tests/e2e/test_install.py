@@ -122,3 +122,15 @@ def test_the_services_share_their_settings():
         for name in ("gridmapd.service", "gridmapd@.service")
     )
     assert single == template
+
+
+def test_the_demo_builds_all_that_is_installed(tool):
+    if not (BUILD / "build.ninja").is_file():
+        pytest.skip("NO NINJA BUILD to ask")
+    targets = re.search(r"--target (.*)\n +exec clients/demo.sh", (ROOT / "run").read_text())[1].split()
+    commands = output_of(tool("ninja"), "-C", BUILD, "-t", "commands", *targets)
+    built = {Path(path).name for path in re.findall(r" -o (\S+)", commands)}
+    scripts = "".join(path.read_text() for path in BUILD.rglob("cmake_install.cmake"))
+    installed = re.findall(r'TYPE (?:EXECUTABLE|SHARED_LIBRARY) FILES\s+"([^"]+)"', scripts)
+    assert len(installed) >= 3
+    assert {Path(path).resolve().name for path in installed} <= built
