@@ -95,6 +95,26 @@ def test_a_grid_too_large_for_a_daemon_comes_in_tiles(cluster, files, daemon, bo
     assert_as_one_daemon(grid, daemon, **options)
 
 
+def test_a_tiled_grid_is_saved(cluster, files, tmp_path):
+    grid = gridmapd.dask.rasterize(files[:2], tile=20, **ASKED)
+    grid.save(tmp_path / "survey.nc")
+    saved = pytest.importorskip("xarray").load_dataset(tmp_path / "survey.nc")
+    assert saved["count"].sum() == 6000
+
+
+def test_only_missing_the_whole_grid_is_worth_a_warning(cluster, daemon, tmp_path, recwarn):
+    """The file's extent covers tiles that hold none of its points."""
+    np.save(path := tmp_path / "corners.npy", [[0.5, 0.5, 1], [29.5, 29.5, 2]] + [[0, 0, 0]] * 10)
+    job = gridmapd.dask.Job(daemon.url, gridmapd.Geometry((0, 0), 1, 30, 30), ("count",), "float32", {})
+    _, counts = gridmapd.dask.bin_files(job, gridmapd.dask.Tile(10, 10, 10, 10), [str(path)])
+    assert counts["outside"] == 12
+    assert not [each for each in recwarn if "misses" in str(each.message)]
+    gridmapd.dask.bin_files(job, gridmapd.dask.Tile(0, 0, 10, 10), [str(path)])
+    assert "exactly 0,0,0" in str(recwarn.pop(gridmapd.CloudWarning).message)
+    with pytest.warns(gridmapd.CloudWarning, match="no file"):
+        gridmapd.dask.rasterize([path], resolution=1, bounds=(100, 100, 130, 130), tile=10)
+
+
 def test_a_bad_file_is_named_and_inexact_layers_are_refused(cluster, files, tmp_path):
     (tmp_path / "cut.npy").write_bytes(files[0].read_bytes()[:1000])
     with pytest.raises(DaemonError, match=r"cut\.npy"):

@@ -1,5 +1,6 @@
 """The Python client: what it takes, what it gives, and how it is installed."""
 
+import dataclasses
 import io
 import json
 import re
@@ -161,6 +162,16 @@ def test_plot_is_north_up(grid):
     pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::-1]
     x, y = ax.transData.transform((10.5, 20.5)).astype(int)
     assert pixels[y, x].tolist() == [0, 0, 0, 255]
+
+
+@pytest.mark.parametrize(("layer", "values"), [("occupancy", [-1, 0, 100]), ("cost", [255, 0, 254])])
+def test_pictures_leave_unknown_cells_out(grid, tmp_path, layer, values):
+    needs("matplotlib").use("agg")
+    driving = dataclasses.replace(grid, layers=(layer,), array=np.array([[values] * 2], np.float32))
+    (image,) = driving.plot().images
+    assert (image.get_clim(), image.get_array().mask[0].tolist()) == ((0, values[2]), [True, False, False])
+    driving.save(tmp_path / "a.png")
+    assert needs("matplotlib.image").imread(tmp_path / "a.png")[0, :, 3].tolist() == [0, 1, 1]
 
 
 def test_saved_files_read_back(grid, tmp_path, tool):

@@ -47,6 +47,10 @@ def test_tls(start_daemon, tool, tmp_path):
     url = start_daemon("--listen", "tls:127.0.0.1:0", config=config).wait_for_log(r"on (https://\S+)\n")[1]
     with pytest.raises(gridmapd.Error, match="give ca_file"):
         Client(url).health()
+    with pytest.raises(gridmapd.Unreachable, match="use https://"):
+        Client(url.replace("https", "http"), retries=0).rasterize(CLOUD)
+    with pytest.raises(gridmapd.Unreachable, match="use https://"):
+        Client(url.replace("https", "http"), retries=0).health()
     with LibraryUser(url, CLOUD, tmp_path) as user:
         assert "certificate" in user.call("rasterize")["error"]
 

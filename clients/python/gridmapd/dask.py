@@ -29,6 +29,8 @@ from gridmapd.points import FilePath
 EXACT = ("count", "min", "max", "mean", "variance", "stddev", "range", "intensity", "top_intensity", "color")
 FAN_IN = 4
 RESERVED = ("size", "center", "window", "format", "value")
+# Warnings about a scratch map, not the job: one file may well miss one tile, and exact layers take any unit.
+BESIDE_THE_POINT = ("the cloud misses the grid", "the file's coordinate system is in")
 
 Box = tuple[float, float, float, float]
 Partial = tuple[bytes, Counter[str]]  # A state, and the counts of its points.
@@ -116,7 +118,11 @@ def bin_files(job: Job, tile: Tile, paths: Sequence[str]) -> Partial:
     with scratch_map(job, tile) as scratch:
         for path in paths:
             with about(path):
-                counts.update(scratch.add(path, stamp=0, clear_rays=False, **job.options).points)
+                summary = scratch.add_quietly(path, stamp=0, clear_rays=False, **job.options)
+            counts.update(summary["points"])
+            for text in summary["warnings"]:
+                if not text.startswith(BESIDE_THE_POINT):
+                    warnings.warn(f"{path}: {text}", CloudWarning, stacklevel=1)
         return scratch.state(), counts
 
 
@@ -258,6 +264,8 @@ def rasterize(
 
     job = Job(url, grid, names, dtype, options)
     if grid.width * grid.height > tile**2:
+        if not any(touches(extent, grid.bounds) for extent in extents):
+            warnings.warn("no file has points in the grid", CloudWarning, stacklevel=2)
         return tiled(job, tile, list(zip(paths, extents, strict=True)), files_per_task)
     whole = Tile(0, 0, grid.width, grid.height)
     result: Grid = cluster.compute(

@@ -50,13 +50,14 @@ def write_geotiff(grid: Grid, path: Path) -> None:
 
 
 def write_netcdf(grid: Grid, path: Path) -> None:
-    grid.to_xarray().to_netcdf(path)
+    # A tiled grid is gathered first: SciPy cannot write from Dask's workers, which may not share our disk.
+    grid.to_xarray().compute().to_netcdf(path)
 
 
 def write_png(grid: Grid, path: Path) -> None:
     from matplotlib import image
 
-    image.imsave(path, np.ma.masked_invalid(np.asarray(grid[grid.main_layer])), origin="lower")
+    image.imsave(path, grid.masked(grid.main_layer), origin="lower")
 
 
 WRITERS: dict[str, Callable[[Grid, Path], None]] = {

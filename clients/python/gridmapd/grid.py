@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import xarray
     from matplotlib.axes import Axes
 
+UNKNOWN = {"count": 0, "occupancy": -1, "cost": 255}  # In the layers that have no NaN.
+
 
 @dataclass(frozen=True)
 class Geometry:
@@ -91,6 +93,11 @@ class Grid(Summary, Mapping[str, NDArray[Any]]):
         """What a picture shows unless told."""
         return next((name for name in ("elevation", "max") if name in self.layers), self.layers[0])
 
+    def masked(self, layer: str) -> "np.ma.MaskedArray[Any, Any]":
+        """A layer with its empty and unknown cells masked, as pictures show it."""
+        values = np.asarray(self[layer])
+        return np.ma.MaskedArray(values, np.isnan(values) | (values == UNKNOWN.get(layer, np.nan)))
+
     def plot(self, layer: str | None = None, ax: "Axes | None" = None, **imshow: Any) -> "Axes":
         """Draws a layer in map coordinates, with a colour bar. Needs matplotlib."""
         from matplotlib import pyplot
@@ -103,7 +110,7 @@ class Grid(Summary, Mapping[str, NDArray[Any]]):
             "interpolation": "nearest",
             **imshow,
         }
-        ax.figure.colorbar(ax.imshow(self[layer], **style), ax=ax, label=layer)
+        ax.figure.colorbar(ax.imshow(self.masked(layer), **style), ax=ax, label=layer)
         ax.set(xlabel="x", ylabel="y")
         return ax
 

@@ -67,6 +67,11 @@ class Map:
         )
         return grid_of(reply) if layers else summary_of(reply)
 
+    def add_quietly(self, points: Points, **options: object) -> dict[str, Any]:
+        """As add, but gives the summary's JSON, and leaves its warnings to the caller."""
+        asked = asking_for("summary", options)
+        return self._session.document("POST", f"{self.path}/points", asked, points=points, key=new_key())
+
     def _change(self, route: str, options: dict[str, object], body: Body | None = None) -> int:
         answer = self._session.document("POST", f"{self.path}/{route}", options, body=body, key=new_key())
         return int(answer["version"])

@@ -146,8 +146,19 @@ class Transport:
             if isinstance(error, ssl.SSLCertVerificationError):
                 raise Error(f"cannot trust {self.url}: {error.verify_message}; give ca_file") from error
             if isinstance(error, OSError | http.client.HTTPException):
-                raise Unreachable(f"cannot reach gridmapd at {self.url}: {error}; is it running?") from error
+                hint = self._hint(error)
+                raise Unreachable(f"cannot reach gridmapd at {self.url}: {error}; {hint}") from error
             raise
+
+    def _hint(self, error: Exception) -> str:
+        """A port that takes the connection and then makes no sense may speak the other protocol."""
+        if isinstance(error, ssl.SSLError):
+            return "if that port does not speak TLS, use http://"
+        if not isinstance(error, ConnectionResetError | BrokenPipeError | http.client.HTTPException):
+            return "is it running?"
+        if self._tls or self.socket_path:
+            return "it broke off the connection"
+        return "it broke off the connection; if that port speaks TLS, use https://"
 
     def _send(
         self,
