@@ -4,8 +4,8 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
 
 add_library(gm_daemon STATIC
-  address.c buffers.c config.c config_keys.c flags.c ini_file.c log.c machine.c metrics.c process.c service.c
-  settings.c supervisor.c text_file.c tokens.c
+  address.c buffers.c config.c config_keys.c flags.c ini_file.c log.c machine.c metrics.c path_check.c process.c
+  service.c settings.c supervisor.c text_file.c tokens.c
   http/access.c http/connection.c http/exchange.c http/listener.c http/record.c http/request.c http/respond.c
   http/routes.c http/server.c http/sharing.c http/spec.c
   http/health.c http/layers.c http/metrics.c http/pipeline.c http/rasterize.c http/viewer.c

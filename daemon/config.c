@@ -38,7 +38,8 @@ const gm_named_options *gm_config_maps(const gm_config *config, size_t *count)
 }
 
 /* One in the file replaces the built-in one of its name. */
-static gm_params *options_to_fill(const loading *load, gm_buffer *list, const char *name, gm_error *err)
+static gm_named_options *section_to_fill(const loading *load, gm_buffer *list, const char *name,
+                                         gm_error *err)
 {
     size_t count;
     gm_named_options *items = items_of(list, &count);
@@ -48,7 +49,7 @@ static gm_params *options_to_fill(const loading *load, gm_buffer *list, const ch
         if (items[i].built_in != load->built_in)
             gm_params_free(&items[i].options);
         items[i].built_in = load->built_in;
-        return &items[i].options;
+        return &items[i];
     }
     gm_named_options item = {.name = strdup(name), .built_in = load->built_in};
     if (!item.name || !gm_buffer_append(list, &item, sizeof item, err)) {
@@ -56,7 +57,7 @@ static gm_params *options_to_fill(const loading *load, gm_buffer *list, const ch
         gm_out_of_memory(err);
         return NULL;
     }
-    return &items_of(list, &count)[count - 1].options;
+    return &items_of(list, &count)[count - 1];
 }
 
 static void free_list(gm_buffer *list)
@@ -66,25 +67,27 @@ static void free_list(gm_buffer *list)
     for (size_t i = 0; i < count; i++) {
         free(items[i].name);
         gm_params_free(&items[i].options);
+        gm_buffer_free(&items[i].lines);
     }
     gm_buffer_free(list);
 }
 
 static bool add_request_option(gm_params *options, const char *key, const char *value, gm_error *err)
 {
-    return options && (!key || (gm_params_add(options, key, value, err) && gm_settings_check(options, err)));
+    return !key || (gm_params_add(options, key, value, err) && gm_settings_check(options, err));
 }
 
 /* Its preset may stand further down, so that waits for check_maps. */
-static bool add_map_option(gm_params *options, const char *key, const char *value, gm_error *err)
+static bool add_map_option(gm_named_options *map, int line, const char *key, const char *value, gm_error *err)
 {
-    if (!options || !key)
-        return options;
+    if (!map)
+        return false;
     gm_params alone = {0};
-    bool ok = (strcmp(key, "preset") == 0 || add_request_option(&alone, key, value, err)) &&
-              gm_params_add(options, key, value, err);
+    bool is_new = key ? !gm_params_get(&map->options, key) : !map->lines.size;
+    bool ok = !key || ((strcmp(key, "preset") == 0 || add_request_option(&alone, key, value, err)) &&
+                       gm_params_add(&map->options, key, value, err));
     gm_params_free(&alone);
-    return ok;
+    return ok && (!is_new || gm_buffer_append(&map->lines, &line, sizeof line, err));
 }
 
 static bool take_key(void *context, const gm_ini_section *section, const char *key, const char *value,
@@ -93,11 +96,13 @@ static bool take_key(void *context, const gm_ini_section *section, const char *k
     loading *load = context;
     gm_config *config = load->config;
     const char *kind = section->kind, *name = section->name;
-    if (*name && strcmp(kind, "preset") == 0)
-        return add_request_option(options_to_fill(load, &config->presets, name, err), key, value, err);
+    if (*name && strcmp(kind, "preset") == 0) {
+        gm_named_options *preset = section_to_fill(load, &config->presets, name, err);
+        return preset && add_request_option(&preset->options, key, value, err);
+    }
     if (*name && strcmp(kind, "map") == 0)
-        return map_check_name(name, err) &&
-               add_map_option(options_to_fill(load, &config->maps, name, err), key, value, err);
+        return map_check_name(name, err) && add_map_option(section_to_fill(load, &config->maps, name, err),
+                                                           section->line, key, value, err);
     if (!*name && strcmp(kind, "defaults") == 0)
         return add_request_option(&config->defaults, key, value, err);
     if (!*name && gm_config_is_section(kind))
@@ -110,23 +115,44 @@ static bool take_key(void *context, const gm_ini_section *section, const char *k
                    key ? " stands in no section" : "]");
 }
 
+static bool check_map(const gm_config *config, const gm_params *options, gm_error *err)
+{
+    gm_settings settings;
+    gm_geometry window;
+    gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = options};
+    bool ok = gm_settings_read(&settings, &source, config, err) && gm_settings_check_map(&settings, err) &&
+              gm_grid_settle(&settings.grid, config->max_cells, &window, err);
+    gm_settings_free(&settings);
+    return ok;
+}
+
+/* Options can be wrong together, so the line to blame is the first by which the section has this fault. */
+static int line_of_fault(const gm_config *config, const gm_named_options *map, const gm_error *fault)
+{
+    const int *line = (const int *)map->lines.bytes;
+    gm_params first = map->options;
+    for (first.list.size = 0; first.list.size < map->options.list.size;
+         first.list.size += sizeof(gm_param), line++) {
+        gm_error err;
+        if (!check_map(config, &first, &err) && strcmp(err.detail, fault->detail) == 0)
+            break;
+    }
+    return *line;
+}
+
 static bool check_maps(const gm_config *config, const char *path, gm_error *err)
 {
     size_t count;
     const gm_named_options *maps = gm_config_maps(config, &count);
     for (size_t i = 0; i < count; i++) {
-        gm_settings settings;
-        gm_geometry window;
-        gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = &maps[i].options};
-        bool ok = gm_settings_read(&settings, &source, config, err) &&
-                  gm_settings_check_map(&settings, err) &&
-                  gm_grid_settle(&settings.grid, config->max_cells, &window, err);
-        gm_settings_free(&settings);
-        if (!ok)
-            return gm_fail_at(err, "%s: [map %s]", path, maps[i].name);
+        if (i == config->max_maps)
+            return gm_fail(err, GM_BAD_INPUT, "%s:%d: there are more [map] sections than max_maps allows",
+                           path, *(const int *)maps[i].lines.bytes);
+        if (!check_map(config, &maps[i].options, err))
+            return gm_fail_at(err, "%s:%d: [map %s]", path, line_of_fault(config, &maps[i], err),
+                              maps[i].name);
     }
-    return count <= config->max_maps ||
-           gm_fail(err, GM_BAD_INPUT, "%s: there are more [map] sections than max_maps allows", path);
+    return true;
 }
 
 static bool read_keys(gm_config *config, const gm_config_source *source, gm_error *err)

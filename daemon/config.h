@@ -14,6 +14,7 @@ typedef enum { GM_BACKEND_AUTO, GM_BACKEND_GPU, GM_BACKEND_CPU } gm_backend_choi
 typedef struct {
     char *name;
     gm_params options;
+    gm_buffer lines; /* Of a map, as ints: that of its section, then that of each option. */
     bool built_in;
 } gm_named_options;
 

@@ -10,7 +10,6 @@ enum { LONGEST_LINE = 4096 };
 
 typedef struct {
     const char *rest;
-    int line;
     gm_ini_section section;
     gm_ini_handler *handle;
     void *context;
@@ -45,7 +44,7 @@ static char *next_line(char *line, int room, void *stream)
         return NULL;
     const char *start = file->rest + strspn(file->rest, " \t"), *end = start + strcspn(start, "\r\n");
     file->rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != 0);
-    file->line++;
+    file->section.line++;
     if (end - start >= room && !strchr("#;", *start)) {
         file->failed = !gm_fail(file->err, GM_BAD_INPUT, "the line is longer than %d characters", room - 1);
         return NULL;
@@ -92,10 +91,10 @@ bool gm_ini_read_text(const char *text, const char *name, gm_ini_handler *handle
 #endif
     reading file = {.rest = text, .handle = handle, .context = context, .err = err};
     int bad_line = ini_parse_stream(next_line, &file, take_pair, &file);
-    if (bad_line && !(file.failed && bad_line == file.line))
+    if (bad_line && !(file.failed && bad_line == file.section.line))
         return gm_fail(err, GM_BAD_INPUT, "%s:%d: expected [section], key = value, or a comment after #",
                        name, bad_line);
-    return !file.failed || gm_fail_at(err, "%s:%d", name, file.line);
+    return !file.failed || gm_fail_at(err, "%s:%d", name, file.section.line);
 }
 
 bool gm_ini_read_file(const char *path, gm_ini_handler *handle, void *context, gm_error *err)

@@ -6,6 +6,7 @@
 /* [KIND] or [KIND NAME]. Both are empty before the first section. */
 typedef struct {
     char kind[64], name[128];
+    int line; /* The one that is being handled. */
 } gm_ini_section;
 
 /* Is called with a NULL key as each section starts. Kinds and keys come in lower case, and values without

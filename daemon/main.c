@@ -6,9 +6,18 @@
 
 #include "daemon/flags.h"
 #include "daemon/http/server.h"
+#include "daemon/path_check.h"
 #include "daemon/process.h"
 
 enum { EXIT_BAD_SETTINGS = 2 };
+
+static bool check_paths(const gm_config *config, const http_listeners *listeners, gm_error *err)
+{
+    for (size_t i = 0; i < listeners->count; i++)
+        if (!gm_check_socket_file(&listeners->items[i].address, err))
+            return false;
+    return !config->state_dir[0] || gm_check_state_dir(config->state_dir, err);
+}
 
 static int run(const gm_config *config, const gm_config_source *source, gm_task task, gm_error *err)
 {
@@ -17,6 +26,8 @@ static int run(const gm_config *config, const gm_config_source *source, gm_task 
         !http_check_tls(config, err))
         return EXIT_BAD_SETTINGS;
     if (task == GM_CHECK_CONFIG) {
+        if (!check_paths(config, &listeners, err))
+            return EXIT_BAD_SETTINGS;
         printf("%s: ok\n", source->path ? source->path : "the settings, with no file");
         return EXIT_SUCCESS;
     }

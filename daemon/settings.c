@@ -66,6 +66,48 @@ static bool inherit(gm_params *params, const gm_params *lower, const group_list 
     return true;
 }
 
+/* What an option is for, if it is one of some route; else NULL. */
+static const char *use_of(const char *name)
+{
+    static const char for_points[] = "it is for requests that bring points, and for making a map",
+                      for_cells[] =
+                          "it is for requests that answer with cells, such as GET /v1/maps/NAME/cells";
+    static const struct {
+        const gm_option *table;
+        const char *name, *use;
+    } uses[] = {
+        {gm_grid_option_table, NULL,
+         "a map's grid is set when it is made; to pick a part of it, use window=XMIN,YMIN,XMAX,YMAX"},
+        {gm_point_option_table, NULL, for_points},
+        {gm_input_option_table, NULL, for_points},
+        {gm_output_option_table, NULL, for_cells},
+        {gm_terrain_option_table, NULL, for_cells},
+        {gm_map_option_table, NULL, "it is for maps, when they are made with PUT /v1/maps/NAME"},
+        {gm_fusion_option_table, NULL, "it is for maps, when they are made or given points"},
+        {NULL, "stamp", "it is for maps, when they are given points"},
+        {NULL, "since", "it is for maps, in GET /v1/maps/NAME/cells"},
+        {NULL, "at", "it is for maps, in /v1/maps/NAME/cell and /sample"},
+        {NULL, "method", "it is for maps, in /v1/maps/NAME/sample"},
+    };
+    for (size_t i = 0; i < GM_COUNT_OF(uses); i++)
+        if (uses[i].table ? gm_option_exists(uses[i].table, name) : strcmp(uses[i].name, name) == 0)
+            return uses[i].use;
+    return NULL;
+}
+
+/* Such a name is no slip of the finger, so the nearest one would mislead. */
+static bool refuse_misplaced(const gm_params *own, const group_list *groups, gm_error *err)
+{
+    size_t count;
+    const gm_param *items = gm_params_items(own, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *use = takes(groups, items[i].name) ? NULL : use_of(items[i].name);
+        if (use)
+            return gm_fail(err, GM_BAD_INPUT, "unknown option '%s' here; %s", items[i].name, use);
+    }
+    return true;
+}
+
 /* A map took the defaults when it was made, so later ones cannot change what it does. */
 static bool inherit_defaults(gm_params *params, const gm_settings_source *source, const gm_config *config,
                              gm_error *err)
@@ -95,7 +137,8 @@ bool gm_settings_read(gm_settings *settings, const gm_settings_source *source, c
         return false;
     if (source->route.options)
         groups.items[groups.count++] = source->route;
-    if (!gm_params_apply(params, groups.items, groups.count, err) || !gm_rules_check(&settings->rules, err))
+    if (!refuse_misplaced(source->own, &groups, err) ||
+        !gm_params_apply(params, groups.items, groups.count, err) || !gm_rules_check(&settings->rules, err))
         return false;
     gm_rules_settle(&settings->rules);
     settings->rules.noise = settings->fusion.model->noise;
@@ -162,7 +205,7 @@ static bool same_meaning(const char *name, const char *a, const char *b)
     return same;
 }
 
-const char *gm_settings_difference(const gm_settings *a, const gm_settings *b)
+const char *gm_settings_difference(const gm_settings *a, const gm_settings *b, const char *ignored)
 {
     const gm_params *sides[2] = {&a->params, &b->params};
     for (int side = 0; side < 2; side++) {
@@ -170,6 +213,7 @@ const char *gm_settings_difference(const gm_settings *a, const gm_settings *b)
         const gm_param *items = gm_params_items(sides[side], &count);
         for (size_t i = 0; i < count; i++)
             if (!gm_option_exists(gm_grid_option_table, items[i].name) &&
+                !(ignored && strcmp(items[i].name, ignored) == 0) &&
                 !same_meaning(items[i].name, items[i].value, gm_params_get(sides[!side], items[i].name)))
                 return items[i].name;
     }

@@ -5,6 +5,8 @@
 #include <strings.h>
 
 #include "grid/recipe.h"
+#include "grid/terrain/distance.h"
+#include "grid/terrain/driving.h"
 
 #define COLOR_ROLES (GM_ROLE_BIT(GM_RED) | GM_ROLE_BIT(GM_GREEN) | GM_ROLE_BIT(GM_BLUE))
 
@@ -125,6 +127,7 @@ static const gm_layer table[] = {
     {.name = "occupancy",
      .unit = "",
      .meaning = "0 free, 100 blocked, -1 unknown.",
+     .unknown = GM_UNKNOWN,
      TERRAIN(gm_occupancy_recipe)},
     {.name = "distance",
      .unit = "m",
@@ -133,6 +136,7 @@ static const gm_layer table[] = {
     {.name = "cost",
      .unit = "",
      .meaning = "Nav2's inflation: 254 blocked, 253 within robot_radius, then down to 0; 255 unknown.",
+     .unknown = GM_COST_UNKNOWN,
      TERRAIN(gm_cost_recipe)},
 };
 

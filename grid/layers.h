@@ -20,6 +20,7 @@ typedef struct {
     const struct gm_recipe *recipe; /* In place of that, for a layer that needs more than its own cell. */
     int variant;                    /* Tells layers of one recipe apart. */
     bool zero_is_empty;             /* An empty cell is 0, not null. */
+    int16_t unknown;                /* The code that stands for an unknown cell; 0 if there is none. */
 } gm_layer;
 
 typedef struct {

@@ -6,5 +6,15 @@
 #include "grid/layers.h"
 #include "proto/in/reader.h"
 
-void gm_advise(const gm_point_counts *points, const gm_geometry *grid, const gm_input_report *input,
-               const gm_layer_list *layers, gm_warnings *warnings);
+/* Where the points go, which decides what can be done about a fault. */
+typedef enum { GM_TO_RASTER, GM_TO_FIXED_MAP, GM_TO_FOLLOWING_MAP } gm_destination;
+
+typedef struct {
+    gm_destination destination;
+    const gm_geometry *grid;
+    const gm_rules *rules;
+    const gm_layer_list *layers;
+} gm_purpose;
+
+void gm_advise(const gm_point_counts *points, const gm_input_report *input, const gm_purpose *purpose,
+               gm_warnings *warnings);

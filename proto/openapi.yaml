@@ -66,11 +66,13 @@ paths:
         {$ref: "#/components/parameters/inflation_radius"}, {$ref: "#/components/parameters/cost_scaling_factor"},
         {$ref: "#/components/parameters/preset"}]
       requestBody:
-        description: Options may come here in place of the query.
+        description: Options may come here in place of the query. So may a map's description, whose options yield to the query's.
         content:
           application/json:
             example: {size: 40x40, center: [0, 0], follow: true}
-            schema: {type: object, additionalProperties: {type: [string, number, boolean, array, "null"]}}
+            schema:
+              anyOf: [{type: object, additionalProperties: {type: [string, number, boolean, array, "null"]}},
+                {type: object, required: [grid], properties: {grid: {type: object}, options: {type: object}}}]
       responses: {"200": {$ref: "#/components/responses/Map"}, "201": {$ref: "#/components/responses/Map"},
         default: {$ref: "#/components/responses/Problem"}}
     get:
@@ -199,7 +201,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
       operationId: exportState
-      summary: Export the exact state
+      summary: Export the exact state, with the sensor's last position
       parameters: [{$ref: "#/components/parameters/If-None-Match"}, {$ref: "#/components/parameters/window"}]
       responses: {"200": {description: The state., content: {application/vnd.gridmapd.state: {}}},
         "304": {$ref: "#/components/responses/Unchanged"}, default: {$ref: "#/components/responses/Problem"}}
@@ -337,9 +339,9 @@ components:
       description: "Relief in a png, as true, false or the layer to take it from."}
     columns: {name: columns, in: query, example: 60, schema: {type: integer, minimum: 20, maximum: 1000, default: 80},
       description: "The terminal's width, for text."}
-    crs: {name: crs, in: query, example: "EPSG:32633", schema: {type: string}, description: "EPSG:N or none, to label a geotiff."}
+    crs: {name: crs, in: query, example: "EPSG:32633", schema: {type: string}, description: "EPSG:N or none, to label a geotiff. A map keeps none of its own."}
     follow: {name: follow, in: query, example: true, schema: {type: boolean, default: false},
-      description: "Centre the window on each batch's pose or center."}
+      description: "Centre the window on each batch's center, or else its pose, or else its sensor."}
     persist: {name: persist, in: query, example: interval, schema: {type: string, enum: [sync, interval, never], default: sync},
       description: "When changes reach the disk."}
     max_age: {name: max_age, in: query, example: 60, schema: {type: number, exclusiveMinimum: 0},

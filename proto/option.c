@@ -29,10 +29,11 @@ static size_t edit_distance(const char *a, const char *b)
 
 void gm_nearest_offer(gm_nearest *nearest, const char *candidate)
 {
-    /* A shortened or lengthened name (res, maximum) ranks between one slip and two. */
+    /* A shortened or lengthened name (res, tif, maximum) ranks between one slip and two. */
     size_t distance = 2 * edit_distance(nearest->typed, candidate);
     size_t shared = GM_MIN(strlen(nearest->typed), strlen(candidate));
-    if (shared >= 3 && strncasecmp(nearest->typed, candidate, shared) == 0)
+    if (shared >= 3 &&
+        (strncasecmp(nearest->typed, candidate, shared) == 0 || strcasestr(candidate, nearest->typed)))
         distance = GM_MIN(distance, 3);
     if (!nearest->best || distance < nearest->distance) {
         nearest->best = candidate;

@@ -21,14 +21,24 @@ const char *gm_params_get(const gm_params *params, const char *name)
     return NULL;
 }
 
+/* The options and configuration keys whose values add up, so that two can be joined with a comma. */
+static bool is_list(const char *name)
+{
+    static const char *const lists[] = {"layers", "classes",       "returns",
+                                        "listen", "allowed_hosts", "cors_origins"};
+    for (size_t i = 0; i < GM_COUNT_OF(lists); i++)
+        if (strcmp(lists[i], name) == 0)
+            return true;
+    return false;
+}
+
 bool gm_params_add(gm_params *params, const char *name, const char *value, gm_error *err)
 {
     const char *earlier = gm_params_get(params, name);
     if (earlier)
         return strcmp(earlier, value) == 0 ||
-               gm_fail(err, GM_BAD_INPUT,
-                       "%.64s is given twice, as '%.64s' and '%.64s'; give it once, with commas in a list",
-                       name, earlier, value);
+               gm_fail(err, GM_BAD_INPUT, "%.64s is given twice, as '%.64s' and '%.64s'; %s", name, earlier,
+                       value, is_list(name) ? "give it once, with commas in a list" : "keep one of them");
     if (params->list.size / sizeof(gm_param) == MAX_PARAMS)
         return gm_fail(err, GM_BAD_INPUT, "more than %d options are given", MAX_PARAMS);
     size_t name_size = strlen(name) + 1, value_size = strlen(value) + 1;

@@ -1,5 +1,7 @@
 #include "proto/params_json.h"
 
+#include <stdio.h>
+
 static bool append_scalar(gm_buffer *text, const cJSON *item, gm_error *err)
 {
     if (cJSON_IsObject(item) || cJSON_IsArray(item) || cJSON_IsNull(item) ||
@@ -28,9 +30,8 @@ static bool append_value(gm_buffer *text, const cJSON *item, int depth, gm_error
     return true;
 }
 
-bool gm_params_add_json(gm_params *params, const char *text, size_t size, gm_error *err)
+static bool add_members(gm_params *params, const cJSON *object, gm_error *err)
 {
-    cJSON *object = gm_json_parse(text, size, err);
     bool ok =
         object && (cJSON_IsObject(object) ||
                    gm_fail(err, GM_BAD_INPUT, "expected an object of options, such as {\"resolution\":0.1}"));
@@ -42,6 +43,62 @@ bool gm_params_add_json(gm_params *params, const char *text, size_t size, gm_err
               gm_params_add(params, member->string, (char *)value.bytes, err));
         gm_buffer_free(&value);
     }
+    return ok;
+}
+
+bool gm_params_add_json(gm_params *params, const char *text, size_t size, gm_error *err)
+{
+    cJSON *object = gm_json_parse(text, size, err);
+    bool ok = add_members(params, object, err);
+    cJSON_Delete(object);
+    return ok;
+}
+
+static double number_in(const cJSON *object, const char *name)
+{
+    return cJSON_GetNumberValue(cJSON_GetObjectItem(object, name));
+}
+
+static bool add_grid(gm_params *params, const cJSON *grid, gm_error *err)
+{
+    const cJSON *origin = cJSON_GetObjectItem(grid, "origin");
+    double x = cJSON_GetNumberValue(cJSON_GetArrayItem(origin, 0)),
+           y = cJSON_GetNumberValue(cJSON_GetArrayItem(origin, 1));
+    double side = number_in(grid, "resolution"), width = number_in(grid, "width"),
+           height = number_in(grid, "height");
+    if (!isfinite(x + y + side + width + height) || width < 1 || height < 1)
+        return gm_fail(
+            err, GM_BAD_INPUT,
+            "grid: expected origin, resolution, width and height, as GET /v1/maps/NAME gives them");
+    /* Bounds grow to whole cells, so ending in the middle of the last is safe from rounding. */
+    char resolution[32], bounds[128];
+    snprintf(resolution, sizeof resolution, "%.17g", side);
+    snprintf(bounds, sizeof bounds, "%.17g,%.17g,%.17g,%.17g", x, y, x + (width - 0.5) * side,
+             y + (height - 0.5) * side);
+    return gm_params_add(params, "resolution", resolution, err) &&
+           gm_params_add(params, "bounds", bounds, err);
+}
+
+static bool add_description(gm_params *params, cJSON *description, gm_error *err)
+{
+    static const char *const not_options[] = {"grid",  "options", "name",   "version",
+                                              "stamp", "storage", "extent", "warnings"};
+    const cJSON *options = cJSON_GetObjectItem(description, "options");
+    gm_params described = {0};
+    bool ok = add_grid(&described, cJSON_GetObjectItem(description, "grid"), err) &&
+              (!options || add_members(&described, options, err));
+    for (size_t i = 0; i < GM_COUNT_OF(not_options); i++)
+        cJSON_DeleteItemFromObject(description, not_options[i]);
+    ok = ok && add_members(params, description, err) && gm_params_inherit(params, &described, err);
+    gm_params_free(&described);
+    return ok;
+}
+
+bool gm_params_add_map_json(gm_params *params, const char *text, size_t size, gm_error *err)
+{
+    cJSON *object = gm_json_parse(text, size, err);
+    bool ok = cJSON_IsObject(cJSON_GetObjectItem(object, "grid")) ? add_description(params, object, err)
+                                                                  : add_members(params, object, err);
     cJSON_Delete(object);
     return ok;
 }

@@ -12,7 +12,7 @@ typedef struct {
     double resolution, anchor_x, anchor_y;
     int64_t col, row;
     uint32_t width, height;
-    double now;
+    double now, sensor[3];
     uint64_t tile_count;
 } header;
 
@@ -30,8 +30,20 @@ static uint32_t checksum_of(const header *head)
 bool gm_state_write(const gm_state *state, gm_rope *body, gm_error *err)
 {
     const gm_geometry *area = &state->area;
-    header head = {{0},       VERSION,   0,           area->resolution, area->anchor_x, area->anchor_y,
-                   area->col, area->row, area->width, area->height,     state->now,     state->tile_count};
+    header head = {{0},
+                   VERSION,
+                   0,
+                   area->resolution,
+                   area->anchor_x,
+                   area->anchor_y,
+                   area->col,
+                   area->row,
+                   area->width,
+                   area->height,
+                   state->now,
+                   {0},
+                   state->tile_count};
+    memcpy(head.sensor, state->sensor, sizeof head.sensor);
     memcpy(head.magic, magic, sizeof magic);
     head.checksum = checksum_of(&head);
     bool ok = gm_rope_copy(body, &head, sizeof head, err);
@@ -79,6 +91,7 @@ bool gm_state_read(const uint8_t *body, size_t size, gm_state *state, gm_error *
     state->area = (gm_geometry){head.resolution, 1 / head.resolution, head.anchor_x, head.anchor_y, head.col,
                                 head.row,        head.width,          head.height};
     state->now = head.now;
+    memcpy(state->sensor, head.sensor, sizeof state->sensor);
     state->tiles = malloc((head.tile_count + 1) * sizeof *state->tiles);
     if (!state->tiles)
         return gm_out_of_memory(err);

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     gm_geometry area;     /* Cells of the tiles that lie outside it are not part of the state. */
     double now;           /* Minus infinity for a map that has had no batch. */
+    double sensor[3];     /* Of the last batch, in the map's frame. */
     gm_state_tile *tiles; /* By row and then column. */
     size_t tile_count;
 } gm_state;

@@ -71,10 +71,12 @@ static bool place_batch(map_request *self, gm_geometry *grid, gm_error *err)
         return gm_fail(err, GM_BAD_INPUT,
                        "center needs a map made with follow=true; slide this one with POST /v1/maps/%s/move",
                        map_name(self->map));
-    if (follows && !options->has_center && settings->rules.has_pose) {
+    self->pipeline.destination = follows ? GM_TO_FOLLOWING_MAP : GM_TO_FIXED_MAP;
+    const gm_rules *rules = &settings->rules;
+    if (follows && !options->has_center && (rules->has_pose || gm_params_get(&settings->params, "sensor"))) {
         options->has_center = true;
-        options->center[0] = settings->rules.pose[0][3];
-        options->center[1] = settings->rules.pose[1][3];
+        for (int axis = 0; axis < 2; axis++)
+            options->center[axis] = rules->has_pose ? rules->pose[axis][3] : rules->sensor[axis];
     }
     map_head head = map_current_head(self->map);
     *grid = head.window;

@@ -34,7 +34,7 @@ static bool put(http_request *request, gm_error *err)
     gm_settings *settings = &self->pipeline.settings;
     gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = &request->query};
     if ((self->body.size &&
-         !gm_params_add_json(&request->query, (char *)self->body.bytes, self->body.size, err)) ||
+         !gm_params_add_map_json(&request->query, (char *)self->body.bytes, self->body.size, err)) ||
         !gm_settings_read(settings, &source, request->config, err))
         return false;
     bool created;

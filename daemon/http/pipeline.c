@@ -1,6 +1,5 @@
 #include "daemon/http/pipeline.h"
 
-#include "proto/advice.h"
 #include "proto/point_options.h"
 
 enum { COPIED_PIECE = 64 << 10 };
@@ -77,8 +76,9 @@ bool http_pipeline_finish_points(http_request *request, gm_error *err)
         return false;
     http_lap(request, "bin");
     count_points(request->service->metrics, &self->points);
-    gm_advise(&self->points, &self->cells.grid, gm_reader_report(self->reader), &self->settings.output.layers,
-              &self->warnings);
+    gm_purpose purpose = {self->destination, &self->cells.grid, &self->settings.rules,
+                          &self->settings.output.layers};
+    gm_advise(&self->points, gm_reader_report(self->reader), &purpose, &self->warnings);
     return true;
 }
 

@@ -3,9 +3,11 @@
 #pragma once
 
 #include "daemon/http/request.h"
+#include "proto/advice.h"
 
 typedef struct {
     gm_settings settings;
+    gm_destination destination;
     gm_warnings warnings;
     gm_queue *queue;
     gm_batch *batch;

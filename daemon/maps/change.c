@@ -117,8 +117,19 @@ static bool plan_erasing(transition *self, gm_error *err)
     return ok;
 }
 
+/* The newer stamp wins. Any total order would do for a tie, so long as that of the merges does not count. */
+static bool has_newer_sensor(const gm_state *state, const map_head *head)
+{
+    if (state->now != head->now)
+        return state->now > head->now;
+    return isfinite(state->now) &&
+           memcmp((const uint8_t *)state->sensor, (const uint8_t *)head->origin, sizeof head->origin) > 0;
+}
+
 static bool plan_merging(transition *self, gm_error *err)
 {
+    if (has_newer_sensor(self->edit->state, &self->map->head))
+        memcpy(self->head.origin, self->edit->state->sensor, sizeof self->head.origin);
     incoming_tiles *incoming = &self->incoming;
     return map_unpack_state(self->map, self->queue, self->edit->state,
                             self->map->stored ? NULL : &self->head.window, incoming, self->edit->warnings,

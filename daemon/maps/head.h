@@ -12,5 +12,5 @@ typedef struct {
     gm_geometry extent; /* Around all that can be read: for a stored map, wherever it has been. */
     double now;         /* The newest stamp; minus infinity before any. */
     double clock;       /* The system's time when `now` was last set. */
-    double origin[3];   /* The sensor of the last batch. */
+    double origin[3];   /* The sensor of the last batch, or of a newer state that was merged in. */
 } map_head;

@@ -159,7 +159,9 @@ bool map_export(gm_map *map, gm_queue *queue, const gm_box *box, gm_rope *body, 
     pthread_rwlock_unlock(&map->showing);
     if (ok && (ok = map_pack_tiles(map->home->workers, &packed, err))) {
         qsort(packed.items, packed.count, sizeof *packed.items, by_place);
-        ok = gm_state_write(&(gm_state){area, head->now, packed.items, packed.count}, body, err);
+        gm_state state = {.area = area, .now = head->now, .tiles = packed.items, .tile_count = packed.count};
+        memcpy(state.sensor, head->origin, sizeof state.sensor);
+        ok = gm_state_write(&state, body, err);
     }
     map_free_packed(&packed);
     return ok;

@@ -122,14 +122,26 @@ gm_map *maps_find(gm_maps *maps, const char *name, gm_error *err)
     return map;
 }
 
+/* Also where their lattices are counted from different corners. */
+static bool same_cells(const gm_geometry *a, const gm_geometry *b)
+{
+    gm_box first = gm_geometry_bounds(a), second = gm_geometry_bounds(b);
+    return a->resolution == b->resolution && a->width == b->width && a->height == b->height &&
+           first.xmin == second.xmin && first.ymin == second.ymin;
+}
+
+/* A map is like what it was made with, and like its description: the window as it is now, and persist=never
+ * if there is nowhere to store it. */
 static bool check_alike(const gm_map *map, const gm_settings *settings, const gm_geometry *window,
                         gm_error *err)
 {
     if (map->damage.status)
         return gm_fail(err, GM_CONFLICT, "%s", map->damage.detail);
     map_head head = map_current_head((gm_map *)map);
-    const char *option =
-        gm_geometry_same(&head.first, window) ? gm_settings_difference(&map->settings, settings) : "grid";
+    const char *ignored = !map->stored && settings->map.persist == GM_PERSIST_NEVER ? "persist" : NULL;
+    const char *option = gm_geometry_same(&head.first, window) || same_cells(&head.window, window)
+                             ? gm_settings_difference(&map->settings, settings, ignored)
+                             : "grid";
     return !option || gm_fail(err, GM_CONFLICT,
                               "map %s exists, and differs in its %s; delete it first, or choose another name",
                               map->name, option);

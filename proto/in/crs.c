@@ -7,7 +7,12 @@ enum {
     MODEL_KEY = 1024,
     GEOGRAPHIC_KEY = 2048,
     PROJECTED_KEY = 3072,
+    LINEAR_UNIT_KEY = 3076,
+    VERTICAL_UNIT_KEY = 4099,
     PROJECTED_MODEL = 1,
+    GEOGRAPHIC_MODEL = 2,
+    FOOT = 9002,
+    LAST_FOOT = 9006, /* The US survey foot and older ones lie between. */
     USER_DEFINED = 32767
 };
 
@@ -89,10 +94,52 @@ static uint32_t code_from_wkt(const char *wkt)
     return 0;
 }
 
-void gm_crs_find_code(gm_crs *crs, bool prefer_wkt)
+static const char *unit_from_keys(const gm_crs *crs)
+{
+    uint32_t across = key_value(crs, LINEAR_UNIT_KEY), up = key_value(crs, VERTICAL_UNIT_KEY);
+    if (key_value(crs, MODEL_KEY) == GEOGRAPHIC_MODEL)
+        return "degrees";
+    return (across >= FOOT && across <= LAST_FOOT) || (up >= FOOT && up <= LAST_FOOT) ? "feet" : NULL;
+}
+
+/* Feet go by many names, so by their length in metres. */
+static const char *unit_from_wkt(const char *wkt)
+{
+    if (!strstr(wkt, "PROJCS[") && !strstr(wkt, "PROJCRS[") &&
+        (strstr(wkt, "GEOGCS[") || strstr(wkt, "GEOGCRS[")))
+        return "degrees";
+    for (const char *at = wkt; (at = strstr(at, "UNIT[\"")); at++) {
+        const char *end = strchr(at + strlen("UNIT[\""), '"');
+        if (end && strncmp(end + strspn(end, "\", "), "0.304", 5) == 0)
+            return "feet";
+    }
+    return NULL;
+}
+
+void gm_crs_identify(gm_crs *crs, bool prefer_wkt)
 {
     uint32_t from_keys = code_from_keys(crs), from_wkt = code_from_wkt(crs->wkt);
     crs->epsg = from_wkt && (prefer_wkt || !from_keys) ? from_wkt : from_keys;
+    crs->odd_unit = crs->wkt ? unit_from_wkt(crs->wkt) : NULL;
+    if (!crs->odd_unit && !(crs->wkt && prefer_wkt))
+        crs->odd_unit = unit_from_keys(crs);
+}
+
+static bool same_bytes(const void *a, size_t a_size, const void *b, size_t b_size)
+{
+    return a_size == b_size && (!a_size || memcmp(a, b, a_size) == 0);
+}
+
+bool gm_crs_same(const gm_crs *a, const gm_crs *b)
+{
+    if (a->epsg && b->epsg)
+        return a->epsg == b->epsg;
+    if (a->wkt && b->wkt)
+        return strcmp(a->wkt, b->wkt) == 0;
+    return same_bytes(a->geo_keys, a->geo_key_count * sizeof(uint16_t), b->geo_keys,
+                      b->geo_key_count * sizeof(uint16_t)) &&
+           same_bytes(a->geo_doubles, a->geo_double_count * sizeof(double), b->geo_doubles,
+                      b->geo_double_count * sizeof(double));
 }
 
 void gm_crs_free(gm_crs *crs)

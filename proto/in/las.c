@@ -210,14 +210,18 @@ static void report_crs(las_reader *las)
 {
     gm_source *source = las->stage.source;
     gm_crs *reported = &source->report.crs;
-    gm_crs_find_code(&las->crs, las->prefers_wkt);
+    gm_crs_identify(&las->crs, las->prefers_wkt);
     if (!reported->wkt && !reported->geo_keys) {
         gm_crs_free(reported);
         *reported = las->crs;
         las->crs = (gm_crs){0};
-    } else if (reported->epsg && las->crs.epsg && reported->epsg != las->crs.epsg) {
-        gm_warn(source->input.warnings, "the files are in EPSG:%u and EPSG:%u, and were not reprojected",
-                reported->epsg, las->crs.epsg);
+    } else if ((las->crs.wkt || las->crs.geo_keys) && !gm_crs_same(reported, &las->crs)) {
+        if (reported->epsg && las->crs.epsg)
+            gm_warn(source->input.warnings, "the files are in EPSG:%u and EPSG:%u, and were not reprojected",
+                    reported->epsg, las->crs.epsg);
+        else
+            gm_warn(source->input.warnings,
+                    "the files describe different coordinate systems, and were not reprojected");
     }
 }
 

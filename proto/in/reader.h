@@ -20,6 +20,7 @@ extern const gm_option gm_input_option_table[];
 /* A coordinate system as the file gave it. All zeros is none. */
 typedef struct {
     uint32_t epsg;
+    const char *odd_unit; /* "feet" or "degrees"; NULL for metres, or if the records do not say. */
     char *wkt;
     /* The three GeoTIFF key records of a LAS file, in host byte order. */
     uint16_t *geo_keys;

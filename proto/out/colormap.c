@@ -39,15 +39,39 @@ gm_color gm_color_at(const gm_colormap *colormap, double position)
                       from.blue + part * (to.blue - from.blue)};
 }
 
+bool gm_band_to_draw(const gm_raster *raster, size_t index, gm_band *band, gm_error *err)
+{
+    *band = raster->bands[index];
+    const double *values = band->values = gm_raster_fetch(raster, index, true, err);
+    double unknown = band->choice.layer->unknown;
+    if (!values || unknown == 0)
+        return values;
+    size_t count = gm_cell_count(&raster->grid);
+    double *known = gm_alloc_host(raster->queue, count * sizeof *known);
+    if (!known)
+        return gm_wait(raster->queue, err) && gm_out_of_memory(err);
+    gm_summary summary = {0, gm_null(), gm_null(), gm_null(), gm_null()};
+    for (size_t i = 0; i < count; i++) {
+        known[i] = values[i] == unknown ? gm_null() : values[i];
+        summary.cells += !gm_is_null(known[i]);
+        summary.min = fmin(summary.min, known[i]);
+        summary.max = fmax(summary.max, known[i]);
+    }
+    band->values = known;
+    band->summary = summary;
+    return true;
+}
+
 static int compare_values(const void *a, const void *b)
 {
     double first = *(const double *)a, second = *(const double *)b;
     return (first > second) - (first < second);
 }
 
-gm_scale gm_scale_fitting(const gm_band *band, const double *values, size_t count)
+gm_scale gm_scale_fitting(const gm_band *band, size_t count)
 {
     enum { SAMPLES = 4096 };
+    const double *values = band->values;
     if (band->summary.cells == 0)
         return (gm_scale){0, 0};
     double samples[SAMPLES];

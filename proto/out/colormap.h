@@ -25,8 +25,12 @@ gm_color gm_color_unpack(uint32_t rgb);
 /* `position` is from 0 to 1. A NULL map is the default one. */
 gm_color gm_color_at(const gm_colormap *colormap, double position);
 
-/* From the least value to the greatest, but short of far outliers. `values` are the band's, on the host. */
-gm_scale gm_scale_fitting(const gm_band *band, const double *values, size_t count);
+/* A band as it is drawn: its values are on the host, and unknown cells are empty, also in its count and
+ * extremes. */
+bool gm_band_to_draw(const gm_raster *raster, size_t index, gm_band *band, gm_error *err);
+
+/* From the least value to the greatest, but short of far outliers. The band is one to draw. */
+gm_scale gm_scale_fitting(const gm_band *band, size_t count);
 /* From 0 to 1. Values past either end count as that end; on a scale of no length, all are in the middle. */
 double gm_scale_position(gm_scale scale, double value);
 

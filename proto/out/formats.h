@@ -21,7 +21,7 @@ bool gm_settle_text(gm_output_options *options, gm_error *err);
 
 /* The bytes of one value in binary. */
 size_t gm_value_size(const gm_answer *answer);
-/* The ends of the colour map for a band, whose values are on the host. */
-gm_scale gm_band_scale(const gm_answer *answer, size_t band, const double *values);
+/* The ends of the colour map for a band to draw. */
+gm_scale gm_band_scale(const gm_answer *answer, const gm_band *band);
 /* The digits after the point for a band in text. */
 uint8_t gm_band_decimals(const gm_answer *answer, size_t band);

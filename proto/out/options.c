@@ -22,12 +22,10 @@ size_t gm_value_size(const gm_answer *answer)
     return answer->options->float64 ? sizeof(double) : sizeof(float);
 }
 
-gm_scale gm_band_scale(const gm_answer *answer, size_t band, const double *values)
+gm_scale gm_band_scale(const gm_answer *answer, const gm_band *band)
 {
-    const gm_raster *raster = answer->raster;
-    return answer->options->has_range
-               ? answer->options->range
-               : gm_scale_fitting(&raster->bands[band], values, gm_cell_count(&raster->grid));
+    return answer->options->has_range ? answer->options->range
+                                      : gm_scale_fitting(band, gm_cell_count(&answer->raster->grid));
 }
 
 static bool is_word(const char *text, const char *word)

@@ -1,4 +1,4 @@
-/* PNG: one layer in colour, a pixel to a cell, north up. Empty cells are transparent. */
+/* PNG: one layer in colour, a pixel to a cell, north up. Empty and unknown cells are transparent. */
 #include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +8,6 @@
 typedef struct {
     const gm_geometry *grid;
     const gm_band *band;
-    const double *values;
     const double *heights; /* NULL for no shading. */
     const gm_colormap *colormap;
     gm_scale scale;
@@ -60,7 +59,7 @@ static uint8_t to_byte(double level)
 static void paint_row(const picture *self, uint32_t row, uint8_t *pixel)
 {
     const gm_layer *layer = self->band->choice.layer;
-    const double *values = self->values + (size_t)row * self->grid->width;
+    const double *values = self->band->values + (size_t)row * self->grid->width;
     bool true_color = gm_is_true_color(layer);
     memset(pixel, 0, (size_t)self->grid->width * 4);
     for (uint32_t col = 0; col < self->grid->width; col++, pixel += 4) {
@@ -135,13 +134,17 @@ static bool write_picture(const picture *self, png_structp png, png_infop info, 
 bool gm_encode_png(const gm_answer *answer, gm_rope *body, gm_error *err)
 {
     const gm_raster *raster = answer->raster;
-    picture self = {.grid = &raster->grid, .band = &raster->bands[0], .colormap = answer->options->colormap};
-    self.values = gm_raster_fetch(raster, 0, true, err);
-    if (answer->options->shade)
-        self.heights = raster->band_count > 1 ? gm_raster_fetch(raster, 1, true, err) : self.values;
-    if (!self.values || (answer->options->shade && !self.heights))
+    gm_band band, relief;
+    if (!gm_band_to_draw(raster, 0, &band, err))
         return false;
-    self.scale = gm_band_scale(answer, 0, self.values);
+    relief = band;
+    if (raster->band_count > 1 && !gm_band_to_draw(raster, 1, &relief, err))
+        return false;
+    picture self = {.grid = &raster->grid,
+                    .band = &band,
+                    .heights = answer->options->shade ? relief.values : NULL,
+                    .colormap = answer->options->colormap,
+                    .scale = gm_band_scale(answer, &band)};
 
     gm_buffer file = {0};
     uint8_t *pixels = malloc((size_t)raster->grid.width * 4);

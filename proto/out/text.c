@@ -77,15 +77,14 @@ static void put_symbol(const page *self, int level)
 }
 
 /* The greatest, so that a pole does not vanish among the cells around it. `down` counts from the top. */
-static double block_value(const page *self, const gm_band *band, const double *values, uint32_t left,
-                          uint32_t down)
+static double block_value(const page *self, const gm_band *band, uint32_t left, uint32_t down)
 {
     const gm_geometry *grid = self->grid;
     uint32_t right = GM_MIN(left + self->across, grid->width),
              bottom = GM_MIN(down + self->down, grid->height);
     double greatest = gm_null();
     for (; down < bottom; down++) {
-        const double *row = values + (size_t)(grid->height - 1 - down) * grid->width;
+        const double *row = band->values + (size_t)(grid->height - 1 - down) * grid->width;
         for (uint32_t col = left; col < right; col++)
             if (gm_has_value(row[col], band->choice.layer->zero_is_empty) && !(row[col] <= greatest))
                 greatest = row[col];
@@ -101,13 +100,13 @@ static void draw_edge(const page *self)
     fputs("+\n", self->out);
 }
 
-static void draw_map(const page *self, const gm_band *band, const double *values, gm_scale scale)
+static void draw_map(const page *self, const gm_band *band, gm_scale scale)
 {
     draw_edge(self);
     for (uint32_t down = 0; down < self->grid->height; down += self->down) {
         fputc('|', self->out);
         for (uint32_t left = 0; left < self->grid->width; left += self->across) {
-            double value = block_value(self, band, values, left, down);
+            double value = block_value(self, band, left, down);
             for (uint32_t i = 0; i < self->repeat; i++) {
                 if (gm_is_null(value))
                     fputc(' ', self->out);
@@ -149,18 +148,17 @@ static void draw_legend(const page *self, const gm_band *band, gm_scale scale)
 
 static bool draw_band(const page *self, const gm_answer *answer, size_t index, gm_error *err)
 {
-    const gm_band *band = &answer->raster->bands[index];
+    gm_band drawn, *band = &drawn;
+    if (!gm_band_to_draw(answer->raster, index, band, err))
+        return false;
     if (band->summary.cells == 0) {
         paragraph(self, "%s: no cell has a value", band->choice.name);
         return true;
     }
-    const double *values = gm_raster_fetch(answer->raster, index, true, err);
-    if (!values)
-        return false;
-    gm_scale scale = gm_band_scale(answer, index, values);
+    gm_scale scale = gm_band_scale(answer, band);
     paragraph(self, "%s: %.6g to %.6g in %" PRIu64 " cells", band->choice.name, band->summary.min,
               band->summary.max, band->summary.cells);
-    draw_map(self, band, values, scale);
+    draw_map(self, band, scale);
     draw_legend(self, band, scale);
     return true;
 }

@@ -64,9 +64,11 @@ def test_flags_beat_the_environment_which_beats_the_file(start_daemon):
         ("[security]\ntls_key = key.pem\n", ["tls_certificate"]),
         ("[map a/b]\n", ["site.conf:1", "cannot name a map"]),
         ("[map yard]\nresolutoin = 1\n", ["site.conf:2", "resolution"]),
-        ("[map yard]\npreset = kiti\n", ["[map yard]", "kitti"]),
-        ("[map yard]\nbounds = auto\n", ["[map yard]", "bounds=auto"]),
-        ("[limits]\nmax_maps = 1\n[map a]\n[map b]\n", ["max_maps"]),
+        ("[map yard]\npreset = kiti\n", ["site.conf:2", "[map yard]", "kitti"]),
+        ("[map yard]\nzmin = 1\n\nbounds = auto\nzmax = 2\n", ["site.conf:4", "bounds=auto"]),
+        ("[map yard]\nzmin = 3\nfollow = true\nzmax = 2\n", ["site.conf:4", "zmin=3"]),
+        ("[map a]\n[map b]\nlayers = max\nfollow = true\n", ["site.conf:3", "[map b]", "layers"]),
+        ("[limits]\nmax_maps = 1\n[map a]\n[map b]\n", ["site.conf:4", "max_maps"]),
     ],
 )
 def test_check_config_names_the_mistake(tmp_path, text, mentions):
@@ -96,6 +98,27 @@ def test_the_shipped_file_and_the_manual_have_every_key():
     )
     assert len(keys) > 20
     assert [key for key in keys if not re.search(rf"#.*\n{key} =", shipped) or f"`{key}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "status", "says"),
+    [
+        ("state_dir = {}/file/maps", 2, "file is not a folder"),
+        ("state_dir = {}/file", 2, "file is not a folder"),
+        ("state_dir = {}/new/maps", 0, ""),
+        ("listen = unix:{}/file/socket", 2, "file is not a folder"),
+        ("listen = unix:{}/file", 2, "not a socket"),
+        ("listen = unix:{}/new/socket", 0, "new is missing"),
+        ("listen = unix:{}/socket", 0, ""),
+    ],
+)
+def test_check_config_looks_at_paths_and_makes_none(tmp_path, setting, status, says):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "file").touch()
+        result = check_config(tmp_path, f"[server]\n{setting.format(folder)}\n")
+        assert (result.returncode, bool(result.stderr)) == (status, bool(says))
+        assert says in result.stderr
+        assert [path.name for path in Path(folder).iterdir()] == ["file"]
 
 
 def test_several_listeners_serve_the_same_maps(start_daemon):

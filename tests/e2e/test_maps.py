@@ -291,3 +291,11 @@ def test_the_number_of_maps_is_limited(start_daemon):
     daemon = start_daemon(config="[limits]\nmax_maps = 1")
     Map.create(daemon, **SMALL)
     assert "max_maps" in detail_of(Map(daemon, "second").call("PUT"), 409)
+
+
+def test_with_no_pose_a_map_follows_the_sensor(daemon):
+    site = Map.create(daemon, resolution=1, size="4x4", follow=True)
+    answer = site.add([[100.5, 50.5, 0]], sensor=(100, 50, 2))
+    assert (answer["points"]["binned"], answer["grid"]["origin"]) == (1, [98, 48])
+    assert site.add([], sensor=(9, 9, 0), pose=(10, 20, 0, 0, 0, 0, 1))["grid"]["origin"] == [8, 18]
+    assert site.add([], sensor=(9, 9, 0), center=(0, 0))["grid"]["origin"] == [-2, -2]

@@ -179,3 +179,19 @@ def test_real_files_keep_their_crs(daemon, crs_of, clouds, name, parts):
         pytest.skip("NO LASZIP in this build")
     wkt = crs_of(clouds / name)
     assert all(part in wkt for part in parts) if parts else wkt is None, wkt
+
+
+@pytest.mark.parametrize(
+    ("records", "unit"),
+    [
+        ({KEYS: key_record((3072, 0, 1, 2263), (3076, 0, 1, 9003))}, "feet"),
+        ({KEYS: key_record((3072, 0, 1, 26917), (4099, 0, 1, 9002))}, "feet"),
+        ({KEYS: key_record((1024, 0, 1, 2), (2048, 0, 1, 4326))}, "degrees"),
+        ({WKT: NAD83.encode()}, "degrees"),
+        ({WKT: SITE_GRID.replace('"metre",1', '"Foot_US",0.3048006096').encode()}, "feet"),
+        ({WKT: SITE_GRID.encode()}, None),
+    ],
+)
+def test_terrain_warns_of_other_units(daemon, records, unit):
+    warnings = daemon.rasterize(las_with(records), layers="slope", bounds="auto")["warnings"]
+    assert [f"in {unit}," in text for text in warnings] == ([True] if unit else [])

@@ -166,3 +166,18 @@ def test_a_heat_map_of_nothing_shows_the_warning(daemon):
     text = daemon.post([[5000, 5000, 1]], format="text").text
     assert "no cell has a value" in text
     assert "bounds=auto" in text
+
+
+@pytest.mark.parametrize(("layer", "unknown", "blocked"), [("occupancy", -1, 100), ("cost", 255, 254)])
+def test_unknown_cells_are_not_drawn(daemon, layer, unknown, blocked):
+    heights = np.zeros((8, 12))
+    heights[:, 8:], heights[3, 2] = np.nan, 0.9
+    cloud, grid = terrain(heights)
+    known = np.array(daemon.rasterize(cloud, layers=layer, **grid)["layers"][layer])[::-1] != unknown
+    assert 0 < known.sum() < known.size
+    image, text = picture_of(daemon, heights, layers=layer), heat_map_of(daemon, heights, layers=layer)
+    assert (np.array(image)[..., 3] == 255 * known).all()
+    assert image.text["range"] == f"0,{blocked}"
+    assert [[symbol != " " for symbol in row[::2]] for row in map_rows(text)] == known.tolist()
+    assert f"0 to {blocked} in {known.sum()} cells" in text
+    assert "no cell has a value" in heat_map_of(daemon, [[np.nan]], layers=layer)

@@ -1,6 +1,7 @@
 /* Not getopt_long, as any flag that is not the command's own is an option for the daemon. */
 #include "arguments.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +69,12 @@ static bool take_value(arguments *self, const char *flag, size_t length, const c
     return true;
 }
 
+/* Not a negative number, nor the - of standard output. */
+static bool is_flag(const char *word)
+{
+    return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
+}
+
 bool arguments_read(arguments *self, int count, char **given)
 {
     /* One more option may be added, and the program's name leaves room for the NULL. */
@@ -88,8 +95,8 @@ bool arguments_read(arguments *self, int count, char **given)
             self->progress = true;
         else if (strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0)
             self->help = true;
-        else if (!*equals && i + 1 == count)
-            return complain("%s needs a value", word);
+        else if (!*equals && (i + 1 == count || is_flag(given[i + 1])))
+            return complain("%s needs a value; a switch takes true or false", word);
         else if (!take_value(self, word, (size_t)(equals - word), *equals ? equals + 1 : given[++i]))
             return false;
     }

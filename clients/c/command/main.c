@@ -160,6 +160,10 @@ static int dispatch(arguments *given)
             continue;
         size_t least = 1U + each->names_map + each->takes_files;
         if (given->word_count < least || (given->word_count > least && !each->takes_files)) {
+            if (given->word_count > least)
+                complain("'%s' is a word too many", given->words[least]);
+            else if (given->option_count)
+                complain("a word is missing; mind that each flag takes the next as its value");
             complain("usage: gridmap %s%s%s [--OPTION VALUE]...", each->name, each->names_map ? " MAP" : "",
                      each->takes_files ? " FILE..." : "");
             return EXIT_USAGE;
