@@ -1,5 +1,5 @@
 # Run at build time: writes OUTPUT, a header with the OpenAPI file SPEC as it is, and as CONVERTER's JSON.
-execute_process(COMMAND ${CONVERTER} INPUT_FILE ${SPEC} OUTPUT_VARIABLE json COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${EMULATOR} ${CONVERTER} INPUT_FILE ${SPEC} OUTPUT_VARIABLE json COMMAND_ERROR_IS_FATAL ANY)
 file(READ ${SPEC} yaml)
 foreach(form json yaml)
   string(HEX "${${form}}" bytes)

@@ -13,7 +13,7 @@ target_link_libraries(yaml_to_json PRIVATE PkgConfig::yaml PkgConfig::cjson)
 set(header ${PROJECT_BINARY_DIR}/generated/proto/openapi.h)
 set(script ${PROJECT_SOURCE_DIR}/cmake/embed_spec.cmake)
 add_custom_command(OUTPUT ${header} DEPENDS openapi.yaml yaml_to_json ${script} VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DCONVERTER=$<TARGET_FILE:yaml_to_json> -DSPEC=${CMAKE_CURRENT_SOURCE_DIR}/openapi.yaml
+  COMMAND ${CMAKE_COMMAND} "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}" -DCONVERTER=$<TARGET_FILE:yaml_to_json> -DSPEC=${CMAKE_CURRENT_SOURCE_DIR}/openapi.yaml
     -DOUTPUT=${header} -P ${script})
 add_custom_target(gm_spec DEPENDS ${header})
 install(FILES openapi.yaml TYPE DOC)
