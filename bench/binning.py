@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections import defaultdict
+from pathlib import Path
 from statistics import median
 
 import measure
@@ -30,8 +31,8 @@ def sample(rig: Rig, workload: str, threads: int, works: dict[str, Work]) -> dic
     """A turn is a few runs after one that is dropped, as two processes take a while to swap on a GPU."""
     rig.workload(workload)[0].tofile(path := rig.folder / "points")
     burst, turns = (7, rig.rounds) if rig.backend == "gpu" else (1, max(3, rig.rounds // 4))
-    command = [rig.program("bench_binning"), rig.backend, path, str(threads), str(burst)]
-    samples = defaultdict(list)
+    command: list[str | Path] = [rig.program("bench_binning"), rig.backend, path, str(threads), str(burst)]
+    samples: dict[str, list[float]] = defaultdict(list)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as ours:
         assert ours.stdout
         for _ in range(turns):

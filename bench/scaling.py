@@ -29,7 +29,7 @@ def run_crowd(rig: Rig) -> None:
             )
             assert all(size == {len(answer)} for size in sizes)
 
-        ways = {
+        ways: dict[str, tuple[tuple[str, int] | str, str]] = {
             "TCP": (rig.daemon.address, SUMMARY),
             "TCP floor": (rig.floor.address, f"/{len(answer)}"),
             "Unix socket": (rig.unix, SUMMARY),

@@ -55,5 +55,5 @@ GM_INLINE double gm_narrow_variance(const gm_narrow_stats *cell, double mean, do
     uint64_t sum = cell->sum - center * cell->count, squares = cell->squares - center * (cell->sum + sum);
     double offset = gm_small_signed_to_double(sum) / cell->size;
     double variance = gm_word_to_double(squares) / cell->size - offset * offset;
-    return (variance > 0) & (cell->min < cell->max) ? variance / ticks_per_unit / ticks_per_unit : 0;
+    return ((variance > 0) & (cell->min < cell->max)) ? variance / ticks_per_unit / ticks_per_unit : 0;
 }

@@ -25,15 +25,14 @@ GM_INLINE void read_column(const gm_layout *layout, gm_role role, const uint8_t 
                            double *restrict column)
 {
     gm_field field = layout->fields[role];
-    if (field.big_endian)
-        read_column_as(field, field.type, records, layout->stride, count, column);
-    else if (field.type == GM_U8)
+    unsigned native = field.big_endian ? GM_ABSENT : field.type;
+    if (native == GM_U8)
         read_column_as(field, GM_U8, records, layout->stride, count, column);
-    else if (field.type == GM_F32)
+    else if (native == GM_F32)
         read_column_as(field, GM_F32, records, layout->stride, count, column);
-    else if (field.type == GM_F64)
+    else if (native == GM_F64)
         read_column_as(field, GM_F64, records, layout->stride, count, column);
-    else if (field.type == GM_I32)
+    else if (native == GM_I32)
         read_column_as(field, GM_I32, records, layout->stride, count, column);
     else
         read_column_as(field, field.type, records, layout->stride, count, column);

@@ -80,7 +80,7 @@ void cpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope)
         }
         count = GM_MIN(count, own->text_room / worst);
         printing round = {.table = table, .first_span = done, .text = own->text, .pieces = pieces};
-        gm_workers_run(workers, count, print_span, &round);
+        gm_workers_run(table->items > CPU_FEW_ITEMS ? workers : NULL, count, print_span, &round);
         own->text += round.used;
         own->text_room -= round.used;
         for (size_t i = 0; i < count && gm_queue_ok(queue); i++)

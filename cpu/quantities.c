@@ -59,5 +59,6 @@ CPU_VECTORISED(read_part, read_part_body)
 void cpu_read_quantities(gm_workers *workers, const void *arguments, uint32_t width, uint32_t height)
 {
     reading whole = {arguments, width, (size_t)width * height};
-    gm_workers_run(workers, gm_divide_up(whole.places, GRAIN), read_part, &whole);
+    gm_workers_run(whole.places > CPU_FEW_ITEMS ? workers : NULL, gm_divide_up(whole.places, GRAIN),
+                   read_part, &whole);
 }

@@ -8,11 +8,12 @@
 /* The widest vectors that the processor has and GRIDMAPD_VECTOR_BITS allows: 128, 256 or 512. */
 unsigned cpu_vector_bits(void);
 
+#define CPU_AVX512 "avx512f,avx512dq,avx512bw,avx512vl,avx512cd,bmi,bmi2,lzcnt,prfchw"
+
 /* Defines NAME(context, part), which runs the inline BODY as compiled for the processor at hand. */
 #ifdef __x86_64__
 #define CPU_VECTORISED(name, body)                                                                           \
-    __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,avx512cd,bmi,bmi2,lzcnt,prfchw,prefer-vector-" \
-                          "width=512"))) static void name##_avx512(void *context, size_t part)               \
+    __attribute__((target(CPU_AVX512))) static void name##_avx512(void *context, size_t part)                \
     {                                                                                                        \
         body(context, part);                                                                                 \
     }                                                                                                        \
@@ -38,6 +39,7 @@ unsigned cpu_vector_bits(void);
 #endif
 
 enum {
+    CPU_FEW_ITEMS = 32768, /* Done sooner than another thread wakes. */
     CPU_CHUNKS = 4,
     CPU_BANDS = 64,        /* Cells are dealt into bands, and each band has a lock... */
     CPU_LOCK_SPACING = 16, /* ...on a cache line of its own. */

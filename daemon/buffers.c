@@ -46,15 +46,12 @@ gm_buffer_usage gm_buffers_usage(gm_buffers *buffers)
     return usage;
 }
 
-void gm_buffers_release(gm_buffers *buffers, const gm_shared *shared)
+static void destroy(gm_buffers *buffers, entry *item)
 {
-    entry *item = (entry *)shared;
-    if (!item || --item->holders)
-        return;
     if (item->pinned)
-        gm_backend_unpin(buffers->backend, shared->bytes);
-    if (shared->bytes)
-        munmap(shared->bytes, item->footprint);
+        gm_backend_unpin(buffers->backend, item->shared.bytes);
+    if (item->shared.bytes)
+        munmap(item->shared.bytes, item->footprint);
     if (item->claimed)
         gm_budget_release(GM_HOST_MEMORY, item->footprint);
     if (item->lease >= 0)
@@ -64,6 +61,13 @@ void gm_buffers_release(gm_buffers *buffers, const gm_shared *shared)
     buffers->usage.bytes -= item->footprint;
     pthread_mutex_unlock(&buffers->mutex);
     free(item);
+}
+
+void gm_buffers_release(gm_buffers *buffers, const gm_shared *shared)
+{
+    entry *item = (entry *)shared;
+    if (item && --item->holders == 0)
+        destroy(buffers, item);
 }
 
 static void end_lease(gm_buffers *buffers, entry *item)
@@ -153,7 +157,11 @@ const gm_shared *gm_buffers_make(gm_buffers *buffers, size_t size, int descripto
 {
     size_t footprint = gm_divide_up(size, PAGE) * PAGE;
     entry *item = calloc(1, sizeof *item);
-    if (!(item || gm_out_of_memory(err)) || !item || !count_in(buffers, footprint, err)) {
+    if (!item) {
+        gm_out_of_memory(err);
+        return NULL;
+    }
+    if (!count_in(buffers, footprint, err)) {
         free(item);
         return NULL;
     }
@@ -168,7 +176,7 @@ const gm_shared *gm_buffers_make(gm_buffers *buffers, size_t size, int descripto
     for (int i = 0; i < 2; i++)
         if (descriptors[i] >= 0)
             close(descriptors[i]);
-    gm_buffers_release(buffers, &item->shared);
+    destroy(buffers, item);
     return NULL;
 }
 

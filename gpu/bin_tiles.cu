@@ -9,14 +9,8 @@
 
 #include "gpu/placing.cuh"
 
-#ifndef SUMMERS_
-#define DEAL_BLOCKS_ 2
-#define SUMMERS_ 512
-#define SUM_BLOCKS_ 2
-#define PIECE_ 4096
-#endif
-constexpr uint32_t TILE = 512, MOST_TILES = 2048, HAND = 4096, MOST_HANDS = 512, PIECE = PIECE_;
-constexpr uint32_t DEALERS = 512, SUMMERS = SUMMERS_;
+constexpr uint32_t TILE = 512, MOST_TILES = 2048, HAND = 4096, MOST_HANDS = 512, PIECE = 4096;
+constexpr uint32_t DEALERS = 512, SUMMERS = 512, SUMS_RESIDENT = 2;
 constexpr uint32_t NO_CELL = UINT32_MAX;
 static_assert(TILE * MOST_TILES == GPU_MOST_TILED_CELLS &&
               (uint64_t)GPU_MOST_TILED_CELLS * HAND <= 1ULL << 32);
@@ -51,7 +45,7 @@ static __device__ __forceinline__ int32_t place_simple_point(const gm_bin_job &j
 /* SIMPLE is for float32 positions with no filter but zmin and zmax. Then all of a thread's loads are under
  * way before it needs the first. */
 template <bool SIMPLE>
-static __global__ void __launch_bounds__(DEALERS, DEAL_BLOCKS_)
+static __global__ void __launch_bounds__(DEALERS, 2)
     deal_kernel(const __grid_constant__ gm_bin_job job, dealing deal)
 {
     constexpr uint32_t POINTS = HAND / DEALERS, TILES = MOST_TILES / DEALERS;
@@ -315,7 +309,7 @@ static __device__ __forceinline__ void sum_piece(const dealing &deal, const piec
     __syncthreads();
 }
 
-static __global__ void __launch_bounds__(SUMMERS, SUM_BLOCKS_)
+static __global__ void __launch_bounds__(SUMMERS, SUMS_RESIDENT)
     sum_kernel(const __grid_constant__ gm_bin_job job, dealing deal)
 {
     __shared__ sum_scan::TempStorage scratch;

@@ -130,7 +130,8 @@ static enum MHD_Result on_head(exchange *self, const char *method)
 {
     http_request *request = &self->request;
     gm_error err;
-    self->begun = request->connection->uploading = true;
+    self->begun = true;
+    request->connection->uploading = true;
     snprintf(request->method, sizeof request->method, "%s", method);
     if (!begin(request, &err)) {
         note_failure(self, &err);
