@@ -50,6 +50,15 @@ static void add_samples(const gm_bin_job *job, const slice *points, const uint16
     }
 }
 
+/* Not inlined: in AVX-512 code, GCC moves the two maxima to vector registers and back, which is slower. */
+__attribute__((noinline)) static void add_to_cells(gm_stats *const *cells, const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(cells[i + LOOKAHEAD], 1);
+        gm_stats_add(cells[i], values[i], GM_TICKS);
+    }
+}
+
 /* Addresses are worked out first, so that no store waits for one. Points with no cell go to a spare. */
 GM_INLINE void add_points(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
 {
@@ -65,10 +74,10 @@ GM_INLINE void add_points(const gm_bin_job *job, const slice *points, const uint
             cells[i] = &spare;
         for (size_t i = 0; first == 0 && i < LOOKAHEAD; i++)
             __builtin_prefetch(cells[i], 1);
-        for (size_t i = 0; i < size; i++) {
-            __builtin_prefetch(cells[i + LOOKAHEAD], 1);
-            gm_stats_add(cells[i], points->values[point_at(order, first + i)], GM_TICKS);
-        }
+        double gathered[ADDED_AT_ONCE];
+        for (size_t i = 0; order && i < size; i++)
+            gathered[i] = points->values[order[first + i]];
+        add_to_cells(cells, order ? gathered : points->values + first, size);
     }
     if (gm_needs_samples(job))
         add_samples(job, points, order, count);

@@ -28,28 +28,39 @@ GM_INLINE bool read_narrow(const gm_stats *cells, size_t count, double found[res
     return !wide;
 }
 
+GM_INLINE void derive(int quantity, size_t count, double found[restrict][RUN])
+{
+    for (size_t i = 0; quantity == GM_STDDEV && i < count; i++)
+        found[GM_STDDEV][i] = found[GM_COUNT][i] == 0 ? gm_null() : sqrt(found[GM_VARIANCE][i]);
+    for (size_t i = 0; quantity == GM_RANGE && i < count; i++)
+        found[GM_RANGE][i] =
+            found[GM_COUNT][i] == 0 ? gm_null() : found[GM_MAXIMUM][i] - found[GM_MINIMUM][i];
+}
+
 GM_INLINE void read_part_body(void *context, size_t part)
 {
     const reading *whole = context;
     const gm_read_quantities_args *args = whole->args;
     bool any_plain = false;
     for (uint32_t i = 0; i < args->count; i++)
-        any_plain |= args->quantities[i] <= GM_VARIANCE;
+        any_plain |= args->quantities[i] <= GM_RANGE;
     size_t end = GM_MIN((part + 1) * GRAIN, whole->places);
     for (size_t count, place = part * GRAIN; place < end; place += count) {
         size_t row = place / whole->width, col = place % whole->width;
         size_t cell =
             gm_index_in(&args->cells.grid, args->area.col + (int64_t)col, args->area.row + (int64_t)row);
         count = GM_MIN(GM_MIN((size_t)RUN, whole->width - col), end - place);
-        _Alignas(64) double found[GM_VARIANCE + 1][RUN];
+        _Alignas(64) double found[GM_RANGE + 1][RUN];
         bool narrow = any_plain && read_narrow(&args->cells.stats[cell], count, found);
         for (uint32_t i = 0; i < args->count; i++) {
             int quantity = args->quantities[i];
-            if (narrow && quantity <= GM_VARIANCE)
+            if (narrow && quantity <= GM_RANGE) {
+                derive(quantity, count, found);
                 memcpy(&args->outputs[i][place], found[quantity], count * sizeof(double));
-            else
-                for (size_t k = 0; k < count; k++)
-                    args->outputs[i][place + k] = gm_quantity_of(&args->cells, cell + k, quantity);
+                continue;
+            }
+            for (size_t k = 0; k < count; k++)
+                args->outputs[i][place + k] = gm_quantity_of(&args->cells, cell + k, quantity);
         }
     }
 }

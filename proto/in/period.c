@@ -2,7 +2,7 @@
  * more often than others do. */
 #include "proto/in/period.h"
 
-enum { LEAST_BYTES = 2048, SHORTEST = 12, LONGEST = 64, MULTIPLES = 5, BLOCK = 240 };
+enum { LEAST_BYTES = 2048, SHORTEST = 12, LONGEST = 64, MULTIPLES = 5, BLOCK = 240, SAMPLE = 4096 };
 
 /* Shuffled points agree little at any lag, so there a smaller lead is clear. */
 static double clearly_above(double share)
@@ -39,11 +39,15 @@ uint32_t gm_other_period(gm_cursor bytes, uint32_t stride)
 {
     if (gm_left(&bytes) < LEAST_BYTES)
         return 0;
+    /* Nearly every layout is right, and a sample is enough to rule out most periods. */
+    gm_cursor sample = gm_span(bytes.at, bytes.at + GM_MIN(gm_left(&bytes), (size_t)SAMPLE));
+    double in_sample = agreement(sample, stride);
     uint32_t found = 0;
     double to_beat = clearly_above(agreement(bytes, stride));
     for (uint32_t period = SHORTEST; period <= LONGEST; period += 2) {
         /* Right layouts also repeat at multiples and at parts of their stride. */
-        if (period % stride == 0 || stride % period == 0 || (found && period % found == 0))
+        if (period % stride == 0 || stride % period == 0 || (found && period % found == 0) ||
+            agreement(sample, period) < in_sample)
             continue;
         double share = agreement(bytes, period);
         if (share > to_beat && beats(bytes, period, stride)) {

@@ -10,7 +10,6 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from harness.checks import assert_serves
 from harness.gridmapd import detail_of, document_of
 from harness.operating import eventually, is_sanitized, metric, process_status
 from harness.soak import soak
@@ -89,8 +88,7 @@ def test_maps_leave_half_of_the_budget_for_work(start_daemon):
 
 def test_a_greedy_crowd_stays_within_the_budget(start_daemon):
     daemon = start_daemon(config=BUDGET + "memory_wait = 0.1\n[map m]\nsize = 8x8\n")
-    assert_serves(daemon)
-    before, cloud = process_status(daemon, "VmRSS"), scatter(1_500_000)
+    cloud = scatter(1_500_000)
     columns = b'{"x":[%b0],"y":[%b0],"z":[%b0]}' % ((b"0," * 1_500_000,) * 3)
     positions = b"[%b[0,0]]" % (b"[0,0]," * 300_000)
     greedy = [
@@ -100,6 +98,14 @@ def test_a_greedy_crowd_stays_within_the_budget(start_daemon):
         lambda: daemon.post(cloud[:1000], "fields=xyzi&size=4000x4000"),
         lambda: daemon.request("POST", "/v1/maps/m/sample", data=positions),
     ]
+    # Once alone, as CUDA loads each kernel at its first use, which no request holds.
+    for ask in greedy:
+        ask()
+    eventually(lambda: metric(daemon, "gridmapd_requests_in_flight") == 1)
+    before = (
+        process_status(daemon, "VmRSS")
+        - metric(daemon, "gridmapd_memory_claimed_bytes", memory="host") / 1024
+    )
     with ThreadPoolExecutor(15) as pool:
         statuses = {response.status_code for response in pool.map(lambda ask: ask(), greedy * 6)}
     assert {200, 413} <= statuses <= {200, 413, 503}
