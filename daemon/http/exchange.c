@@ -155,14 +155,6 @@ static enum MHD_Result on_body(exchange *self, const char *bytes, size_t size)
     return endless ? MHD_NO : MHD_YES;
 }
 
-/* libmicrohttpd would count the daemon's own work as the client's silence. */
-static void restart_idle_clock(const http_request *request)
-{
-    MHD_set_connection_option(request->handle, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    MHD_set_connection_option(request->handle, MHD_CONNECTION_OPTION_TIMEOUT,
-                              (unsigned)request->config->idle_timeout);
-}
-
 enum MHD_Result http_exchange_step(GM_UNUSED void *context, GM_UNUSED struct MHD_Connection *handle,
                                    GM_UNUSED const char *path, const char *method,
                                    GM_UNUSED const char *version, const char *bytes, size_t *size,
@@ -185,7 +177,7 @@ enum MHD_Result http_exchange_step(GM_UNUSED void *context, GM_UNUSED struct MHD
             note_failure(self, &err);
         result = answer(self);
     }
-    restart_idle_clock(request);
+    http_restart_idle_clock(request);
     return result;
 }
 

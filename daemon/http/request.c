@@ -40,3 +40,10 @@ bool http_refuse_options(http_request *request, gm_error *err)
 {
     return gm_params_apply(&request->query, NULL, 0, err);
 }
+
+void http_restart_idle_clock(const http_request *request)
+{
+    MHD_set_connection_option(request->handle, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    MHD_set_connection_option(request->handle, MHD_CONNECTION_OPTION_TIMEOUT,
+                              (unsigned)request->config->idle_timeout);
+}

@@ -53,6 +53,7 @@ static ssize_t next_of_stream(void *context, GM_UNUSED uint64_t position, char *
 {
     http_request *request = context;
     size_t size = request->stream(request, bytes, room);
+    http_restart_idle_clock(request);
     return size ? (ssize_t)size : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
