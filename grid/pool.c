@@ -180,8 +180,10 @@ gm_block *gm_pool_take(gm_pool *pool, size_t size, gm_error *err)
 {
     size = gm_pool_block_size(size);
     gm_block *block = take_idle(pool, size);
-    if (block)
+    if (block) {
+        gm_block_expose(block, size);
         return block;
+    }
     block = malloc(sizeof *block);
     if (!block) {
         gm_out_of_memory(err);
