@@ -22,18 +22,6 @@ typedef struct {
     double size, min, max;
 } gm_narrow_stats;
 
-GM_INLINE gm_narrow_stats gm_narrow_of(const gm_stats *stats)
-{
-    typedef uint64_t __attribute__((may_alias)) word;
-    const word *words = (const word *)stats;
-    return (gm_narrow_stats){words[offsetof(gm_stats, sum) / 8],
-                             words[offsetof(gm_stats, squares) / 8],
-                             words[offsetof(gm_stats, count) / 8],
-                             gm_word_to_double(words[offsetof(gm_stats, count) / 8]),
-                             gm_from_key(~words[offsetof(gm_stats, low) / 8]),
-                             gm_from_key(words[offsetof(gm_stats, high) / 8])};
-}
-
 /* Whether the sum, and the squares about the mean, fit. Rounding moves a tick by less than the 2 added. */
 GM_INLINE bool gm_narrow_fits(const gm_narrow_stats *cell, double ticks_per_unit)
 {

@@ -3,27 +3,59 @@
 #include "cpu/narrow.h"
 #include "cpu/queue.h"
 
-enum { RUN = 64, GRAIN = 8192 };
+enum { RUN = 32, LANES = 8, GRAIN = 8192 };
 
 typedef struct {
     const gm_read_quantities_args *args;
     size_t width, places;
 } reading;
 
+/* The cells of a run that have points, a column for each word. */
+typedef struct {
+    _Alignas(64) uint64_t sums[RUN];
+    uint64_t squares[RUN], counts[RUN], lows[RUN], highs[RUN];
+    uint8_t places[RUN];
+    size_t count;
+} seen_cells;
+
+GM_INLINE void gather_seen(const gm_stats *cells, size_t count, seen_cells *restrict seen)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch((const char *)&cells[i] + RUN * sizeof *cells);
+        seen->places[found] = (uint8_t)i;
+        found += cells[i].count != 0;
+    }
+    seen->count = found;
+    /* The last is repeated to fill a vector. */
+    for (size_t i = 0; i < gm_divide_up(found, LANES) * LANES; i++) {
+        const gm_stats *cell = &cells[seen->places[GM_MIN(i, found - 1)]];
+        seen->sums[i] = (uint64_t)cell->sum;
+        seen->squares[i] = (uint64_t)cell->squares;
+        seen->counts[i] = cell->count;
+        seen->lows[i] = cell->low;
+        seen->highs[i] = cell->high;
+    }
+}
+
 /* The first five quantities, if every cell is narrow. */
-GM_INLINE bool read_narrow(const gm_stats *cells, size_t count, double found[restrict][RUN])
+GM_INLINE bool read_narrow(const seen_cells *seen, double found[restrict][RUN])
 {
     int64_t wide = 0;
-    for (size_t i = 0; i < count; i++) {
-        gm_narrow_stats cell = gm_narrow_of(&cells[i]);
-        bool empty = cell.count == 0;
-        wide |= !empty & !gm_narrow_fits(&cell, GM_TICKS);
-        double mean = gm_narrow_mean(&cell, GM_TICKS), variance = gm_narrow_variance(&cell, mean, GM_TICKS);
+    for (size_t i = 0; i < gm_divide_up(seen->count, LANES) * LANES; i++) {
+        gm_narrow_stats cell = {seen->sums[i],
+                                seen->squares[i],
+                                seen->counts[i],
+                                gm_word_to_double(seen->counts[i]),
+                                gm_from_key(~seen->lows[i]),
+                                gm_from_key(seen->highs[i])};
+        wide |= !gm_narrow_fits(&cell, GM_TICKS);
+        double mean = gm_narrow_mean(&cell, GM_TICKS);
         found[GM_COUNT][i] = cell.size;
-        found[GM_MINIMUM][i] = empty ? gm_null() : cell.min;
-        found[GM_MAXIMUM][i] = empty ? gm_null() : cell.max;
-        found[GM_MEAN][i] = empty ? gm_null() : mean;
-        found[GM_VARIANCE][i] = empty ? gm_null() : variance;
+        found[GM_MINIMUM][i] = cell.min;
+        found[GM_MAXIMUM][i] = cell.max;
+        found[GM_MEAN][i] = mean;
+        found[GM_VARIANCE][i] = gm_narrow_variance(&cell, mean, GM_TICKS);
     }
     return !wide;
 }
@@ -31,10 +63,23 @@ GM_INLINE bool read_narrow(const gm_stats *cells, size_t count, double found[res
 GM_INLINE void derive(int quantity, size_t count, double found[restrict][RUN])
 {
     for (size_t i = 0; quantity == GM_STDDEV && i < count; i++)
-        found[GM_STDDEV][i] = found[GM_COUNT][i] == 0 ? gm_null() : sqrt(found[GM_VARIANCE][i]);
+        found[GM_STDDEV][i] = sqrt(found[GM_VARIANCE][i]);
     for (size_t i = 0; quantity == GM_RANGE && i < count; i++)
-        found[GM_RANGE][i] =
-            found[GM_COUNT][i] == 0 ? gm_null() : found[GM_MAXIMUM][i] - found[GM_MINIMUM][i];
+        found[GM_RANGE][i] = found[GM_MAXIMUM][i] - found[GM_MINIMUM][i];
+}
+
+GM_INLINE void put_back(const seen_cells *seen, const double *found, double empty, size_t count,
+                        double *restrict output)
+{
+    if (seen->count == count) {
+        for (size_t i = 0; i < count; i++)
+            output[i] = found[i];
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        output[i] = empty;
+    for (size_t i = 0; i < seen->count; i++)
+        output[seen->places[i]] = found[i];
 }
 
 GM_INLINE void read_part_body(void *context, size_t part)
@@ -51,12 +96,15 @@ GM_INLINE void read_part_body(void *context, size_t part)
             gm_index_in(&args->cells.grid, args->area.col + (int64_t)col, args->area.row + (int64_t)row);
         count = GM_MIN(GM_MIN((size_t)RUN, whole->width - col), end - place);
         _Alignas(64) double found[GM_RANGE + 1][RUN];
-        bool narrow = any_plain && read_narrow(&args->cells.stats[cell], count, found);
+        seen_cells seen;
+        gather_seen(&args->cells.stats[cell], any_plain ? count : 0, &seen);
+        bool narrow = read_narrow(&seen, found);
         for (uint32_t i = 0; i < args->count; i++) {
             int quantity = args->quantities[i];
             if (narrow && quantity <= GM_RANGE) {
-                derive(quantity, count, found);
-                memcpy(&args->outputs[i][place], found[quantity], count * sizeof(double));
+                derive(quantity, seen.count, found);
+                put_back(&seen, found[quantity], quantity == GM_COUNT ? 0 : gm_null(), count,
+                         &args->outputs[i][place]);
                 continue;
             }
             for (size_t k = 0; k < count; k++)

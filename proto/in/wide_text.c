@@ -15,14 +15,14 @@ typedef struct {
 
 static gm_match match_unit(gm_cursor head, unit_kind unit)
 {
-    size_t count = GM_MIN(gm_left(&head) / unit.size, 2048), ascii = 0;
+    size_t count = GM_MIN(gm_left(&head) / unit.size, 2048), beyond_ascii = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t code = gm_load(head.at + i * unit.size, unit.size, unit.big_endian);
-        if (code < '\t' || (code > '\r' && code < ' ') || code > 0x10ffff)
+        beyond_ascii += code >= 0x80;
+        if (code < '\t' || (code > '\r' && code < ' ') || code > 0x10ffff || 2 * beyond_ascii >= count)
             return GM_NO_MATCH;
-        ascii += code < 0x80;
     }
-    if (count < 4 || 2 * ascii <= count)
+    if (count < 4)
         return GM_NO_MATCH;
     /* Without the mark, small 16-bit coordinates look just the same. */
     return gm_load(head.at, unit.size, unit.big_endian) == BYTE_ORDER_MARK ? GM_SURE : GM_LIKELY;

@@ -111,7 +111,7 @@ END_TEST
 /* Each row keeps to one size of number, as a run of everyday ones is printed another way than the rest. */
 START_TEST(long_rows_of_any_size_print_as_printf_does)
 {
-    enum { ROW = 150, ROWS = 240, COUNT = ROW * ROWS };
+    enum { ROW = 150, ROWS = 440, COUNT = ROW * ROWS };
     static double values[COUNT];
     static char want[COUNT * GM_ITEM_ROOM];
     uint64_t seed = 7;
@@ -124,7 +124,12 @@ START_TEST(long_rows_of_any_size_print_as_printf_does)
                                 round(value * 64) / 64,
                                 copysign(scale, value) * (1 - 1e-12),
                                 i % 3 ? value : NAN,
-                                i % ROW > 140 ? value : NAN};
+                                i % ROW > 140 ? value : NAN,
+                                value > 0.8 * scale ? value : NAN,
+                                value > 0.9 * scale ? value : 0,
+                                i % 5 ? copysign(0, value) : value,
+                                i % 11 ? NAN : 0,
+                                row % 2 ? NAN : copysign(0, value)};
         values[i] = kinds[row / 20 % GM_COUNT_OF(kinds)];
         char number[64];
         print_by_printf(values[i], (unsigned)_i, number);
@@ -149,7 +154,8 @@ START_TEST(layers_have_the_bits_of_the_plain_arithmetic)
     for (int i = 0; i < CELLS; i++) {
         int row = i / WIDTH;
         double height = ldexp(row % 2 ? -1 : 1, row % 19 * 2), spread = ldexp(1, row / 19 - 22);
-        for (int points = i % 7; points; points--)
+        const int full = 1 + i % 6, most = i % 7, few = i % 41 ? 0 : 3;
+        for (int points = row % 3 == 0 ? full : row % 3 == 1 ? most : few; points; points--)
             gm_stats_add(&cells[i], height + random_between(&seed, -spread, spread), GM_TICKS);
         for (int doublings = row % 5 * 6; doublings; doublings--)
             gm_stats_merge(&cells[i], &(gm_stats){cells[i].sum, cells[i].squares, cells[i].count, 0, 0, 0});
