@@ -47,6 +47,7 @@ def sample(rig: Rig, workload: str, threads: int, works: dict[str, Work]) -> dic
 def run(rig: Rig) -> None:
     """The CPU peers run on one thread, so gridmapd does."""
     rows, cores = [], len(os.sched_getaffinity(0))
+    title = "Points to five layers" + (" on one thread" if rig.backend == "cpu" else "")
     for workload in rig.workloads:
         works = prepare_peers(rig, workload)
         samples = sample(rig, workload, 1, works)
@@ -67,11 +68,11 @@ def run(rig: Rig) -> None:
                 median(sample(rig, workload, cores, {})["with_layers"])
             )
         rows.append(row)
-        rig.bars[f"Points to five layers, {workload}"] = {"gridmapd": ours} | {
+        rig.bars[f"{title}, {workload}"] = {"gridmapd": ours} | {
             name: median(samples[name]) for name in works
         }
     measure.print_table(
-        "Points to five layers, all in the backend's memory: median (p99) ms, and the peer's over gridmapd's",
+        f"{title}, all in the backend's memory: median (p99) ms, and the peer's over gridmapd's",
         rows,
     )
 

@@ -30,7 +30,9 @@ class Rig:
         self.unix, self.floor_unix = str(self.folder / "daemon.sock"), str(self.folder / "floor.sock")
         self.daemon = self.start_daemon("--listen", f"unix:{self.unix}")
         health = self.daemon.get("/healthz").json()
-        self.backend, self.hardware = health["backend"], f"{health['device']}; {measure.processor()}"
+        self.backend, self.hardware = health["backend"], measure.processor()
+        if self.backend == "gpu":
+            self.hardware = f"{health['device']}; {self.hardware}"
         self.floor = self.start([self.program("wire_floor")])
         self.start([self.program("wire_floor"), self.floor_unix])
         self.workloads = [name for name in workloads.STANDARD if clouds or name not in workloads.FROM_SCAN]
