@@ -62,6 +62,15 @@ def test_other_arrays_files_and_maps_go_through_it_too(relay, tmp_path):
     assert relay.bytes < CHATTER
 
 
+def test_an_array_large_enough_for_several_copiers_arrives_whole(relay):
+    client, cloud = Client(relay.url), workloads.scatter(1001 * 1101)
+    want = model.rasterize(cloud)
+    records = cloud.view([(name, "<f4") for name in ("x", "y", "z", "intensity")]).ravel()
+    for array in (cloud, np.asfortranarray(cloud), cloud[::-1], cloud.reshape(1001, 1101, 4), records):
+        assert_grid(client.rasterize(array), want)
+    assert relay.bytes < CHATTER
+
+
 def test_an_answer_that_does_not_fit_crosses_the_socket_once(relay):
     client, want = Client(relay.url), model.rasterize(CLOUD, size="800x800")
     assert_grid(client.rasterize(CLOUD, size="800x800"), want)

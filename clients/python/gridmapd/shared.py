@@ -25,6 +25,7 @@ LARGEST = 256 << 20  # Past this, streaming beats pinning as much again.
 FIRST_ANSWER = 8 << 20  # Holds the default layers of the default grid.
 MOST_SPARE = 4
 MOST_HELD = 4  # Answers that stay in lent memory. A caller who keeps more gets copies.
+MOST_COPIERS, COPIER_SHARE = 4, 4 << 20  # Threads, and the fewest bytes worth one.
 PAUSE = 5.0  # Seconds to leave a daemon alone that has none to lend.
 
 
@@ -78,6 +79,22 @@ def borrow(transport: Transport, size: int) -> Buffer:
             os.close(descriptor)
 
 
+def copy(target: NDArray[Any], source: NDArray[Any]) -> None:
+    """On several threads, as one takes longer to copy a large cloud than a GPU takes to answer."""
+    count = max(1, min(MOST_COPIERS, len(os.sched_getaffinity(0)), source.nbytes // COPIER_SHARE))
+    own, *others = zip(np.array_split(target, count), np.array_split(source, count), strict=True)
+    copiers = [threading.Thread(target=np.copyto, args=pair) for pair in others]
+    for copier in copiers:
+        try:
+            copier.start()
+        except RuntimeError:  # No thread is to be had, as when Python is exiting.
+            copier.run()
+    np.copyto(*own)
+    for copier in copiers:
+        if copier.is_alive():
+            copier.join()
+
+
 def fill(memory: NDArray[np.uint8], part: Part) -> None:
     if isinstance(part, Path):
         with part.open("rb") as file:
@@ -86,7 +103,7 @@ def fill(memory: NDArray[np.uint8], part: Part) -> None:
     else:
         # As plain bytes: records would be copied field by field.
         plain = np.dtype((np.void, part.itemsize)) if part.dtype.names else part.dtype
-        memory.view(plain).reshape(part.shape)[...] = part.view(plain)
+        copy(memory.view(plain).reshape(part.shape), part.view(plain))
 
 
 class Lender:
