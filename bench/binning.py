@@ -79,6 +79,7 @@ def run(rig: Rig) -> None:
 
 def run_reduction(rig: Rig) -> None:
     if rig.backend != "gpu":
+        print("SKIPPED the reduction: its peer, CUB, needs a GPU")
         return
     samples = json.loads(
         subprocess.run([rig.program("bench_reduction")], stdout=subprocess.PIPE, check=True).stdout

@@ -1,7 +1,7 @@
-"""Draws compare.py's bars: chart.py BARS.json [MORE.json ...] PICTURE.png"""
+"""Draws the lidar workload's times from compare.py, wherever a peer ran beside gridmapd."""
 
+import argparse
 import json
-import sys
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -10,14 +10,21 @@ from measure import milliseconds
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bars", type=Path, nargs="+", help="files from compare.py --bars, one a machine")
+    parser.add_argument("picture", type=Path)
+    arguments = parser.parse_args()
     panels = []
-    for path in sys.argv[1:-1]:
-        run = json.loads(Path(path).read_text())
+    for path in arguments.bars:
+        run = json.loads(path.read_text())
         panels += [
             (f"{title}\n{run['hardware']}", bars)
             for title, bars in run["bars"].items()
             if title.endswith("lidar")
+            and not all(name.startswith(("gridmapd", "wire floor")) for name in bars)
         ]
+    if not panels:
+        parser.error("no peer ran on the lidar workload")
     figure = Figure(figsize=(10, 2.1 * -(-len(panels) // 2)), layout="constrained")
     for number, (title, bars) in enumerate(panels, 1):
         axes, names = (
@@ -32,7 +39,7 @@ def main() -> None:
         axes.set_xticks([])
         axes.tick_params(length=0, labelsize=9)
         axes.spines[["top", "right", "bottom"]].set_visible(False)
-    figure.savefig(sys.argv[-1], dpi=100)
+    figure.savefig(arguments.picture, dpi=100)
 
 
 if __name__ == "__main__":

@@ -79,11 +79,14 @@ def run(rig: Rig) -> None:
     measure.in_turns(contenders, 5)  # Lets pools and socket buffers grow.
     samples = measure.sample_in_turns(contenders, rig.rounds)
     samples[BARE] = bare_times[-rig.rounds :]
-    if rig.backend == "gpu" and (peers := in_process(cloud, want)):
+    if rig.backend != "gpu":
+        print("SKIPPED PyTorch in the caller's process: it is timed only on a GPU")
+    elif peers := in_process(cloud, want):
         # Two processes take a while to swap on a GPU, so each has a few runs, and its first is dropped.
-        samples |= {name: [] for name in (SHARED, *peers)}
+        turns = {name: contenders[name] for name in (SHARED, ORDINARY)} | peers
+        samples |= {name: [] for name in turns}
         for _ in range(rig.rounds):
-            for name, work in {SHARED: contenders[SHARED], **peers}.items():
+            for name, work in turns.items():
                 samples[name] += measure.sample_in_turns({name: work}, 5)[name][1:]
 
     times = {name: median(values) for name, values in samples.items()}
@@ -93,7 +96,12 @@ def run(rig: Rig) -> None:
     ]
     measure.print_table(f"{rig.workloads[0]}, a host array in and five host arrays out: median (p99)", rows)
     print(f"\nPython / bare C, over TCP: {ratio(times[SOCKET], times[BARE])}")
-    shown = {SHARED: "gridmapd, shared memory", PINNED: "PyTorch, pinned", TORCH: "PyTorch"}
+    shown = {
+        SHARED: "gridmapd, client.empty()",
+        PINNED: "PyTorch, pinned array",
+        ORDINARY: "gridmapd, ordinary array",
+        TORCH: "PyTorch, ordinary array",
+    }
     rig.bars[f"Host array to host arrays, {rig.workloads[0]}"] = {
         shown[name]: times[name] for name in shown if name in times
     }

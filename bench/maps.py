@@ -109,7 +109,7 @@ def main() -> None:
     parser.add_argument(
         "--clouds", type=Path, default=os.environ.get("GRIDMAPD_CLOUDS"), help="the folder of KITTI sweeps"
     )
-    parser.add_argument("--robots", type=int, default=32)
+    parser.add_argument("--robots", type=int, help="32 on a GPU, and one a core without")
     parser.add_argument("--rounds", type=int, default=40)
     arguments = parser.parse_args()
     sweeps = (
@@ -138,7 +138,8 @@ def main() -> None:
         body = workloads.standard("lidar", arguments.clouds).tobytes()
         rows = [time_batch(daemon, floor, body, rays, arguments.rounds) for rays in (False, True)]
         measure.print_table("A batch of 2M lidar points, persist=never (median ms)", rows)
-        rows = [time_fleet(daemon, sweeps, arguments.robots, 2 * arguments.rounds)]
+        robots = arguments.robots or (32 if health["backend"] == "gpu" else len(os.sched_getaffinity(0)))
+        rows = [time_fleet(daemon, sweeps, robots, 2 * arguments.rounds)]
         measure.print_table("A fleet at 10 Hz, a map each, persist=never (ms)", rows)
 
 
