@@ -423,7 +423,7 @@ components:
         Gridmapd-Backend: {required: true, schema: {type: string, enum: [gpu, cpu]}}
         Gridmapd-Version: {description: The map's version., schema: {type: integer}}
         Gridmapd-Warning: {description: One for each warning., schema: {type: string}}
-        Gridmap-Into: {description: The answer's length in the shared buffer., schema: {type: integer}}
+        Gridmapd-Into: {description: The answer's length in the shared buffer., schema: {type: integer}}
       content: {application/json: {schema: {$ref: "#/components/schemas/Cells"}}, application/x-npy: {}, application/vnd.gridmapd.arrays: {},
         text/csv: {},
         text/plain: {}, image/png: {}, image/tiff: {}, application/x-tar: {}}

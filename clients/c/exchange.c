@@ -41,7 +41,7 @@ static size_t on_header(char *bytes, size_t one, size_t size, void *context)
         return size;
     *value++ = 0;
     value += strspn(value, " ");
-    if (strcasecmp(name, "Gridmap-Into") == 0)
+    if (strcasecmp(name, "Gridmapd-Into") == 0)
         client->reply.shared_size = strtoull(value, NULL, 10);
     else if (strcasecmp(name, "Gridmapd-Version") == 0)
         client->reply.version = strtoull(value, NULL, 10);

@@ -21,7 +21,7 @@ typedef struct {
     long status;
     const char *bytes; /* In `received`, or in the buffer for answers. */
     size_t size;
-    size_t shared_size; /* From Gridmap-Into. */
+    size_t shared_size; /* From Gridmapd-Into. */
     uint64_t version;
     unsigned retry_after;
 } gmc_reply;

@@ -48,7 +48,7 @@ void http_deliver_into_buffer(http_request *request)
     if (!request->into || request->status != 200 || request->body.size > request->into->size)
         return;
     gm_rope_flatten(&request->body, request->into->bytes);
-    http_set_header(request, "Gridmap-Into", "%zu", request->body.size);
+    http_set_header(request, "Gridmapd-Into", "%zu", request->body.size);
     gm_rope_free(&request->body);
 }
 

@@ -74,7 +74,7 @@ def test_shared_memory_gives_the_bytes_that_the_socket_does(daemon, body, query)
     with Buffer(daemon, len(body) + 5) as points, Buffer(daemon, len(right)) as result:
         response = daemon.post(b"", query, **points.hold(body, 5), into=result.name)
         assert (response.status_code, response.content) == (200, b"")
-        assert response.headers["Gridmap-Into"] == str(len(right))
+        assert response.headers["Gridmapd-Into"] == str(len(right))
         assert result.bytes[:] == right
 
 
@@ -82,7 +82,7 @@ def test_an_answer_that_does_not_fit_comes_over_the_socket(daemon):
     right = daemon.answer(CLOUD[:99], "fields=xyzi&format=npy")
     with Buffer(daemon, len(right) - 1) as result:
         response = daemon.post(CLOUD[:99], "fields=xyzi&format=npy", into=result.name)
-    assert (response.content, "Gridmap-Into" in response.headers) == (right, False)
+    assert (response.content, "Gridmapd-Into" in response.headers) == (right, False)
 
 
 def test_maps_take_and_give_through_shared_memory(start_daemon):

@@ -56,7 +56,7 @@ class Session:
             return reply
         if place and place.staged:
             self.lender.give_back(place.buffer)
-        if room and (length := reply.headers["Gridmap-Into"]):
+        if room and (length := reply.headers["Gridmapd-Into"]):
             reply.content = self.lender.hand_over(room, int(length))
         elif room:
             self.lender.give_back(room)
