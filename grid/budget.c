@@ -1,11 +1,12 @@
 #include "grid/budget.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <uv.h>
 
 #include "grid/pool.h"
 
-enum { ALWAYS_GRANTED = 64 << 10, RETRY_MS = 2, LONGEST_STAGGER = 8 };
+enum { ALWAYS_GRANTED = 64 << 10, WORTH_TRIMMING = 1 << 20, RETRY_MS = 2, LONGEST_STAGGER = 8 };
 
 static struct account {
     _Atomic uint64_t limit, claimed, booked;
@@ -123,6 +124,9 @@ bool gm_claim_raise(gm_claim *claim, size_t size, gm_error *err)
 
 void gm_claim_drop(gm_claim *claim)
 {
+    /* glibc keeps small freed blocks for one arena's threads, while the next claim may fill another arena. */
+    if (claim->size > WORTH_TRIMMING)
+        malloc_trim(0);
     if (claim->size)
         gm_budget_release(GM_HOST_MEMORY, claim->size);
     claim->size = 0;

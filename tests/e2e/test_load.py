@@ -113,6 +113,27 @@ def test_a_greedy_crowd_stays_within_the_budget(start_daemon):
     assert is_sanitized(daemon) or process_status(daemon, "VmHWM") - before < (120 + 15 + 10) * 1024
 
 
+def test_a_parsed_body_s_memory_goes_back_to_the_system(start_daemon):
+    daemon = start_daemon(config="[map m]\nsize = 8x8\n")
+
+    def unclaimed_kib():
+        eventually(lambda: metric(daemon, "gridmapd_requests_in_flight") == 1)
+        claimed = metric(daemon, "gridmapd_memory_claimed_bytes", memory="host")
+        return process_status(daemon, "VmRSS") - claimed / 1024
+
+    def sample(count):
+        return daemon.request(
+            "POST", "/v1/maps/m/sample", data=b"[%b[0,0]]" % (b"[0,0]," * count)
+        ).status_code
+
+    assert sample(1) == 200
+    before = unclaimed_kib()
+    # Each is a tree of 72 MB in small blocks.
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(sample, [300_000] * 4)) == {200}
+    eventually(lambda: is_sanitized(daemon) or unclaimed_kib() - before < 30 * 1024, explain=unclaimed_kib)
+
+
 def test_past_max_connections_requests_get_503_and_health_answers(start_daemon):
     daemon = start_daemon(config="[limits]\nmax_connections = 3\n")
     with ExitStack() as stack:
