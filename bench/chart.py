@@ -18,7 +18,7 @@ def main() -> None:
     for path in arguments.bars:
         run = json.loads(path.read_text())
         panels += [
-            (f"{title}\n{run['hardware']}", bars)
+            (f"{title}\n{run['hardware'].partition(';')[0]}", bars)
             for title, bars in run["bars"].items()
             if title.endswith("lidar")
             and not all(name.startswith(("gridmapd", "wire floor")) for name in bars)
