@@ -277,10 +277,12 @@ static bool advance(gm_map *map, gm_queue *queue, const map_edit *edit, map_outc
     self.receipt.key = edit->key ? strdup(edit->key) : NULL;
     bool ok = (!edit->key || self.receipt.key || gm_out_of_memory(err)) && plan(&self, err) &&
               compute(&self, err) && store_and_show(&self, err);
-    if (ok)
+    if (ok) {
         outcome->receipt = self.receipt;
-    else
+    } else {
         gm_wait(queue, &(gm_error){0});
+        map_shed_tiles(map);
+    }
     free(self.receipt.key);
     tile_set_free(&self.fresh);
     tile_set_free(&self.candidates);
@@ -300,17 +302,25 @@ static bool repeat(const map_receipt *earlier, const map_edit *edit, map_outcome
     return true;
 }
 
+/* What waits in memory stays bounded: a map goes no faster than its disk, and stops when that fails. */
+static bool catch_up(gm_map *map, gm_error *err)
+{
+    if (!map->flush_failed && !map_has_backlog(map))
+        return true;
+    bool ok = map_flush(map, err);
+    map_shed_tiles(map);
+    return ok;
+}
+
 bool map_change(gm_map *map, gm_queue *queue, const map_edit *edit, map_outcome *outcome, gm_error *err)
 {
     *outcome = (map_outcome){0};
     pthread_mutex_lock(&map->changing);
     const map_receipt *earlier = edit->key ? map_receipts_find(&map->receipts, edit->key) : NULL;
-    /* A map that cannot be flushed takes nothing more, so what waits in memory stays bounded. */
-    bool ok =
-        map_check_alive(map, err) &&
-        (earlier ? repeat(earlier, edit, outcome, err)
-                 : (!map->flush_failed || map_flush(map, err)) && advance(map, queue, edit, outcome, err)) &&
-        (!edit->reading || map_read(map, queue, edit->reading, err));
+    bool ok = map_check_alive(map, err) &&
+              (earlier ? repeat(earlier, edit, outcome, err)
+                       : catch_up(map, err) && advance(map, queue, edit, outcome, err)) &&
+              (!edit->reading || map_read(map, queue, edit->reading, err));
     pthread_mutex_unlock(&map->changing);
     return ok;
 }

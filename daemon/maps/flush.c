@@ -1,6 +1,7 @@
 /* persist=interval: copies what has changed under the readers' lock, and stores it while batches go on. */
 #include <stdlib.h>
 
+#include "daemon/log.h"
 #include "daemon/maps/internal.h"
 
 typedef struct {
@@ -68,7 +69,20 @@ bool map_flush(gm_map *map, gm_error *err)
         return true;
     pthread_mutex_lock(&map->flushing);
     bool ok = !map->store || map_current_head(map).version == map->stored_version || store_changes(map, err);
+    if (!ok && !map->flush_failed)
+        gm_log(GM_LOG_ERROR, "map %s takes no changes until it can be stored: %s", map->name, err->detail);
     map->flush_failed = !ok;
     pthread_mutex_unlock(&map->flushing);
+    return ok;
+}
+
+bool map_flush_and_shed(gm_map *map, gm_error *err)
+{
+    bool ok = map_flush(map, err);
+    /* A change under way sheds them itself, or leaves them to the next flush. */
+    if (map->settings.map.persist == GM_PERSIST_INTERVAL && pthread_mutex_trylock(&map->changing) == 0) {
+        map_shed_tiles(map);
+        pthread_mutex_unlock(&map->changing);
+    }
     return ok;
 }

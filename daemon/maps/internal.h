@@ -66,6 +66,10 @@ bool map_load_tiles(gm_map *map, gm_queue *queue, tile_set *tiles, gm_error *err
 /* Gives back the tiles that are neither in the window nor waiting to be stored. The caller holds `changing`,
  * and `showing` for writing. */
 void map_evict_tiles(gm_map *map);
+/* As map_evict_tiles, for a caller that holds `changing` alone. Readers wait only if there is any to give. */
+void map_shed_tiles(gm_map *map);
+/* Whether more tiles wait outside the window to be stored than it has itself. The caller holds `changing`. */
+bool map_has_backlog(const gm_map *map);
 
 /* Tiles on their way to becoming bytes. */
 typedef struct {
@@ -85,6 +89,8 @@ void map_free_packed(packed_tiles *packed);
 
 /* flush.c: stores what has changed, for persist=interval. */
 bool map_flush(gm_map *map, gm_error *err);
+/* Also gives back the tiles that only waited for it. The caller holds no lock. */
+bool map_flush_and_shed(gm_map *map, gm_error *err);
 
 /* merge.c: a state's cells in tiles of the map's own lattice. */
 typedef struct {

@@ -196,12 +196,8 @@ bool maps_delete(gm_maps *maps, const char *name, gm_error *err)
 
 static bool flush_one(void *all_stored, gm_map *map, const gm_error *damage, gm_error *err)
 {
-    bool failed_before = map->flush_failed;
-    if (damage || map_flush(map, err))
-        return true;
-    if (!failed_before)
-        gm_log(GM_LOG_ERROR, "map %s takes no changes until it can be stored: %s", map->name, err->detail);
-    *(bool *)all_stored = false;
+    if (!damage && !map_flush_and_shed(map, err))
+        *(bool *)all_stored = false;
     return true;
 }
 

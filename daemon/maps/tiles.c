@@ -5,6 +5,9 @@
 #include "daemon/maps/internal.h"
 #include "proto/tile_codec.h"
 
+/* In tiles. With less, a small window on a fast robot would wait for the disk at every step. */
+enum { SMALLEST_BACKLOG = 32 };
+
 static bool load_tile(gm_map *map, gm_queue *queue, map_tile *tile, gm_tile *staging, gm_buffer *bytes,
                       gm_error *err)
 {
@@ -72,10 +75,52 @@ bool map_list_tiles(gm_map *map, gm_tile_range range, tile_set *places, gm_error
     return ok;
 }
 
+static uint64_t last_expendable_version(const gm_map *map)
+{
+    return map->stored ? map->stored_version : UINT64_MAX;
+}
+
 void map_evict_tiles(gm_map *map)
 {
-    tile_set_evict(&map->tiles, gm_tiles_under(&map->head.window),
-                   map->stored ? map->stored_version : UINT64_MAX);
+    tile_set_evict(&map->tiles, gm_tiles_under(&map->head.window), last_expendable_version(map));
+}
+
+typedef struct {
+    int64_t expendable, waiting;
+} outside_tiles;
+
+static outside_tiles count_outside(const gm_map *map)
+{
+    size_t count;
+    const map_tile *tiles = tile_set_items(&map->tiles, &count);
+    gm_tile_range window = gm_tiles_under(&map->head.window);
+    uint64_t last = last_expendable_version(map);
+    outside_tiles outside = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!tiles[i].block || gm_range_has(&window, tiles[i].place))
+            continue;
+        if (tiles[i].changed > last)
+            outside.waiting++;
+        else
+            outside.expendable++;
+    }
+    return outside;
+}
+
+void map_shed_tiles(gm_map *map)
+{
+    if (!count_outside(map).expendable)
+        return;
+    pthread_rwlock_wrlock(&map->showing);
+    map_evict_tiles(map);
+    pthread_rwlock_unlock(&map->showing);
+}
+
+bool map_has_backlog(const gm_map *map)
+{
+    gm_tile_range window = gm_tiles_under(&map->head.window);
+    int64_t under_window = (window.last.x - window.first.x + 1) * (window.last.y - window.first.y + 1);
+    return count_outside(map).waiting > GM_MAX(under_window, SMALLEST_BACKLOG);
 }
 
 bool map_fetch_tiles(gm_queue *queue, const map_tile *tiles, size_t count, packed_tiles *packed,

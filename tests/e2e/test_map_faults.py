@@ -163,3 +163,21 @@ def test_an_interval_map_refuses_batches_while_it_cannot_be_stored(disk):
     field.add(batch(2), "2")
     assert daemon.stop() == 0
     assert_holds(Map(disk.start(), "field"), [1, 2])
+
+
+def test_an_interval_map_that_outruns_a_failing_disk_refuses_the_batch(disk):
+    daemon = disk.start(config="[server]\nflush_interval = 3600")
+    rover = Map.create(daemon, "rover", resolution=1, size="64x64", follow=True, persist="interval")
+    disk.fail(1, 1 << 60)
+    for step in range(100):
+        pose = [100 * step, 0, 0, 0, 0, 0, 1]
+        response = rover.send([[0, 0, 1]], str(step), pose=pose)
+        if not response.ok:
+            break
+    assert "retry" in detail_of(response, 507)
+    assert daemon.wait_for_log("takes no changes")
+    assert rover.get()["version"] == step
+    disk.mend()
+    rover.add([[0, 0, 1]], str(step), pose=pose)
+    assert daemon.stop() == 0
+    assert Map(disk.start(), "rover").layer("count", window="-9,-9,1e4,9").sum() == step + 1

@@ -13,6 +13,7 @@ import pytest
 from harness import ROOT, workloads
 from harness.gridmapd import Daemon, detail_of, document_of, program
 from harness.maps import EVERYTHING, Map
+from harness.operating import eventually, memory_in_use
 from harness.process import StartError
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -87,7 +88,8 @@ def test_only_changed_tiles_are_written(start, state):
 
 @pytest.mark.parametrize("persist", ["sync", "interval"])
 def test_drive_two_kilometres_and_come_back(start, persist):
-    daemon = start(config="[server]\nflush_interval = 0.05", env={"ASAN_OPTIONS": "quarantine_size_mb=1"})
+    """The timer never fires, as with a disk that lags behind the robot."""
+    daemon = start(config="[server]\nflush_interval = 3600", env={"ASAN_OPTIONS": "quarantine_size_mb=1"})
     rover = Map.create(daemon, "rover", resolution=0.25, size="64x64", follow=True, persist=persist)
     patch = workloads.scatter(1500)
     rover.add(patch, pose="0,0,0,0,0,0,1", stamp=0)
@@ -108,6 +110,29 @@ def test_drive_two_kilometres_and_come_back(start, persist):
     )
     rover.post("/move", center="0,0")
     assert rover.content("/cells", layers=EVERYTHING) == home
+
+
+def test_a_drive_that_races_the_timer_loses_nothing(start):
+    daemon = start(config="[server]\nflush_interval = 0.05")
+    rover = Map.create(daemon, "rover", resolution=0.25, size="64x64", follow=True, persist="interval")
+    patch = workloads.scatter(1500)
+    for x in [*range(0, 1000, 20), *range(1000, 0, -20)]:
+        rover.add(patch, pose=[x, 0, 0, 0, 0, 0, 1])
+    daemon.stop()
+    assert Map(start(), "rover").layer("count", window="-1e9,-1e9,1e9,1e9").sum() == 100 * len(patch)
+
+
+def test_an_idle_map_gives_back_what_a_merge_brought(start):
+    daemon = start(config="[server]\nflush_interval = 0.05")
+    wide = Map.create(daemon, "wide", resolution=1, bounds="-200,-200,200,200", persist="never")
+    wide.add(workloads.scatter(5000, -200, 200))
+    state = wide.content("/state")
+    wide.call("DELETE")
+    small = Map.create(daemon, "small", resolution=1, size="10x10", persist="interval")
+    small.post("/state", state)
+    # The state's 196 tiles take 38 MB, and the window's four under 1.
+    assert eventually(lambda: memory_in_use(daemon) < 2e6)
+    assert small.layer("count", window="-200,-200,200,200").sum() == 5000
 
 
 @pytest.mark.parametrize("persist", ["sync", "interval"])
