@@ -59,7 +59,7 @@ Suite *test_suite(void)
     workers = on_gpu ? NULL : gm_workers_open(threads ? (unsigned)strtoul(threads, NULL, 10) : 4, &err);
     backend = on_gpu ? gm_gpu_open(&err) : gm_cpu_open(workers, &err);
     if (!backend) {
-        printf("NO GPU, SO ITS TESTS DID NOT RUN: %s\n", err.detail);
+        printf("NO %s, SO ITS TESTS DID NOT RUN: %s\n", on_gpu ? "GPU" : "CPU BACKEND", err.detail);
         exit(on_gpu && !(required && *required == '1') ? EXIT_SKIPPED : EXIT_FAILURE);
     }
     setenv("CK_FORK", "no", 1);

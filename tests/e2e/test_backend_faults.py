@@ -2,7 +2,6 @@
 
 import contextlib
 import gzip
-import io
 import threading
 
 import numpy as np
@@ -11,6 +10,7 @@ import requests
 
 from harness import faulty
 from harness.checks import assert_serves
+from harness.cloud_files import npy
 from harness.gridmapd import detail_of, document_of
 from harness.operating import eventually, memory_in_use, metric
 from harness.workloads import scatter
@@ -60,17 +60,11 @@ def test_a_broken_backend_fails_the_health_check_and_exits_with_maps_whole(
     statuses = []
     faults.break_backend(fault)
     (client := threading.Thread(target=doomed)).start()
-    eventually(lambda: cause in daemon.get("/healthz").text)
-    assert daemon.get("/healthz").status_code == 503
+    eventually(lambda: (health := daemon.get("/healthz")).status_code == 503 and cause in health.text)
     assert daemon.process.wait(60) == 3
     client.join()
     assert 200 not in statuses
     assert start_daemon(config=config).get("/v1/maps/m/cells", layers="count,max,elevation").content == before
-
-
-def as_npy(array):
-    np.save(file := io.BytesIO(), array)
-    return file.getvalue()
 
 
 CSV = b"x,y,z\n" + b"".join(b"%r,%r,%r\n" % tuple(map(float, row[:3])) for row in CLOUD[:200])
@@ -83,7 +77,7 @@ REQUESTS = {
         b'{"x":[1,2],"y":[1,2],"z":[3,4]}',
     ),
     "gzip csv": ("POST", f"/v1/rasterize?{SMALL}&format=csv", gzip.compress(CSV)),
-    "npy to png": ("POST", f"/v1/rasterize?{SMALL}&format=png", as_npy(CLOUD)),
+    "npy to png": ("POST", f"/v1/rasterize?{SMALL}&format=png", npy(CLOUD)),
     "geotiff": ("POST", f"/v1/rasterize?{SMALL}&format=geotiff&crs=EPSG:32633", CSV),
     "text": ("POST", f"/v1/rasterize?{SMALL}&format=text", CSV),
     "nav2": ("POST", f"/v1/rasterize?{SMALL}&format=nav2&preset=car", CSV),

@@ -1,7 +1,6 @@
 """Shared memory, spoken to by hand: /v1/buffers, `from` and `into`."""
 
 import http.client
-import io
 import json
 import mmap
 import os
@@ -12,6 +11,7 @@ import numpy as np
 import pytest
 
 from harness.checks import assert_serves
+from harness.cloud_files import npy
 from harness.gridmapd import detail_of, document_of
 from harness.operating import eventually
 from harness.workloads import scatter
@@ -47,11 +47,6 @@ class Buffer:
         os.close(self.lease)
 
 
-def as_npy(array):
-    np.save(file := io.BytesIO(), array)
-    return file.getvalue()
-
-
 CLOUD = scatter(1_700_000)
 WIDE = np.zeros(400_001, [("pad", "u1", 3), ("xyz", "<f4", 3), ("tail", "u1", 7)])
 WIDE["xyz"] = CLOUD[: len(WIDE), :3]
@@ -64,7 +59,7 @@ WIDE["xyz"] = CLOUD[: len(WIDE), :3]
         (CLOUD.tobytes(), "fields=xyzi&bounds=auto&layers=median,intensity&format=npy"),
         (CLOUD[:10].tobytes(), "fields=xyzi&size=8x8"),
         (WIDE.tobytes(), "fields=x:f32@3,y:f32@7,z:f32@11&stride=22&format=sparse"),
-        (as_npy(CLOUD[:100_000]), "format=png"),
+        (npy(CLOUD[:100_000]), "format=png"),
         (b"x,y,z\n1,2,3\n", "bounds=auto"),
     ],
     ids=["raw", "kept", "short", "unaligned", "npy", "text"],

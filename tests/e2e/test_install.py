@@ -61,7 +61,8 @@ def test_the_installed_daemon_works_without_the_checkout(request, tree, cpu_daem
         for body in cloud_files.pcd(cloud), cloud_files.las_by_laspy(cloud, 3, compress=True):
             # Without LASzip, both refuse the second.
             ours, built = (each.post(body, "bounds=auto&resolution=1") for each in (daemon, cpu_daemon))
-            assert ours.status_code == built.status_code != 400
+            assert ours.status_code == built.status_code
+            assert built.status_code in (200, 415)
             assert not built.ok or ours.content == built.content
         assert daemon.request("PUT", "/v1/maps/yard?preset=wheeled").status_code == 201
         assert document_of(daemon.request("POST", "/v1/maps/yard/points", json=[[1, 1, 0]]))["version"] == 1

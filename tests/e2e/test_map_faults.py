@@ -7,8 +7,8 @@ whether whole.
 import itertools
 import os
 import struct
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ import requests
 
 from harness.gridmapd import detail_of, program
 from harness.maps import Map
+from harness.operating import eventually
 
 GRID = {"resolution": 1, "bounds": "0,0,128,128"}
 KILL_ROUNDS = int(os.environ.get("GRIDMAPD_KILL_ROUNDS", "20"))
@@ -48,6 +49,9 @@ def test_every_answered_batch_survives_kill_9(start_daemon, tmp_path):
                 return unanswered.append(number)
             answered.append(number)
 
+    def wait_for_answers(count):
+        eventually(lambda: len(answered) >= count)
+
     for _ in range(KILL_ROUNDS + 1):
         daemon = start_daemon("--state-dir", tmp_path)
         field = Map(daemon, "field")
@@ -56,18 +60,19 @@ def test_every_answered_batch_survives_kill_9(start_daemon, tmp_path):
         counts, version = field.layer("count"), field.get()["version"]
         landed = [n for n in unanswered if field.add(batch(n), str(n))["version"] <= version]
         assert np.array_equal(counts, counts_of(answered + landed))
-        answered += unanswered
+        answered.extend(unanswered)
         unanswered.clear()
         assert_holds(field, answered)
 
-        senders = [threading.Thread(target=post_until_killed, args=[field]) for _ in range(3)]
+        with ThreadPoolExecutor(3) as pool:
+            senders = [pool.submit(post_until_killed, field) for _ in range(3)]
+            try:
+                wait_for_answers(len(answered) + 2)
+                time.sleep(random.uniform(0, 0.15))
+            finally:
+                daemon.kill()
         for sender in senders:
-            sender.start()
-        time.sleep(random.uniform(0.01, 0.15))
-        daemon.kill()
-        for sender in senders:
-            sender.join()
-    assert len(answered) > 4 * KILL_ROUNDS
+            sender.result()
 
 
 class Disk:

@@ -71,7 +71,7 @@ def test_the_shipped_configuration_changes_no_default(start_daemon, daemon):
 @pytest.mark.parametrize(
     ("config", "mentions"),
     [
-        ("[limits]\n\nmax_ponts = 5\n", ["gridmapd.conf", "3", "max_points"]),
+        ("[limits]\n\nmax_ponts = 5\n", ["gridmapd.conf:3", "max_points"]),
         ("[limits]\nmax_body = plenty\n", ["max_body", "plenty"]),
         ("[limtis]\nmax_points = 5\n", ["limtis"]),
         ("[defaults]\nresolution = 0\n", ["resolution"]),
@@ -155,4 +155,4 @@ def test_it_stops_cleanly_in_the_middle_of_an_upload(start_daemon):
         connection.sendall(b"POST /v1/rasterize?fields=xyzi HTTP/1.1\r\nHost: test\r\n")
         connection.sendall(b"Content-Length: 32000000\r\n\r\n" + scatter(1_000_000).tobytes())
         daemon.process.terminate()
-    assert daemon.stop() == 0, daemon.log
+    assert daemon.process.wait(60) == 0, daemon.log

@@ -1,5 +1,7 @@
 """Bad input gets a 4xx that names the cause, and the daemon serves the next request."""
 
+import re
+
 import pytest
 
 from harness.checks import assert_serves
@@ -74,7 +76,7 @@ def test_bad_options(daemon, query, mention):
     ids=lambda value: value[:40] if isinstance(value, str) else "binary",
 )
 def test_bad_bodies(daemon, body, query, mention):
-    assert mention in daemon.refusal(body, query).lower()
+    assert re.search(rf"\b{mention}\b", daemon.refusal(body, query).lower())
     assert_serves(daemon)
 
 
@@ -98,7 +100,7 @@ def test_any_bytes_in_an_option_leave_the_problem_valid_json(daemon, sent):
 
 def test_a_request_cannot_forge_a_log_line(daemon):
     daemon.request("GET", "/nowhere%0Aforged%20line")
-    assert_serves(daemon)
+    assert daemon.wait_for_log("forged")
     assert "\nforged line" not in daemon.log
 
 

@@ -80,13 +80,20 @@ def test_a_passed_socket_serves_and_outlives_the_daemon(backend, tmp_path):
             assert server.address == listener.getsockname()
 
 
+def wait_for_invitation(connection):
+    """Ends a request's head, and returns once the daemon has begun on it."""
+    connection.sendall(b"Expect: 100-continue\r\n\r\n")
+    assert connection.recv(4096).startswith(b"HTTP/1.1 100 ")
+
+
 def test_sigterm_finishes_an_upload_and_stores_its_map(start_daemon, tmp_path):
     config = f"[server]\nstate_dir = {tmp_path}/maps\nflush_interval = 9999\n[map m]\npersist = interval\n"
     daemon, body = start_daemon(config=config), scatter(100_000).tobytes()
     with daemon.connect() as connection:
         connection.sendall(b"POST /v1/maps/m/points?fields=xyzi HTTP/1.1\r\nHost: test\r\n")
-        connection.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(body), body[:1000]))
-        eventually(lambda: metric(daemon, "gridmapd_requests_in_flight") == 2)
+        connection.sendall(b"Content-Length: %d\r\n" % len(body))
+        wait_for_invitation(connection)
+        connection.sendall(body[:1000])
         daemon.process.send_signal(signal.SIGTERM)
         daemon.wait_for_log("stopping")
         with pytest.raises(requests.ConnectionError):
@@ -102,8 +109,8 @@ def test_sigterm_finishes_an_upload_and_stores_its_map(start_daemon, tmp_path):
 def test_stop_timeout_cuts_off_a_stalled_upload(start_daemon):
     daemon = start_daemon(config="[server]\nstop_timeout = 1\n")
     with daemon.connect() as connection:
-        connection.sendall(b"POST /v1/rasterize HTTP/1.1\r\nHost: test\r\nContent-Length: 9\r\n\r\n[")
-        eventually(lambda: metric(daemon, "gridmapd_requests_in_flight") == 2)
+        connection.sendall(b"POST /v1/rasterize HTTP/1.1\r\nHost: test\r\nContent-Length: 9\r\n")
+        wait_for_invitation(connection)
         assert daemon.stop() == 0
     assert "cutting off 1 unfinished" in daemon.log
 
