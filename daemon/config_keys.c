@@ -133,6 +133,9 @@ static bool parse_origins(const key *row, const char *text, void *field, gm_erro
             return gm_fail(err, GM_BAD_INPUT,
                            "'%s' is no origin; the form is https://HOST or http://HOST:PORT, with no path",
                            origin);
+        if (host && strchr(origin, '*'))
+            return gm_fail(err, GM_BAD_INPUT, "'%s' would match nothing; list each origin, or give * alone",
+                           origin);
     }
     return parse_text(row, text, field, err);
 }

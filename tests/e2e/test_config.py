@@ -59,6 +59,7 @@ def test_flags_beat_the_environment_which_beats_the_file(start_daemon):
         ("[limits]\nmax_memory = 512\n", ["site.conf:2", "unit"]),
         ("[security]\nsocket_mode = 999\n", ["site.conf:2", "octal"]),
         ("[security]\ncors_origins = https://a.example/\n", ["site.conf:2", "no path"]),
+        ("[security]\ncors_origins = https://*.a.example\n", ["site.conf:2", "list each"]),
         ("[security]\nallowed_hosts = http://a.example\n", ["site.conf:2", "no scheme"]),
         ("[security]\ntoken_file = missing\n", ["token_file", "missing"]),
         ("[security]\ntls_key = key.pem\n", ["tls_certificate"]),
