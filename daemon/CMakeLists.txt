@@ -10,8 +10,8 @@ add_library(gm_daemon STATIC
   http/routes.c http/server.c http/sharing.c http/spec.c
   http/health.c http/layers.c http/metrics.c http/pipeline.c http/rasterize.c http/viewer.c
   http/map_changes.c http/map_events.c http/map_list.c http/map_reads.c http/map_request.c
-  maps/change.c maps/flush.c maps/history.c maps/map.c maps/merge.c maps/read.c maps/receipts.c maps/registry.c
-  maps/state_dir.c maps/store.c maps/tile_set.c maps/tiles.c)
+  maps/change.c maps/export.c maps/flush.c maps/history.c maps/map.c maps/merge.c maps/packing.c maps/read.c
+  maps/receipts.c maps/registry.c maps/state_dir.c maps/store.c maps/tile_set.c maps/tiles.c)
 target_link_libraries(gm_daemon PUBLIC gm_in gm_out gm_cpu gm_gpu gm_presets PkgConfig::mhd PkgConfig::inih
   PkgConfig::sqlite PkgConfig::systemd)
 add_dependencies(gm_daemon gm_spec)

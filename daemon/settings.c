@@ -177,6 +177,11 @@ bool gm_settings_check_map(const gm_settings *settings, gm_error *err)
         return gm_fail(err, GM_BAD_INPUT,
                        "a map cannot have bounds=auto; give bounds or size, and follow=true to have it move "
                        "with the sensor");
+    return gm_settings_check_batch(settings, err);
+}
+
+bool gm_settings_check_batch(const gm_settings *settings, gm_error *err)
+{
     return !settings->input.value ||
            gm_fail(err, GM_BAD_INPUT, "a map keeps heights, so it cannot take value; use /v1/rasterize");
 }

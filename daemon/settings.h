@@ -51,6 +51,8 @@ bool gm_settings_check_terrain(const gm_settings *settings, const gm_params *own
                                gm_error *err);
 /* Refuses options that no map can have. */
 bool gm_settings_check_map(const gm_settings *settings, gm_error *err);
+/* Refuses options that no batch for a map can have. */
+bool gm_settings_check_batch(const gm_settings *settings, gm_error *err);
 /* The name of an option, by which two maps would act differently; NULL if there is none.
  * The grid does not count, nor does `ignored`, which may be NULL. */
 const char *gm_settings_difference(const gm_settings *a, const gm_settings *b, const char *ignored);

@@ -46,12 +46,12 @@ bool gm_positions_from_json(const char *text, size_t size, gm_buffer *positions,
     return ok;
 }
 
-gm_box gm_positions_box(const gm_buffer *positions, double margin)
+gm_box gm_positions_box(const gm_buffer *positions)
 {
     const double *at = (const double *)positions->bytes;
     gm_box box = positions->size ? (gm_box){at[0], at[1], at[0], at[1]} : (gm_box){0};
     for (size_t i = 0; i < positions->size / sizeof *at; i += 2)
         box = (gm_box){fmin(box.xmin, at[i]), fmin(box.ymin, at[i + 1]), fmax(box.xmax, at[i]),
                        fmax(box.ymax, at[i + 1])};
-    return (gm_box){box.xmin - margin, box.ymin - margin, box.xmax + margin, box.ymax + margin};
+    return box;
 }

@@ -8,5 +8,5 @@
 bool gm_positions_from_list(const char *text, gm_buffer *positions, gm_error *err);
 /* Rows of x and y, bare or under "points" or "positions". A third number, a height, is passed over. */
 bool gm_positions_from_json(const char *text, size_t size, gm_buffer *positions, gm_error *err);
-/* Around them all, with a margin. */
-gm_box gm_positions_box(const gm_buffer *positions, double margin);
+/* Around them all. */
+gm_box gm_positions_box(const gm_buffer *positions);

@@ -134,3 +134,12 @@ bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_tile
     free(plain);
     return ok;
 }
+
+bool gm_tile_decode_stored(const void *bytes, size_t size, gm_tile_place place, gm_tile *tile, gm_error *err)
+{
+    if (gm_tile_decode(bytes, size, place, tile, err))
+        return true;
+    if (err->status == GM_BAD_INPUT)
+        err->status = GM_INTERNAL;
+    return gm_fail_at(err, "in the map's file");
+}

@@ -10,3 +10,5 @@ bool gm_tile_encode(const gm_tile *tile, gm_tile_place place, gm_buffer *bytes, 
 /* Fails as bad input unless the bytes are whole, are of that place, and hold only cells that points could
  * make. */
 bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_tile *tile, gm_error *err);
+/* The same for a map's own bytes, whose damage is not the client's fault. */
+bool gm_tile_decode_stored(const void *bytes, size_t size, gm_tile_place place, gm_tile *tile, gm_error *err);

@@ -96,7 +96,7 @@ static bool begin_points(http_request *request, gm_error *err)
     gm_settings *settings = &self->pipeline.settings;
     gm_batch_plan plan = {.planes = GM_PLANE_DETAILS | GM_PLANE_TOPS};
     if (!begin_change(request, GM_ALL_OPTIONS & ~(GM_GRID_OPTIONS | GM_MAP_OPTIONS), table, err) ||
-        !gm_settings_check_map(settings, err) || !place_batch(self, &plan.grid, err))
+        !gm_settings_check_batch(settings, err) || !place_batch(self, &plan.grid, err))
         return false;
     if (!gm_params_get(&request->query, "layers") && !gm_params_get(&request->query, "format") &&
         !gm_option_set(&(gm_option_group){gm_output_option_table, &settings->output}, 1, "format", "summary",

@@ -231,9 +231,8 @@ static bool finish_sample(http_request *request, gm_error *err)
     bool ok = self->options.at
                   ? gm_positions_from_list(self->options.at, &positions, err)
                   : gm_positions_from_json((char *)self->body.bytes, self->body.size, &positions, err);
-    /* Two cells around them hold every corner that is interpolated from. */
-    self->options.window = gm_positions_box(&positions, 2 * map_current_head(self->map).window.resolution);
-    self->reading = (map_reading){.box = &self->options.window, .box_may_miss = true};
+    self->options.window = gm_positions_box(&positions);
+    self->reading = (map_reading){.box = &self->options.window, .around_positions = true};
     ok = ok && read_layers(request, err) && print_samples(request, &positions, err);
     gm_buffer_free(&positions);
     return ok;

@@ -16,6 +16,7 @@ typedef struct {
     tile_set candidates; /* The places to look at. */
     tile_set fresh;      /* The tiles that differ. */
     bool drops;          /* Some of them are stored tiles that are emptied without being loaded. */
+    bool wipes;          /* All of them are. */
     map_receipt receipt;
 } transition;
 
@@ -36,8 +37,13 @@ static void plan_time(transition *self)
         stamp = edit->stamp           ? *edit->stamp
                 : isfinite(head->now) ? fmin(head->now + fmax(clock - head->clock, 0), GM_STAMP_LIMIT)
                                       : clock;
-    double max_age = self->map->settings.map.max_age;
-    if (edit->batch && head->now - stamp > fmin(LATE_SECONDS, max_age))
+    if (edit->batch && stamp < map_oldest_kept(self->map, head))
+        gm_warn(
+            edit->warnings,
+            "the stamp is %.6g s before the map's newest, past max_age, so these points were dropped; give "
+            "all senders one clock, or to start its time anew, delete the map",
+            head->now - stamp);
+    else if (edit->batch && head->now - stamp > LATE_SECONDS)
         gm_warn(edit->warnings,
                 "the stamp is %.6g s before the map's newest, so these points count as old; do all senders "
                 "use one clock?",
@@ -47,7 +53,7 @@ static void plan_time(transition *self)
         head->clock = clock;
     }
     self->change.stamp = stamp;
-    self->change.oldest = head->now - max_age;
+    self->change.oldest = map_oldest_kept(self->map, head);
 }
 
 static void plan_batch(transition *self)
@@ -96,11 +102,18 @@ static bool covers(const gm_geometry *area, gm_tile_place place)
            gm_grid_has(area, gm_tile_col(place, GM_TILE_CELLS - 1), gm_tile_row(place, GM_TILE_CELLS - 1));
 }
 
+/* Drops every tile, so it needs no memory and frees it all. No cell is left to tell `since` what changed. */
+static bool plan_wiping(transition *self, gm_error *err)
+{
+    self->head.moved_at = self->head.version;
+    self->drops = self->wipes = true;
+    return map_list_tiles(self->map, gm_tiles_under(&self->head.extent), &self->fresh, err);
+}
+
 static bool plan_erasing(transition *self, gm_error *err)
 {
     gm_geometry *erased = &self->change.erased;
-    *erased = self->head.extent;
-    if (self->edit->erased && !gm_geometry_window(&self->head.extent, *self->edit->erased, erased, err))
+    if (!gm_geometry_window(&self->head.extent, *self->edit->erased, erased, err))
         return false;
     gm_tile_range window = gm_tiles_under(&self->head.window);
     tile_set places = {0};
@@ -108,8 +121,7 @@ static bool plan_erasing(transition *self, gm_error *err)
     size_t count;
     const map_tile *tiles = tile_set_items(&places, &count);
     for (size_t i = 0; ok && i < count; i++) {
-        bool dropped =
-            !gm_range_has(&window, tiles[i].place) && (!self->edit->erased || covers(erased, tiles[i].place));
+        bool dropped = !gm_range_has(&window, tiles[i].place) && covers(erased, tiles[i].place);
         ok = tile_set_add(dropped ? &self->fresh : &self->candidates, tiles[i].place, err);
         self->drops |= dropped;
     }
@@ -131,9 +143,8 @@ static bool plan_merging(transition *self, gm_error *err)
     if (has_newer_sensor(self->edit->state, &self->map->head))
         memcpy(self->head.origin, self->edit->state->sensor, sizeof self->head.origin);
     incoming_tiles *incoming = &self->incoming;
-    return map_unpack_state(self->map, self->queue, self->edit->state,
-                            self->map->stored ? NULL : &self->head.window, incoming, self->edit->warnings,
-                            err) &&
+    return map_unpack_state(self->map, self->queue, self->edit->state, &self->head, incoming,
+                            self->edit->warnings, err) &&
            reach_over(self, &incoming->area, err) &&
            gm_buffer_append(&self->candidates.list, incoming->places.list.bytes, incoming->places.list.size,
                             err);
@@ -145,6 +156,8 @@ static bool plan(transition *self, gm_error *err)
     self->change.version = ++self->head.version;
     plan_time(self);
     plan_batch(self);
+    if (self->edit->erase && !self->edit->erased)
+        return plan_wiping(self, err);
     if (!plan_window(self, err) || (self->edit->erase && !plan_erasing(self, err)) ||
         (self->edit->state && !plan_merging(self, err)))
         return false;
@@ -209,9 +222,10 @@ static bool compute(transition *self, gm_error *err)
 {
     size_t count;
     tile_set_items(&self->candidates, &count);
-    gm_tile_job *jobs = malloc((count + 1) * sizeof *jobs);
-    bool ok = jobs ? make_tiles(self, jobs, err) : gm_out_of_memory(err);
-    free(jobs);
+    gm_buffer jobs = {0};
+    bool ok = count == 0 || (gm_buffer_reserve(&jobs, count * sizeof(gm_tile_job), err) &&
+                             make_tiles(self, (gm_tile_job *)jobs.bytes, err));
+    gm_buffer_free(&jobs);
     map_tile *fresh = tile_set_items(&self->fresh, &count);
     for (size_t i = 0; i < count; i++)
         fresh[i].changed = self->head.version;
@@ -227,8 +241,8 @@ static bool store_now(transition *self, gm_error *err)
     const map_tile *tiles = tile_set_items(&self->fresh, &count);
     packed_tiles packed;
     bool ok =
-        map_fetch_tiles(self->queue, tiles, count, &packed, err) &&
-        map_pack_tiles(map->home->workers, &packed, err) &&
+        map_fetch_tiles(self->queue, map->home->workers, tiles, count, &packed, err) &&
+        map_pack_tiles(&packed, err) &&
         map_store_commit(
             map->store,
             &(map_commit){self->head, packed.items, count, &self->receipt, self->receipt.key != NULL}, err);
@@ -256,7 +270,7 @@ static bool store_and_show(transition *self, gm_error *err)
         if (self->receipt.key)
             map_receipts_add(&map->receipts, self->receipt);
         self->receipt.key = NULL;
-        map_history_add(&map->history, &map->head);
+        map_history_add(&map->history, &map->head, self->wipes);
     }
     map_evict_tiles(map);
     pthread_rwlock_unlock(&map->showing);

@@ -37,8 +37,8 @@ static bool take_snapshot(gm_map *map, gm_queue *queue, snapshot *taken, gm_erro
     for (size_t i = 0; ok && i < count; i++)
         ok = tiles[i].changed <= map->stored_version ||
              gm_buffer_append(&changed, &tiles[i], sizeof *tiles, err);
-    ok = ok &&
-         map_fetch_tiles(queue, (map_tile *)changed.bytes, changed.size / sizeof *tiles, &taken->tiles, err);
+    ok = ok && map_fetch_tiles(queue, NULL, (map_tile *)changed.bytes, changed.size / sizeof *tiles,
+                               &taken->tiles, err);
     taken->head = map->head;
     pthread_rwlock_unlock(&map->showing);
     gm_buffer_free(&changed);
@@ -49,7 +49,7 @@ static bool store_changes(gm_map *map, gm_error *err)
 {
     snapshot taken = {0};
     gm_queue *queue = gm_queue_open(map->home->backend, err);
-    bool ok = queue && take_snapshot(map, queue, &taken, err) && map_pack_tiles(NULL, &taken.tiles, err);
+    bool ok = queue && take_snapshot(map, queue, &taken, err) && map_pack_tiles(&taken.tiles, err);
     if (ok) {
         map_commit commit = {.head = taken.head, .tiles = taken.tiles.items, .tile_count = taken.tiles.count};
         commit.receipts = map_receipts_items(&taken.receipts, &commit.receipt_count);

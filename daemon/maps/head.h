@@ -6,7 +6,7 @@
 typedef struct {
     uint64_t id; /* Random, to tell it from an earlier map of its name. */
     uint64_t version;
-    uint64_t moved_at; /* The version that last moved the window. */
+    uint64_t moved_at; /* The version that last moved the window, or cleared the whole map. */
     gm_geometry first; /* The window that it was made with. */
     gm_geometry window;
     gm_geometry extent; /* Around all that can be read: for a stored map, wherever it has been. */

@@ -18,9 +18,11 @@ void map_history_destroy(map_history *history)
     pthread_mutex_destroy(&history->mutex);
 }
 
-void map_history_add(map_history *history, const map_head *head)
+void map_history_add(map_history *history, const map_head *head, bool wiped)
 {
     pthread_mutex_lock(&history->mutex);
+    if (wiped)
+        history->wiped_at = head->version;
     if (history->count++ == 0)
         history->first = head->version;
     history->ring[head->version % MAP_VERSIONS_KEPT] = (map_news){head->version, head->window, head->now};
@@ -45,7 +47,7 @@ gm_geometry map_history_steady(map_history *history, uint64_t since, const map_h
 {
     gm_geometry steady = head->window;
     pthread_mutex_lock(&history->mutex);
-    if (since < head->moved_at && since < oldest_kept(history))
+    if (since < history->wiped_at || (since < head->moved_at && since < oldest_kept(history)))
         steady.width = 0;
     for (uint64_t version = since; steady.width && version < head->moved_at; version++)
         steady = gm_geometry_overlap(&steady, &history->ring[version % MAP_VERSIONS_KEPT].window);

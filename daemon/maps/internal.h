@@ -9,6 +9,7 @@
 
 #include "daemon/maps/history.h"
 #include "daemon/maps/map.h"
+#include "daemon/maps/packing.h"
 #include "daemon/maps/store.h"
 #include "grid/ops.h"
 
@@ -30,7 +31,7 @@ struct gm_map {
     gm_error damage;     /* Set, its file could not be loaded, and the rest is unused. */
     unsigned references; /* Under the registry's lock. */
 
-    pthread_mutex_t changing; /* Held for a whole change. Whoever writes to what follows holds it too. */
+    pthread_mutex_t changing; /* Held for a whole change. Whoever writes to this group holds it too. */
     pthread_rwlock_t showing;
     map_head head;
     tile_set tiles;
@@ -55,14 +56,20 @@ bool map_delete(gm_map *map, gm_error *err);
 void map_free(gm_map *map);
 bool map_check_alive(const gm_map *map, gm_error *err);
 
+/* Cells last seen before this are forgotten. */
+static inline double map_oldest_kept(const gm_map *map, const map_head *head)
+{
+    return head->now - map->settings.map.max_age;
+}
+
 /* tiles.c: between memory and the store. */
 
 /* Puts the places in `tiles`, from the store if it has them. The caller holds `changing`. */
 bool map_hold_tiles(gm_map *map, gm_queue *queue, const tile_set *places, gm_error *err);
 /* Adds the places in the range that may hold cells. The caller holds a lock, as for the rest. */
 bool map_list_tiles(gm_map *map, gm_tile_range range, tile_set *places, gm_error *err);
-/* Gives each tile of the set a new block with what the store has for its place, if anything. */
-bool map_load_tiles(gm_map *map, gm_queue *queue, tile_set *tiles, gm_error *err);
+/* Splits the range's tiles into those in memory, borrowed, and the places of those only in the store. */
+bool map_find_tiles(gm_map *map, gm_tile_range range, gm_buffer *held, tile_set *stored, gm_error *err);
 /* Gives back the tiles that are neither in the window nor waiting to be stored. The caller holds `changing`,
  * and `showing` for writing. */
 void map_evict_tiles(gm_map *map);
@@ -70,22 +77,6 @@ void map_evict_tiles(gm_map *map);
 void map_shed_tiles(gm_map *map);
 /* Whether more tiles wait outside the window to be stored than it has itself. The caller holds `changing`. */
 bool map_has_backlog(const gm_map *map);
-
-/* Tiles on their way to becoming bytes. */
-typedef struct {
-    gm_state_tile *items;
-    size_t count;
-    struct packed_tile {
-        const gm_tile *copy; /* On the host. */
-        gm_buffer bytes;
-    } * held;
-} packed_tiles;
-
-/* Copies the tiles to the host, after which the caller's lock may go. Free them also after a failure. */
-bool map_fetch_tiles(gm_queue *queue, const map_tile *tiles, size_t count, packed_tiles *packed,
-                     gm_error *err);
-bool map_pack_tiles(gm_workers *workers, packed_tiles *packed, gm_error *err);
-void map_free_packed(packed_tiles *packed);
 
 /* flush.c: stores what has changed, for persist=interval. */
 bool map_flush(gm_map *map, gm_error *err);
@@ -99,6 +90,6 @@ typedef struct {
     gm_geometry area;
 } incoming_tiles;
 
-/* Cells outside `kept`, if given, are left out with a warning. Free the places also after a failure. */
-bool map_unpack_state(const gm_map *map, gm_queue *queue, const gm_state *state, const gm_geometry *kept,
+/* Leaves out the cells that the `next` version would not keep. Free the places also after a failure. */
+bool map_unpack_state(const gm_map *map, gm_queue *queue, const gm_state *state, const map_head *next,
                       incoming_tiles *incoming, gm_warnings *warnings, gm_error *err);

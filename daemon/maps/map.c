@@ -81,7 +81,7 @@ static void start(gm_map *map)
     /* Where a crash can take versions back, their numbers come again. */
     map->lineage = map->settings.map.persist == GM_PERSIST_SYNC ? map->head.id : random_id();
     map->stored_version = map->head.version;
-    map_history_add(&map->history, &map->head);
+    map_history_add(&map->history, &map->head, false);
 }
 
 static bool create_file(gm_map *map, const gm_params *options, gm_error *err)

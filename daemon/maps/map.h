@@ -24,7 +24,8 @@ bool map_check_layers(const gm_layer_list *layers, gm_error *err);
 /* Copies one version's cells, for layers to be computed from. */
 typedef struct {
     const gm_box *box; /* NULL for the window. */
-    bool box_may_miss; /* Then the area is an empty cell, not an error. */
+    /* The box holds positions to interpolate at. If it misses, the area is an empty cell, not an error. */
+    bool around_positions;
     const gm_layer_list *layers;
     const uint64_t *since; /* Asks for `changed`. */
 

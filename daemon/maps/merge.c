@@ -10,6 +10,7 @@ typedef struct {
     gm_geometry taken;  /* On the map's lattice. */
     incoming_tiles *incoming;
     gm_tile *tiles; /* On the host. */
+    double oldest;
     uint64_t left_out;
 } unpacking;
 
@@ -66,7 +67,8 @@ static void place_cells(unpacking *self, const gm_tile *from, gm_tile_place plac
     const map_tile *places = tile_set_items(&self->incoming->places, &count);
     for (uint32_t cell = 0; cell < GM_TILE_CELLS; cell++) {
         int64_t col = gm_tile_col(place, cell), row = gm_tile_row(place, cell);
-        if (!from->stats[cell].count || !gm_grid_has(&self->state->area, col, row))
+        double seen = fmin(from->estimates[cell].seen, fmax(self->state->now, -GM_STAMP_LIMIT));
+        if (!from->stats[cell].count || seen < self->oldest || !gm_grid_has(&self->state->area, col, row))
             continue;
         col += self->cols;
         row += self->rows;
@@ -81,18 +83,18 @@ static void place_cells(unpacking *self, const gm_tile *from, gm_tile_place plac
         to->stats[at] = from->stats[cell];
         to->details[at] = from->details[cell];
         to->estimates[at] = from->estimates[cell];
-        to->estimates[at].seen = fmin(from->estimates[cell].seen, fmax(self->state->now, -GM_STAMP_LIMIT));
+        to->estimates[at].seen = seen;
     }
 }
 
-bool map_unpack_state(const gm_map *map, gm_queue *queue, const gm_state *state, const gm_geometry *kept,
+bool map_unpack_state(const gm_map *map, gm_queue *queue, const gm_state *state, const map_head *next,
                       incoming_tiles *incoming, gm_warnings *warnings, gm_error *err)
 {
-    unpacking self = {.state = state, .incoming = incoming};
+    unpacking self = {.state = state, .incoming = incoming, .oldest = map_oldest_kept(map, next)};
     if (!line_up(&map->head.window, &self, err))
         return false;
-    if (kept)
-        self.taken = gm_geometry_overlap(&self.taken, kept);
+    if (!map->stored)
+        self.taken = gm_geometry_overlap(&self.taken, &next->window);
     if (!list_places(&self, map->home->max_cells, err))
         return false;
     size_t count;

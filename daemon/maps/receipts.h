@@ -14,6 +14,8 @@ typedef struct {
 typedef struct {
     gm_buffer list;   /* Oldest first. */
     gm_buffer hashes; /* Of the keys, apart, to be scanned quickly. */
+    size_t key_bytes;
+    gm_claim keys;
 } map_receipts;
 
 const map_receipt *map_receipts_items(const map_receipts *receipts, size_t *count);

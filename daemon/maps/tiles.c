@@ -1,7 +1,4 @@
 /* Tiles between backend memory and the store. */
-#include <stdatomic.h>
-#include <stdlib.h>
-
 #include "daemon/maps/internal.h"
 #include "proto/tile_codec.h"
 
@@ -15,11 +12,8 @@ static bool load_tile(gm_map *map, gm_queue *queue, map_tile *tile, gm_tile *sta
         return false;
     if (bytes->size == 0)
         return true;
-    if (!gm_tile_decode(bytes->bytes, bytes->size, tile->place, staging, err)) {
-        if (err->status == GM_BAD_INPUT)
-            err->status = GM_INTERNAL;
-        return gm_fail_at(err, "in the map's file");
-    }
+    if (!gm_tile_decode_stored(bytes->bytes, bytes->size, tile->place, staging, err))
+        return false;
     tile->block = gm_pool_take(map->home->tile_pool, sizeof(gm_tile), err);
     if (!tile->block)
         return false;
@@ -27,7 +21,8 @@ static bool load_tile(gm_map *map, gm_queue *queue, map_tile *tile, gm_tile *sta
     return gm_wait(queue, err);
 }
 
-bool map_load_tiles(gm_map *map, gm_queue *queue, tile_set *tiles, gm_error *err)
+/* Gives each tile of the set a new block with what the store has for its place, if anything. */
+static bool load_tiles(gm_map *map, gm_queue *queue, tile_set *tiles, gm_error *err)
 {
     size_t count;
     map_tile *items = tile_set_items(tiles, &count);
@@ -50,7 +45,7 @@ bool map_hold_tiles(gm_map *map, gm_queue *queue, const tile_set *places, gm_err
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = tile_set_find(&map->tiles, wanted[i].place) || tile_set_add(&missing, wanted[i].place, err);
-    if (ok && missing.list.size && (ok = map_load_tiles(map, queue, &missing, err))) {
+    if (ok && missing.list.size && (ok = load_tiles(map, queue, &missing, err))) {
         pthread_rwlock_wrlock(&map->showing);
         ok = tile_set_reserve(&map->tiles, &missing, err);
         if (ok)
@@ -72,6 +67,21 @@ bool map_list_tiles(gm_map *map, gm_tile_range range, tile_set *places, gm_error
     bool all_held = gm_range_has(&window, range.first) && gm_range_has(&window, range.last);
     bool ok = !map->store || all_held || map_store_list(map->store, range, places, err);
     tile_set_sort(places);
+    return ok;
+}
+
+bool map_find_tiles(gm_map *map, gm_tile_range range, gm_buffer *held, tile_set *stored, gm_error *err)
+{
+    tile_set places = {0};
+    bool ok = map_list_tiles(map, range, &places, err);
+    size_t count;
+    const map_tile *listed = tile_set_items(&places, &count);
+    for (size_t i = 0; ok && i < count; i++) {
+        const map_tile *tile = tile_set_find(&map->tiles, listed[i].place);
+        ok = tile ? !tile->block || gm_buffer_append(held, tile, sizeof *tile, err)
+                  : tile_set_add(stored, listed[i].place, err);
+    }
+    tile_set_free(&places);
     return ok;
 }
 
@@ -121,61 +131,4 @@ bool map_has_backlog(const gm_map *map)
     gm_tile_range window = gm_tiles_under(&map->head.window);
     int64_t under_window = (window.last.x - window.first.x + 1) * (window.last.y - window.first.y + 1);
     return count_outside(map).waiting > GM_MAX(under_window, SMALLEST_BACKLOG);
-}
-
-bool map_fetch_tiles(gm_queue *queue, const map_tile *tiles, size_t count, packed_tiles *packed,
-                     gm_error *err)
-{
-    *packed = (packed_tiles){.items = calloc(count + 1, sizeof *packed->items),
-                             .held = calloc(count + 1, sizeof *packed->held)};
-    if (!packed->items || !packed->held)
-        return gm_out_of_memory(err);
-    packed->count = count;
-    size_t filled = 0;
-    for (size_t i = 0; i < count; i++)
-        filled += tiles[i].block != NULL;
-    gm_tile *copy = gm_alloc_host(queue, filled * sizeof *copy);
-    for (size_t i = 0; copy && i < count; i++) {
-        packed->items[i].place = tiles[i].place;
-        if (tiles[i].block) {
-            gm_copy(queue, copy, tiles[i].block->memory, sizeof *copy);
-            packed->held[i].copy = copy++;
-        }
-    }
-    return gm_wait(queue, err);
-}
-
-typedef struct {
-    packed_tiles *packed;
-    atomic_bool failed;
-} packing;
-
-static void pack_one(void *context, size_t i)
-{
-    packing *all = context;
-    gm_state_tile *item = &all->packed->items[i];
-    struct packed_tile *held = &all->packed->held[i];
-    gm_error err;
-    if (!held->copy || all->failed)
-        return;
-    if (!gm_tile_encode(held->copy, item->place, &held->bytes, &err))
-        all->failed = true;
-    item->bytes = held->bytes.bytes;
-    item->size = held->bytes.size;
-}
-
-bool map_pack_tiles(gm_workers *workers, packed_tiles *packed, gm_error *err)
-{
-    packing all = {.packed = packed};
-    gm_workers_run(workers, packed->count, pack_one, &all);
-    return !all.failed || gm_out_of_memory(err);
-}
-
-void map_free_packed(packed_tiles *packed)
-{
-    for (size_t i = 0; i < packed->count; i++)
-        gm_buffer_free(&packed->held[i].bytes);
-    free(packed->items);
-    free(packed->held);
-    *packed = (packed_tiles){0};
 }

@@ -109,8 +109,18 @@ def test_old_cells_are_forgotten(daemon):
     assert strip.layer("age").tolist() == [[10, 5, 0]]
     strip.add([[0, 0, 7]], stamp=116)
     assert strip.get("/cells", layers="count,min")["layers"] == {"count": [[1, 0, 1]], "min": [[7, None, 1]]}
-    assert "stamp" in strip.add([[1, 0, 1]], stamp=50)["warnings"][0]
+    assert "dropped" in strip.add([[1, 0, 1]], stamp=50)["warnings"][0]
     assert strip.layer("count").tolist() == [[1, 0, 1]]
+
+
+def test_a_merge_leaves_out_cells_older_than_max_age(daemon):
+    old = Map.create(daemon, resolution=1, bounds="0,0,2,1")
+    old.add([[0, 0, 5]], stamp=1)
+    old.add([[1, 0, 6]], stamp=95)
+    strip = Map.create(daemon, resolution=1, bounds="0,0,2,1", max_age=10)
+    strip.add([[0, 0, 1]], stamp=100)
+    strip.post("/state", old.content("/state"))
+    assert strip.get("/cells", layers="count,max")["layers"] == {"count": [[1, 1]], "max": [[1, 6]]}
 
 
 def test_without_stamps_time_goes_on_from_the_newest(daemon):

@@ -1,11 +1,11 @@
 """Maps in a state directory."""
 
 import gzip
+import shutil
 import sqlite3
 import subprocess
-import time
+import tempfile
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ import pytest
 from harness import ROOT, workloads
 from harness.gridmapd import Daemon, detail_of, document_of, program
 from harness.maps import EVERYTHING, Map
-from harness.operating import eventually, memory_in_use
+from harness.operating import eventually, process_status
 from harness.process import StartError
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -28,11 +28,6 @@ def state(tmp_path):
 @pytest.fixture
 def start(start_daemon, state):
     return lambda **settings: start_daemon("--state-dir", state, **settings)
-
-
-def resident_megabytes(daemon):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(status.split("RssAnon:")[1].split()[0]) / 1024
 
 
 @pytest.mark.parametrize(("persist", "end"), [("sync", "kill"), ("sync", "stop"), ("interval", "stop")])
@@ -61,17 +56,19 @@ def test_a_restart_changes_nothing(start, persist, end):
     assert yard.content("/state") == twin.content("/state")
 
 
-def test_interval_stores_by_itself_and_never_does_not(start, state):
+def test_interval_stores_by_itself_and_never_does_not(start, state, tmp_path):
     daemon = start(config="[server]\nflush_interval = 0.05")
     Map.create(daemon, "never", persist="never").add([[0, 0, 1]])
     Map.create(daemon, "deleted").call("DELETE")
     Map.create(daemon, "yard", persist="interval").add([[0, 0, 1]])
-    log = state / "yard.sqlite-wal"
-    for _ in range(300):
-        size = log.stat().st_size
-        time.sleep(0.2)
-        if 0 < size == log.stat().st_size:
-            break
+
+    def stored_version():
+        """From a copy, as the daemon holds the file locked."""
+        copy = shutil.copytree(state, tempfile.mkdtemp(dir=tmp_path), dirs_exist_ok=True)
+        with closing(sqlite3.connect(f"{copy}/yard.sqlite")) as database:
+            return database.execute("SELECT version FROM map").fetchone()[0]
+
+    assert eventually(stored_version) == 1
     daemon.kill()
     assert sorted(path.name for path in state.iterdir()) == ["yard.sqlite", "yard.sqlite-wal"]
     assert Map(start(), "yard").layer("count").sum() == 1
@@ -97,9 +94,9 @@ def test_drive_two_kilometres_and_come_back(start, persist):
     memory = []
     for x in range(20, 2001, 20):
         rover.add(patch, pose=[x, 0, 0, 0, 0, 0, 1], stamp=0)
-        memory.append(resident_megabytes(daemon))
-    # Kept in memory, the tiles of the second half would take 50 MB.
-    assert memory[-1] - memory[50] < 25
+        memory.append(process_status(daemon, "RssAnon") / 1024)
+    # Kept in memory, the tiles of the second half would take 40 MB.
+    assert memory[-1] - memory[50] < 20
     assert rover.content("/cells", layers=EVERYTHING, window="-8,-8,8,8") == home
     assert rover.layer("count", window="-1e9,-1e9,1e9,1e9").sum() == 101 * len(patch)
     assert (
@@ -122,19 +119,6 @@ def test_a_drive_that_races_the_timer_loses_nothing(start):
     assert Map(start(), "rover").layer("count", window="-1e9,-1e9,1e9,1e9").sum() == 100 * len(patch)
 
 
-def test_an_idle_map_gives_back_what_a_merge_brought(start):
-    daemon = start(config="[server]\nflush_interval = 0.05")
-    wide = Map.create(daemon, "wide", resolution=1, bounds="-200,-200,200,200", persist="never")
-    wide.add(workloads.scatter(5000, -200, 200))
-    state = wide.content("/state")
-    wide.call("DELETE")
-    small = Map.create(daemon, "small", resolution=1, size="10x10", persist="interval")
-    small.post("/state", state)
-    # The state's 196 tiles take 38 MB, and the window's four under 1.
-    assert eventually(lambda: memory_in_use(daemon) < 2e6)
-    assert small.layer("count", window="-200,-200,200,200").sum() == 5000
-
-
 @pytest.mark.parametrize("persist", ["sync", "interval"])
 def test_clearing_and_merging_reach_beyond_the_window(start, persist):
     daemon = start()
@@ -152,6 +136,33 @@ def test_clearing_and_merging_reach_beyond_the_window(start, persist):
     copy.post("/clear")
     daemon.stop()
     assert Map(start(), "copy").layer("count", window="-9,-9,509,9").sum() == 0
+
+
+@pytest.mark.parametrize("persist", ["sync", "interval"])
+def test_since_tells_of_a_whole_clear_across_a_restart(start, persist):
+    daemon = start()
+    yard = Map.create(daemon, "yard", resolution=1, bounds="0,0,2,1", persist=persist)
+    yard.add([[1, 0, 7]])
+    yard.post("/clear")
+    emptied = {"col": [0, 1], "row": [0, 0], "max": [None, None]}
+    assert yard.get("/cells", since=1, layers="max")["cells"] == emptied
+    daemon.stop()
+    yard = Map(start(), "yard")
+    assert yard.get("/cells", since=1, layers="max")["cells"] == emptied
+    yard.add([[0, 0, 3]])
+    assert yard.get("/cells", since=2, layers="max")["cells"] == {"col": [0], "row": [0], "max": [3]}
+
+
+@pytest.mark.parametrize("persist", ["sync", "interval"])
+def test_an_export_leaves_out_what_expired_outside_the_window(start, persist):
+    daemon = start(config="[server]\nflush_interval = 3600")
+    rover = Map.create(daemon, resolution=1, size="8x8", follow=True, max_age=10, persist=persist)
+    # A tile that expires whole, one that does in part, and the window's.
+    for x, stamp in ((-100, 1), (1, 2), (2, 9), (100, 15)):
+        rover.add([[x, 1, stamp]], center=[x, 0], stamp=stamp)
+    copy = Map.create(daemon, resolution=1, bounds="-128,0,128,2")
+    copy.post("/state", rover.content("/state"))
+    assert copy.get("/cells", format="sparse", layers="max")["cells"]["max"] == [9, 15]
 
 
 @pytest.mark.parametrize(

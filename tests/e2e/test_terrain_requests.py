@@ -150,3 +150,22 @@ def test_a_map_keeps_its_terrain_options(start_daemon, tmp_path, sweep):
     assert (robot.layer("cost", max_step=0.1) != before).any()
     assert robot.call("PUT", **{**options, "max_step": "0.30"}).status_code == 200
     assert "max_step" in detail_of(robot.call("PUT", **{**options, "max_step": 0.2}), 409)
+
+
+def test_a_coarse_map_s_radius_is_judged_at_its_own_resolution(daemon):
+    coarse = Map.create(daemon, resolution=1, size="50x50", radius=5)
+    assert coarse.add(POINT, layers="slope", format="summary")["points"]["binned"] == 1
+    assert "radius" in detail_of(coarse.send(POINT, radius=40))
+
+
+def test_a_box_keeps_its_height_at_the_window_s_edge_and_beyond(start_daemon, tmp_path):
+    grid = Square(10)
+    yard = Map.create(start_daemon("--state-dir", tmp_path), **grid.options)
+    yard.add(grid.points(np.where(grid.box(8, -1, 10, 1), 1.5, 0)), sensor="0,0,5")
+    query = {"at": "9.85,0", "layers": "height,occupancy,distance"}
+    for center in ("0.1,0", "0,0", "-30,0"):
+        yard.post("/move", center=center)
+        cell = yard.get("/cell", **query)["layers"]
+        assert cell["height"] == pytest.approx(1.5, abs=0.01)
+        assert cell["occupancy"] != FREE
+        assert yard.get("/sample", **query)["layers"] == {name: [value] for name, value in cell.items()}
