@@ -10,6 +10,7 @@
 #include "gpu/backend.h"
 #include "grid/batch.h"
 #include "grid/ops.h"
+#include "grid/rules.h"
 
 enum {
     SIDE = 600,

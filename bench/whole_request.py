@@ -71,4 +71,6 @@ def run(rig: Rig) -> None:
         rig.bars.setdefault(
             f"A whole request, {name}", {shown[who]: times[who] for who in shown if who in times}
         )
-    measure.print_table("A whole request: median (p99) ms. Every answer equals NumPy's.", rows)
+    measure.print_table(
+        "A whole request: median (p99) ms. Each workload's first answer equals NumPy's.", rows
+    )

@@ -1,5 +1,5 @@
 /* cpu/queue.h: what the files of the CPU backend share.
- * Only the binning of staged chunks runs behind the caller's back; every other call waits for it first. */
+ * Only the binning of staged chunks runs behind the caller's back; other work waits for it first. */
 #pragma once
 
 #include "grid/driver.h"

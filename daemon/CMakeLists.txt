@@ -8,8 +8,8 @@ add_library(gm_daemon STATIC
   service.c settings.c supervisor.c text_file.c tokens.c
   http/access.c http/connection.c http/exchange.c http/listener.c http/record.c http/request.c http/respond.c
   http/routes.c http/server.c http/sharing.c http/spec.c
-  http/health.c http/layers.c http/metrics.c http/pipeline.c http/rasterize.c http/viewer.c
-  http/map_changes.c http/map_events.c http/map_list.c http/map_reads.c http/map_request.c
+  http/buffers.c http/health.c http/layers.c http/metrics.c http/pipeline.c http/rasterize.c http/viewer.c
+  http/map_changes.c http/map_description.c http/map_events.c http/map_list.c http/map_reads.c http/map_request.c
   maps/change.c maps/export.c maps/flush.c maps/history.c maps/map.c maps/merge.c maps/packing.c maps/read.c
   maps/receipts.c maps/registry.c maps/state_dir.c maps/store.c maps/tile_set.c maps/tiles.c)
 target_link_libraries(gm_daemon PUBLIC gm_in gm_out gm_cpu gm_gpu gm_presets PkgConfig::mhd PkgConfig::inih

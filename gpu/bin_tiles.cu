@@ -1,5 +1,5 @@
-/* Binning for statistics alone, on grids of up to a million cells. A GPU makes about 70 scattered accesses to
- * its memory a nanosecond, whatever their size, so here all scattering happens in shared memory.
+/* Binning for statistics alone, on grids of up to a million cells. An H100 makes about 70 scattered accesses
+ * to its memory a nanosecond, whatever their size, so here all scattering happens in shared memory.
  *
  *   deal   a block takes a hand of points, and writes them back in order of tile: 512 cells in a row
  *   sum    a block takes a tile's points from every hand, sums them by cell, and commits each cell
@@ -162,8 +162,8 @@ static __device__ __forceinline__ gm_u128 read_wide(const Word (&words)[WORDS][T
     return number;
 }
 
-/* In 32-bit words, as shared memory has no wider atomics. An extreme's upper half is settled first, and then
- * the lower half among the points that reach it. */
+/* In 32-bit words, as wider sums in shared memory are loops of CAS. An extreme's upper half is settled first,
+ * and then the lower half among the points that reach it. */
 struct tile_sums {
     uint32_t count[TILE], sum[4][TILE], squares[4][TILE], low[2][TILE], high[2][TILE];
 

@@ -33,8 +33,3 @@ bool gm_batch_finish(gm_batch *batch, gm_cells *cells, gm_point_counts *counts, 
 /* After gm_batch_finish: the nearest return in each direction, in backend memory; NULL if not planned. */
 const gm_ray *gm_batch_rays(gm_batch *batch);
 void gm_batch_close(gm_batch *batch); /* Accepts NULL. */
-
-/* Rules that keep every point where it is. */
-gm_rules gm_rules_default(void);
-/* Works out what follows from the pose, the sensor and the ceiling. */
-void gm_rules_settle(gm_rules *rules);

@@ -1,5 +1,5 @@
 /* grid/driver.h: the side of grid/backend.h that a backend implements.
- * Its calls come only while the queue has not failed, and never for zero items. */
+ * Calls that start work come only while the queue has not failed, and never for zero items. */
 #pragma once
 
 #include <pthread.h>

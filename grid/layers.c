@@ -8,8 +8,6 @@
 #include "grid/terrain/distance.h"
 #include "grid/terrain/driving.h"
 
-#define COLOR_ROLES (GM_ROLE_BIT(GM_RED) | GM_ROLE_BIT(GM_GREEN) | GM_ROLE_BIT(GM_BLUE))
-
 #define TERRAIN(its_recipe) .planes = GM_PLANE_DETAILS, .decimals = 4, .recipe = &(its_recipe)
 
 static const gm_layer table[] = {
@@ -51,7 +49,7 @@ static const gm_layer table[] = {
      .unit = "0xRRGGBB",
      .meaning = "The colour of the highest point.",
      .planes = GM_PLANE_DETAILS,
-     .roles = COLOR_ROLES,
+     .roles = GM_COLOR_ROLES,
      .quantity = GM_TOP_COLOR,
      .decimals = 4},
     {.name = "elevation",

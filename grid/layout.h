@@ -39,6 +39,7 @@ typedef enum {
 } gm_role;
 
 #define GM_ROLE_BIT(role) (1U << (role))
+#define GM_COLOR_ROLES (GM_ROLE_BIT(GM_RED) | GM_ROLE_BIT(GM_GREEN) | GM_ROLE_BIT(GM_BLUE))
 
 typedef struct {
     double scale, shift; /* The value is stored * scale + shift. A scale of 0 leaves it as stored. */

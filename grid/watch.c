@@ -4,6 +4,7 @@
 
 #include "grid/batch.h"
 #include "grid/driver.h"
+#include "grid/rules.h"
 
 double gm_backend_longest_call(gm_backend *backend)
 {

@@ -5,7 +5,8 @@
 
 static bool finish(http_request *request, gm_error *err)
 {
-    return gm_params_apply(&request->query, NULL, 0, err) && http_answer_json(request, gm_json_layers(), err);
+    return http_answer_json(request, gm_json_layers(), err);
 }
 
-const http_route http_layers_route = {.methods = HTTP_GET, .path = "/v1/layers", .finish = finish};
+const http_route http_layers_route = {
+    .methods = HTTP_GET, .path = "/v1/layers", .begin = http_refuse_options, .finish = finish};

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "daemon/http/map_description.h"
 #include "daemon/http/map_request.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
@@ -103,8 +104,7 @@ static bool begin_points(http_request *request, gm_error *err)
                        err))
         return false;
     plan.with_rays = settings->fusion.clear_rays;
-    unsigned roles =
-        GM_ROLE_BIT(GM_INTENSITY) | GM_ROLE_BIT(GM_RED) | GM_ROLE_BIT(GM_GREEN) | GM_ROLE_BIT(GM_BLUE);
+    unsigned roles = GM_ROLE_BIT(GM_INTENSITY) | GM_COLOR_ROLES;
     return http_pipeline_open(request, err) && map_check_layers(&settings->output.layers, err) &&
            http_pipeline_expect_points(request, &plan, roles, err);
 }

@@ -1,4 +1,5 @@
 /* Listing, creating, describing and deleting maps. */
+#include "daemon/http/map_description.h"
 #include "daemon/http/map_request.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"

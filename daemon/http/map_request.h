@@ -40,4 +40,3 @@ bool map_request_compute(map_request *self, gm_error *err);
 void map_request_end(http_request *request);
 
 void map_set_version_header(http_request *request, uint64_t version);
-cJSON *map_describe(gm_map *map);

@@ -3,6 +3,7 @@
 #include <uv.h>
 
 #include "grid/batch.h"
+#include "grid/rules.h"
 #include "tests/backend/harness.h"
 #include "tests/unit/random.h"
 
