@@ -94,12 +94,22 @@ bool gm_columns_add(gm_columns *columns, gm_cursor name, gm_field field, gm_erro
     return true;
 }
 
+static const char *custom_for(size_t count)
+{
+    return count == 6 || count == 9 ? "x y z red green blue"
+           : count == 7             ? "x y z intensity red green blue"
+                                    : "x y z intensity";
+}
+
+bool gm_customs_agree(size_t fewer, size_t more)
+{
+    return fewer <= 3 || (fewer == 4 && more == 7) || strcmp(custom_for(fewer), custom_for(more)) == 0;
+}
+
 void gm_columns_name_by_custom(gm_columns *columns)
 {
     size_t count = columns->count;
-    gm_cursor names = gm_span_of(count == 6 || count == 9 ? "x y z red green blue"
-                                 : count == 7             ? "x y z intensity red green blue"
-                                                          : "x y z intensity");
+    gm_cursor names = gm_span_of(custom_for(count));
     for (size_t i = 0; i < count; i++) {
         if (gm_left(&names))
             gm_column_rename(&columns->items[i], gm_next_word(&names));

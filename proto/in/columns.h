@@ -21,6 +21,8 @@ void gm_column_rename(gm_column *column, gm_cursor name);
 bool gm_columns_add(gm_columns *columns, gm_cursor name, gm_field field, gm_error *err);
 /* Names the columns of a format that has no names, by the custom for so many. */
 void gm_columns_name_by_custom(gm_columns *columns);
+/* Whether custom gives the fewer columns the names that it gives the first of the more. */
+bool gm_customs_agree(size_t fewer, size_t more);
 /* The names, with spaces between them and without padding. */
 void gm_columns_list(const gm_columns *columns, char *text, size_t room);
 

@@ -29,11 +29,14 @@ typedef struct {
     size_t cell;         /* The next of a row; the latest of an object. */
     double cells[GM_MAX_COLUMNS];
     bool present[GM_MAX_COLUMNS];
-    bool wordy[GM_MAX_COLUMNS];      /* Holds no number, which matters only if the cell is wanted. */
-    gm_buffer lists[GM_MAX_COLUMNS]; /* The numbers of each column, which must wait for the others. */
+    bool wordy[GM_MAX_COLUMNS];       /* Holds no number, which matters only if the cell is wanted. */
+    gm_buffer lists[GM_MAX_COLUMNS];  /* The numbers of each column, which must wait for the others. */
+    uint64_t indexes[GM_MAX_COLUMNS]; /* A hash of the keys of a column that is an object; else 0. */
     bool has_lists;
     uint64_t points, documents;
-    size_t lone_row; /* The length of a row that is a document of its own. */
+    uint64_t points_before_holder;
+    bool has_bare_point; /* An object that is a document of its own. */
+    size_t lone_row;     /* The length of a row that is a document of its own. */
 } json_reader;
 
 static const char forms_hint[] = "send [[x,y,z],...], [{\"x\":1,\"y\":2,\"z\":3},...] or "
@@ -158,6 +161,10 @@ static bool end_row(json_reader *json, gm_error *err)
                        json->points + 1, json->cell);
     if (json->open[json->depth] != LIST)
         json->lone_row = json->cell;
+    /* A row's own length says what its numbers are. */
+    if (json->cell < json->columns.count && !json->rows_are_named && !json->stage.source->given.count &&
+        !gm_customs_agree(json->cell, json->columns.count))
+        json->columns.count = json->cell;
     return add_point(json, err);
 }
 
@@ -203,6 +210,13 @@ static void warn_of_option(const json_reader *json, const char *key)
                     "\"%s\" in the body was not used; options go in the query, as in ?%s=...", key, key);
 }
 
+static void warn_of_options(const json_reader *json)
+{
+    for (size_t i = 0; i < json->columns.count; i++)
+        if (!is_wanted(json->stage.source, json->columns.items[i].name))
+            warn_of_option(json, json->columns.items[i].name);
+}
+
 /* Sets *inside to what the member holds, if it is an array or an object. */
 static bool add_member(json_reader *json, const gm_json_token *token, content *inside, gm_error *err)
 {
@@ -215,17 +229,18 @@ static bool add_member(json_reader *json, const gm_json_token *token, content *i
     bool holds_points = !is_scalar && (key_is(json, "points") || is_data);
     bool holds_names = is_array && key_is(json, "columns") && !in_list;
     if (*object == OBJECT && !json->has_lists && (holds_points || holds_names)) {
-        for (size_t i = 0; i < json->columns.count; i++)
-            warn_of_option(json, json->columns.items[i].name);
+        warn_of_options(json);
         forget_columns(json, NO_FORM);
+        json->points_before_holder = json->points;
         *object = HOLDER;
     }
     if (*object == HOLDER) {
         warn_of_option(json, json->key.name);
-        if (holds_names && json->points)
+        bool has_points = json->points > json->points_before_holder;
+        if (holds_names && has_points)
             return gm_fail(err, GM_BAD_INPUT,
                            "\"columns\" comes after the points that it names; put it first");
-        if (holds_points && (json->points == 0 || key_is(json, "points")))
+        if (holds_points && (!has_points || key_is(json, "points")))
             *inside = is_array ? UNKNOWN : OBJECT;
         else if (holds_names)
             *inside = NAMES;
@@ -236,6 +251,7 @@ static bool add_member(json_reader *json, const gm_json_token *token, content *i
     set_cell(json, json->cell, token);
     if (!is_scalar && !in_list && is_wanted(json->stage.source, json->key.name)) {
         json->has_lists |= gm_role_of(json->key.name) <= GM_Z;
+        json->indexes[json->cell] = 0;
         *inside = COLUMN;
     }
     return true;
@@ -255,6 +271,32 @@ static bool add_to_column(json_reader *json, const gm_json_token *token, gm_erro
     return gm_buffer_append(list, &number, sizeof number, err);
 }
 
+/* FNV-1a, with the key's length to part it from the next. */
+static void add_to_index(uint64_t *hash, gm_cursor key)
+{
+    const uint64_t prime = 0x100000001b3;
+    *hash = (*hash ^ (gm_left(&key) + 256)) * prime;
+    for (; key.at < key.end; key.at++)
+        *hash = (*hash ^ *key.at) * prime;
+}
+
+/* Numbers are paired by their place, as keeping every key would cost more than the points. */
+static bool check_indexes(const json_reader *json, gm_error *err)
+{
+    const uint32_t *cells = json->table.cells, *first = NULL;
+    for (const uint32_t *cell = cells; cell < cells + json->table.slots; cell++) {
+        if (!json->indexes[*cell])
+            continue;
+        first = first ? first : cell;
+        if (json->indexes[*cell] != json->indexes[*first])
+            return gm_fail(err, GM_BAD_INPUT,
+                           "\"%s\" and \"%s\" do not have the same keys in the same order; sort them alike, "
+                           "or send lists",
+                           json->columns.items[*first].name, json->columns.items[*cell].name);
+    }
+    return true;
+}
+
 static bool end_columns(json_reader *json, gm_error *err)
 {
     json->form = COLUMNS;
@@ -269,6 +311,9 @@ static bool end_columns(json_reader *json, gm_error *err)
                            json->columns.items[cells[0]].name, size / sizeof(double),
                            json->columns.items[cells[slot]].name,
                            json->lists[cells[slot]].size / sizeof(double));
+    if (size && !check_indexes(json, err))
+        return false;
+    warn_of_options(json);
     for (size_t at = 0; at < size; at += sizeof(double), json->points++) {
         for (uint32_t slot = 0; slot < json->table.slots; slot++)
             memcpy(&json->cells[cells[slot]], json->lists[cells[slot]].bytes + at, sizeof(double));
@@ -287,6 +332,7 @@ static bool end_object(json_reader *json, gm_error *err)
         return gm_fail(err, GM_BAD_INPUT, "an object lacks \"x\", \"y\" or \"z\" among its keys (%s); %s",
                        keys, forms_hint);
     }
+    json->has_bare_point = json->depth == 0 && !json->has_lists;
     return json->has_lists ? end_columns(json, err) : add_point(json, err);
 }
 
@@ -299,6 +345,11 @@ static bool close_bracket(json_reader *json, gm_error *err)
         return end_row(json, err);
     case OBJECT:
         return end_object(json, err);
+    case HOLDER:
+        /* Or the next holder would pass for one more of this one's points. */
+        if (json->form == OBJECTS)
+            forget_columns(json, OBJECTS);
+        return true;
     default:
         return true;
     }
@@ -338,7 +389,10 @@ static bool take_token(json_reader *json, const gm_json_token *token, gm_error *
     if (token->kind == GM_JSON_CLOSE)
         return close_bracket(json, err);
     if (token->kind == GM_JSON_KEY) {
-        gm_column_rename(&json->key, token->text);
+        if (json->open[json->depth] == COLUMN)
+            add_to_index(&json->indexes[json->cell], token->text);
+        else
+            gm_column_rename(&json->key, token->text);
         return true;
     }
     if (json->open[json->depth] == UNKNOWN)
@@ -390,6 +444,8 @@ static bool finish(json_reader *json, gm_error *err)
         gm_warn(source->input.warnings,
                 "the 3 lists were read as 3 points; if they are all x, all y and all z, "
                 "send {\"x\":[...],\"y\":[...],\"z\":[...]}");
+    if (json->documents == 1 && json->has_bare_point)
+        warn_of_options(json);
     if (json->points == 0)
         gm_source_note_variant(source, "no points");
     return gm_table_flush(&json->table, source, err);
