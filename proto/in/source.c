@@ -37,23 +37,47 @@ bool gm_source_name_columns(const gm_source *source, gm_columns *columns, gm_err
 
 /* No format says whether colours in floating point run to 1 or to 255, and unnamed columns that are taken
  * for colours may be normals. The values tell. */
-static void judge_colors(gm_layout *layout, const gm_buffer *records)
+static gm_levels judge_colors(const gm_layout *layout, const gm_buffer *records)
 {
-    gm_field *channels = &layout->fields[GM_RED];
-    bool above_one = false, negative = false;
+    bool lit = false, fraction = false, large = false, negative = false;
     for (size_t at = 0; at + layout->stride <= records->size; at += layout->stride) {
         for (int i = 0; i < 3; i++) {
-            double level = gm_field_read(&channels[i], records->bytes + at);
-            above_one |= level > 1.001;
+            double level = gm_field_read(&layout->fields[GM_RED + i], records->bytes + at);
+            lit |= level > 0;
+            fraction |= level > 0.001 && level < 0.999;
+            large |= level > 1.001;
             negative |= level < -0.001;
         }
     }
-    for (int i = 0; i < 3; i++) {
-        if (negative)
-            channels[i] = (gm_field){0};
-        else if (!above_one)
-            channels[i].scale = 255;
+    if (negative || large)
+        return negative ? GM_NEGATIVE_LEVELS : GM_LARGE_LEVELS;
+    return fraction ? GM_FRACTION_LEVELS : lit ? GM_WHOLE_LEVELS : GM_BLACK_LEVELS;
+}
+
+/* Records that leave the range open are not held for longer, as a whole cloud may be black. */
+static bool send_trial(gm_source *source, gm_error *err)
+{
+    gm_sink *sink = source->input.sink;
+    gm_layout layout = source->layout;
+    gm_levels seen = judge_colors(&layout, &source->trial);
+    if (source->levels == GM_WHOLE_LEVELS && seen >= GM_LARGE_LEVELS)
+        gm_warn(source->input.warnings,
+                "the first colours have only the levels 0 and 1, and were taken to run to 1, but later ones "
+                "do not; the first are wrong, so put other points before them");
+    source->levels = seen >= GM_FRACTION_LEVELS ? seen : GM_MAX(seen, source->levels);
+    for (gm_role role = GM_RED; role <= GM_BLUE; role++) {
+        if (source->levels == GM_NEGATIVE_LEVELS)
+            layout.fields[role] = (gm_field){0};
+        else if (source->levels != GM_LARGE_LEVELS)
+            layout.fields[role].scale = 255;
     }
+    bool is_news = !source->provisional || source->levels >= GM_LARGE_LEVELS;
+    source->provisional = true;
+    source->described = source->levels >= GM_FRACTION_LEVELS;
+    bool sent = (!is_news || sink->describe(sink, &layout, err)) &&
+                sink->write(sink, source->trial.bytes, source->trial.size, err);
+    gm_buffer_free(&source->trial);
+    return sent;
 }
 
 bool gm_source_flush(gm_source *source, gm_error *err)
@@ -61,12 +85,9 @@ bool gm_source_flush(gm_source *source, gm_error *err)
     gm_sink *sink = source->input.sink;
     if (source->described || source->layout.stride == 0)
         return true;
-    if (source->trial.size)
-        judge_colors(&source->layout, &source->trial);
+    bool sent = source->trial.size ? send_trial(source, err)
+                                   : source->provisional || sink->describe(sink, &source->layout, err);
     source->described = true;
-    bool sent = sink->describe(sink, &source->layout, err) &&
-                (source->trial.size == 0 || sink->write(sink, source->trial.bytes, source->trial.size, err));
-    gm_buffer_free(&source->trial);
     return sent;
 }
 
@@ -75,7 +96,8 @@ bool gm_source_describe(gm_source *source, const gm_layout *layout, gm_error *er
     if (!gm_source_flush(source, err))
         return false;
     source->layout = *layout;
-    source->described = false;
+    source->described = source->provisional = false;
+    source->levels = GM_BLACK_LEVELS;
     const gm_field *red = &layout->fields[GM_RED];
     return (red->type >= GM_F16 && red->scale == 0) || gm_source_flush(source, err);
 }
@@ -99,16 +121,17 @@ bool gm_source_describe_columns(gm_source *source, const gm_columns *columns, ui
 
 bool gm_source_write(gm_source *source, const void *bytes, size_t size, gm_error *err)
 {
-    size_t held = 0;
-    if (!source->described && size) {
+    const uint8_t *at = bytes;
+    while (!source->described && size) {
         size_t room = (size_t)TRIAL_RECORDS * source->layout.stride - source->trial.size;
-        held = GM_MIN(size, room);
-        if (!gm_buffer_append(&source->trial, bytes, held, err) ||
-            (held == room && !gm_source_flush(source, err)))
+        size_t held = GM_MIN(size, room);
+        if (!gm_buffer_append(&source->trial, at, held, err) || (held == room && !send_trial(source, err)))
             return false;
+        at += held;
+        size -= held;
     }
     gm_sink *sink = source->input.sink;
-    return held == size || sink->write(sink, (const uint8_t *)bytes + held, size - held, err);
+    return size == 0 || sink->write(sink, at, size, err);
 }
 
 bool gm_source_expand(gm_source *source, uint64_t size, gm_error *err)

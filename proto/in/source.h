@@ -6,6 +6,15 @@
 #include "proto/in/columns.h"
 #include "proto/in/reader.h"
 
+/* What colours in floating point show of their range. Each overrules those before it. */
+typedef enum {
+    GM_BLACK_LEVELS,
+    GM_WHOLE_LEVELS, /* Only 0 and 1, which suit any range. */
+    GM_FRACTION_LEVELS,
+    GM_LARGE_LEVELS,
+    GM_NEGATIVE_LEVELS,
+} gm_levels;
+
 typedef struct {
     gm_input input;
     gm_input_report report;
@@ -21,8 +30,10 @@ typedef struct {
     char variant[64], names[128], wrappings[48];
 
     gm_layout layout;
-    bool described;  /* The sink has the layout. */
-    gm_buffer trial; /* The first records, while their colours' range is not known. */
+    bool described;   /* The sink has the layout for good. */
+    bool provisional; /* It has one that takes colours to run to 1, until they show otherwise. */
+    gm_buffer trial;  /* The latest records, while their colours' range is not known. */
+    gm_levels levels; /* Of the records that were sent on. */
 } gm_source;
 
 /* The roles to read, as GM_ROLE_BIT. */

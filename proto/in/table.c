@@ -24,8 +24,11 @@ static void want_cell(gm_table *table, uint32_t cell)
 bool gm_table_start(gm_table *table, gm_source *source, const gm_columns *columns, gm_error *err)
 {
     gm_layout layout;
-    if (!gm_table_flush(table, source, err) || !gm_source_lay_out(source, columns, &layout, err))
+    if (!gm_table_flush(table, source, err) || !gm_source_flush(source, err) ||
+        !gm_source_lay_out(source, columns, &layout, err))
         return false;
+    /* What colours have shown of their range holds for the rest of their file. */
+    gm_levels levels = table->slots ? source->levels : GM_BLACK_LEVELS;
     *table = (gm_table){.color_slot = -1, .records = table->records};
     for (gm_role role = GM_X; role < GM_ROLES; role++)
         if (gm_layout_has(&layout, role))
@@ -41,6 +44,8 @@ bool gm_table_start(gm_table *table, gm_source *source, const gm_columns *column
         if (field->bits) {
             table->color_slot = (int)slot;
             table->color_is_float = gm_columns_find(columns, GM_VALUE)->field.type == GM_F32;
+            *field = (gm_field){.offset = field->offset + (role - GM_RED) * (uint32_t)sizeof(int16_t),
+                                .type = GM_I16};
         } else if (role >= GM_RED && role <= GM_BLUE && field->type < GM_F16 && field->type != GM_I32) {
             /* The file says that these are whole levels, so their range needs no judging. */
             *field = (gm_field){.offset = field->offset, .type = GM_F64, .scale = 1};
@@ -50,7 +55,9 @@ bool gm_table_start(gm_table *table, gm_source *source, const gm_columns *column
         table->position_slots |= role <= GM_Z ? 1U << slot : 0;
     }
     layout.stride = table->slots * (uint32_t)sizeof(double);
-    return gm_source_describe(source, &layout, err);
+    bool described = gm_source_describe(source, &layout, err);
+    source->levels = levels;
+    return described;
 }
 
 void gm_table_pack_color(const gm_table *table, double *record)
@@ -58,14 +65,20 @@ void gm_table_pack_color(const gm_table *table, double *record)
     /* PCL has written the 32 bits both as a whole number and as the float that they spell. */
     double number = record[table->color_slot];
     bool whole = number == floor(number) && number >= INT32_MIN && number <= UINT32_MAX;
-    uint64_t bits = 0;
+    uint32_t bits = 0;
     if (whole && (!table->color_is_float || number >= 0xff000000U)) {
         bits = (uint32_t)(int64_t)number;
     } else if (fabs(number) <= FLT_MAX) {
         float single = (float)number;
         memcpy(&bits, &single, sizeof single);
+    } else {
+        /* No level is negative, so this is no colour. */
+        memset(&record[table->color_slot], 0xff, sizeof *record);
+        return;
     }
-    record[table->color_slot] = gm_double_of(bits);
+    const int16_t levels[4] = {(int16_t)(bits >> 16 & 255), (int16_t)(bits >> 8 & 255),
+                               (int16_t)(bits & 255)};
+    memcpy(&record[table->color_slot], levels, sizeof levels);
 }
 
 bool gm_table_add(gm_table *table, gm_source *source, const double *cells, gm_error *err)

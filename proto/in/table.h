@@ -8,7 +8,7 @@ typedef struct {
     uint32_t cells[GM_ROLES]; /* The cell of a row that each slot of a record takes, ascending. */
     uint32_t slots;
     unsigned position_slots; /* A bit for each slot that is x, y or z. */
-    int color_slot;          /* Holds a packed colour, as 32 bits; -1 for none. */
+    int color_slot;          /* Holds a packed colour, as three 16-bit levels; -1 for none. */
     bool color_is_float;
     gm_buffer records; /* Not yet written. */
 } gm_table;
