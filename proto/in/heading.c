@@ -99,6 +99,20 @@ static const uint8_t *find_first_header(gm_cursor text, const gm_survey *survey,
     return NULL;
 }
 
+/* `line` is the comment without its mark. */
+static void note_marked_row(gm_heading *heading, const uint8_t *start, gm_cursor line,
+                            const gm_survey *survey)
+{
+    if (heading->marked_line || !gm_left(&line) || gm_is_blank(*line.at))
+        return;
+    char separator = (char)(survey->rows || !heading->separator ? survey->separator : heading->separator);
+    gm_row_shape shape = gm_shape_of(gm_span(start, line.end), separator);
+    if (shape.numbers >= 3 && (!survey->rows || shape.cells == survey->cells)) {
+        heading->marked_line = heading->lines + 1;
+        heading->marked = start;
+    }
+}
+
 void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *survey)
 {
     const uint8_t *first_header = find_first_header(text, survey, &heading->names);
@@ -112,6 +126,8 @@ void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *surve
         /* A comment may speak of x, y and z without being the header. */
         if (separator && is_comment && heading->names_position && !heading->is_comment)
             continue;
+        if (!separator && is_comment)
+            note_marked_row(heading, heading->end, line, survey);
         if (!separator && (is_comment || before_header || !has_any(line, isalnum)))
             continue;
         uint64_t count;
@@ -131,7 +147,7 @@ void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *surve
             heading->is_comment = is_comment;
             heading->separator = (char)(separator ? separator : survey->separator);
             heading->has_count = false;
-            heading->unread_line = 0;
+            heading->unread_line = heading->marked_line = 0;
         } else if (!heading->unread_line) {
             heading->unread_line = heading->lines + 1;
         }

@@ -13,6 +13,9 @@ typedef struct {
     /* The last line that names x, y and z, or else the last that could name the columns. */
     uint64_t header_line; /* 0 for none. */
     uint64_t unread_line; /* The first line of words after it, such as units; 0 for none. */
+    /* The first comment after it that may be a point with a label such as #1 or #ff0000; 0 for none. */
+    uint64_t marked_line;
+    const uint8_t *marked;
     bool names_position, is_comment;
     char separator;
     gm_columns names;

@@ -12,7 +12,7 @@ typedef struct {
     gm_cursor text; /* What is left of it. */
     gm_buffer records;
     uint64_t lines, points, promised;
-    uint64_t note_line, points_before_note;
+    uint64_t note_line, points_before_note, marked_line;
     bool failed, in_quote;
     gm_error error;
 } part;
@@ -76,16 +76,22 @@ static const uint8_t *read_plain_row(const batch *work, const uint8_t *at, const
 typedef struct {
     size_t cells, filled; /* All, and up to the last that is not empty. */
     size_t numbers, position_words, header_names;
+    size_t renamed_cell; /* From 1: holds a word that is not its column's name. */
     gm_cursor first, bad;
     size_t bad_cell; /* From 1; 0 for none. */
     gm_cell_kind bad_kind;
 } row_summary;
 
-static bool names_position(gm_cursor cell)
+static void read_name(const gm_rows *rows, uint32_t slot, gm_cursor cell, row_summary *row)
 {
     gm_column column;
     gm_column_rename(&column, cell);
-    return gm_role_of(column.name) <= GM_Z;
+    row->header_names += (rows->table.position_slots >> slot & 1) && gm_role_of(column.name) <= GM_Z;
+    for (size_t i = 0; rows->header && i < rows->header->count && !row->renamed_cell; i++) {
+        const gm_column *known = &rows->header->items[i];
+        if (known->field.offset == rows->table.cells[slot] && !gm_name_means(column.name, known->name))
+            row->renamed_cell = row->cells;
+    }
 }
 
 static void read_slot(const gm_rows *rows, uint32_t slot, gm_cursor cell, double *record, row_summary *row)
@@ -96,7 +102,7 @@ static void read_slot(const gm_rows *rows, uint32_t slot, gm_cursor cell, double
     if (kind < GM_UNCLEAR_CELL)
         return;
     row->position_words += is_position && !gm_is_digit(cell.end[-1]);
-    row->header_names += is_position && names_position(cell);
+    read_name(rows, slot, cell, row);
     if (!row->bad_cell) {
         row->bad = cell;
         row->bad_cell = row->cells;
@@ -150,21 +156,54 @@ static bool is_note(const gm_rows *rows, const row_summary *row)
     return labels_summary(row->first) || (row->numbers == 0 && (row->position_words || lone_label));
 }
 
+bool gm_rows_have_labels(const gm_rows *rows)
+{
+    return rows->table.cells[0] > 0 || !(rows->table.position_slots & 1);
+}
+
+/* Moves past a comment, unless its mark is the start of a point's label. Leaves *row empty, unless the
+ * comment is a header. */
+static bool take_comment(const gm_rows *rows, part *piece, gm_cursor *text, double *record, row_summary *row)
+{
+    gm_cursor rest = *text;
+    if (!gm_take_comment_mark(&rest))
+        return false;
+    gm_cursor line = gm_span(rest.at, rest.at);
+    gm_next_line(&rest, &line);
+    bool may_be_label = gm_rows_have_labels(rows) && gm_left(&line) && !gm_is_blank(*line.at);
+    row_summary inside = {0};
+    summarise_row(rows, &line, record, &inside);
+    if (may_be_label && rows->marks_are_labels && inside.cells >= rows->least_cells &&
+        (inside.numbers || !inside.position_words))
+        return false;
+    if (may_be_label && inside.numbers == 3 && !piece->marked_line)
+        piece->marked_line = piece->lines + 1;
+    if (inside.header_names == 3 && inside.filled == rows->cells)
+        *row = inside;
+    *text = rest;
+    return true;
+}
+
 /* Any row. Returns whether it is a point. */
 static bool read_row_with_care(const gm_rows *rows, part *piece, double *record)
 {
-    gm_cursor rest = gm_span(piece->text.at, piece->text.end), line;
+    gm_cursor rest = gm_span(piece->text.at, piece->text.end);
     row_summary row = {0};
     uint64_t count;
     gm_skip_byte_order_mark(&rest);
-    if (gm_take_comment_mark(&rest))
-        gm_next_line(&rest, &line);
-    else if ((piece->in_quote = !summarise_row(rows, &rest, record, &row)))
+    if (!take_comment(rows, piece, &rest, record, &row) &&
+        (piece->in_quote = !summarise_row(rows, &rest, record, &row)))
         return false;
 
     bool is_point = false;
     if (row.filled == 1 && rows->has_count_lines && gm_read_count(row.first, &count)) {
         piece->promised += count;
+    } else if (row.header_names == 3 && row.renamed_cell) {
+        piece->failed = true;
+        gm_fail(&piece->error, GM_BAD_INPUT,
+                "this header gives column %zu another meaning than it has above; send each table as a file "
+                "of its own, as in curl -F a=@FILE -F b=@FILE",
+                row.renamed_cell);
     } else if (row.filled == 0 || row.header_names == 3) {
         /* Empty, or the header again, as in files that were joined. */
     } else if (is_note(rows, &row)) {
@@ -252,6 +291,8 @@ static bool take_part(gm_rows *rows, gm_source *source, const part *piece, gm_er
         return gm_fail(err, GM_BAD_INPUT,
                        "line %" PRIu64 ": expected numbers, not words; remove the line, or start it with #",
                        rows->note_line);
+    if (!rows->marked_line && piece->marked_line)
+        rows->marked_line = rows->lines + piece->marked_line;
     rows->lines += piece->lines;
     rows->points += piece->points;
     rows->promised += piece->promised;
@@ -309,6 +350,11 @@ bool gm_rows_read(gm_rows *rows, gm_stage *stage, gm_cursor *in, gm_error *err)
     if (in->last && rows->note_line)
         gm_warn(source->input.warnings,
                 "line %" PRIu64 " and any after it were taken for a footer, not for points", rows->note_line);
+    if (in->last && rows->marked_line)
+        gm_warn(source->input.warnings,
+                "line %" PRIu64 " and any like it were taken for comments; if they are points, put their "
+                "first cells in double quotes",
+                rows->marked_line);
     return true;
 }
 

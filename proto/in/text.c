@@ -189,7 +189,8 @@ static bool look_at_numbers(const text_reader *text, gm_cursor sample, gm_mark_t
     const gm_table *table = &text->rows.table;
     uint64_t rows = 0, in_step = 0, previous = 0, number;
     for (gm_cursor line, cell; rows < 10 * GM_SURVEYED_ROWS && gm_next_line(&sample, &line);) {
-        if (gm_take_comment_mark(&line) || gm_shape_of(line, text->survey.separator).numbers < 3)
+        if ((!text->rows.marks_are_labels && gm_take_comment_mark(&line)) ||
+            gm_shape_of(line, text->survey.separator).numbers < 3)
             continue;
         gm_cell_end end = GM_MORE_CELLS;
         for (uint32_t index = 0, slot = 0; end == GM_MORE_CELLS && slot < table->slots; index++) {
@@ -271,6 +272,22 @@ static bool name_columns(text_reader *text, gm_cursor points, gm_error *err)
     return name_without_header(text, err);
 }
 
+/* Comments that look like labelled points are points if the header has no others. */
+static void reconsider_comments(text_reader *text, gm_cursor *points)
+{
+    const gm_heading *heading = &text->heading;
+    gm_rows *rows = &text->rows;
+    if (!heading->marked_line || !gm_rows_have_labels(rows))
+        return;
+    if (text->survey.rows || !heading->names_position || heading->is_comment) {
+        rows->marked_line = heading->marked_line;
+        return;
+    }
+    rows->marks_are_labels = true;
+    rows->lines = heading->marked_line - 1;
+    points->at = heading->marked;
+}
+
 static bool start(text_reader *text, gm_cursor *in, gm_error *err)
 {
     gm_source *source = text->stage.source;
@@ -284,7 +301,7 @@ static bool start(text_reader *text, gm_cursor *in, gm_error *err)
         return false;
 
     gm_cursor points = sample;
-    points.at = in->at = heading->end;
+    points.at = heading->end;
     char separator =
         (char)(text->survey.rows || !heading->separator ? text->survey.separator : heading->separator);
     text->survey = gm_survey_with(points, separator);
@@ -300,6 +317,9 @@ static bool start(text_reader *text, gm_cursor *in, gm_error *err)
     if (!name_columns(text, points, err) || !gm_table_start(&rows->table, source, &text->columns, err))
         return false;
     limit_cells(text);
+    rows->header = source->given.count && heading->names_position ? &heading->names : &text->columns;
+    reconsider_comments(text, &points);
+    in->at = points.at;
 
     gm_mark_tally tally = {0};
     if (look_at_numbers(text, points, &tally) && text->columns.count > 3 && !heading->header_line &&

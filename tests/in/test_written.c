@@ -34,6 +34,18 @@ static const good_case good[] = {
     {"# x y z\n1,2,3\n// a\n% b\n4,5,6 # c\n", .points = "1 2 3; 4 5 6"},
     {"X (m) Z (m) Y (m)\n1 2 3\nX (m) Z (m) Y (m)\n", "1 3 2", .warning = "footer"},
     {"x y z\n1 2 3\nx y z\n4 5 6\n", .points = "1 2 3; 4 5 6"},
+    {"x,y,z,i\n1,2,3,4\nEasting,Northing,Height,Intensity\n5,6,7,8\n", .points = "1 2 3 4; 5 6 7 8"},
+    {"x,y,z\n1,2,3\nx,y,z\n4,5,6\n", "2 1 3; 5 4 6", "fields=y,x,z", "other columns"},
+    {"# x y z\n1 2 3\n# x y z\n# z y x are in metres\n4 5 6\n", .points = "1 2 3; 4 5 6"},
+    {"id,x,y,z\n#1,0,0,1\n# 2,0,0,9\n#note\n#3,4,5,6\n#4,,,\n", .points = "0 0 1; 4 5 6; nan nan nan"},
+    {"color;x;y;z\n#ff0000;0,5;0;1\n#00ff00;1,5;0;2", .points = "0.5 0 1; 1.5 0 2"},
+    {"id,x,y,z\n#1,0,0,1\n2,4,5,6\n", "4 5 6", .warning = "line 2 and any like it"},
+    {"id,x,y,z\n1,0,0,1\n#2,4,5,6\n", "0 0 1", .warning = "line 3 and any like it"},
+    {"#1 0 0 1\nP2 4 5 6\n", "4 5 6", .warning = "line 1 and any like it"},
+    {"id,x,y,z\n\"#1\",0,0,1\n2,4,5,6\n# 3,7,8,9\n", .points = "0 0 1; 4 5 6"},
+    {"x,y,z,i\n#0,0,1,1\n4,5,6,7\n#7,8,9,1\n", .points = "4 5 6 7"},
+    {"x,y,z,rgb\n1,2,3,\n4,5,6,NaN\n7,8,9,0\n",
+     .points = "1 2 3 nan -1 -1 -1; 4 5 6 nan -1 -1 -1; 7 8 9 nan 0 0 0"},
     {"X Y Z Scan Angle\n1 2 3 4\n", .points = "1 2 3"},
     {"x\ty\tz\n1\t\t2\t\t3\n", .points = "1 2 3"},
     {"x\tnote\ty\tz\n1\t\t2\t3\n", .points = "1 2 3"},
@@ -62,6 +74,20 @@ static const good_case good[] = {
     {"[[[1,2,3]],[[4,5,6]]]", .points = "1 2 3; 4 5 6"},
     {"{\"points\":[]}", .points = ""},
     {"{\"resolution\":1,\"points\":[[1,2,3]]}", "1 2 3", .warning = "query"},
+    {"{\"x\":[0],\"y\":[0],\"z\":[1],\"zmax\":0}", "0 0 1", .warning = "?zmax="},
+    {"{\"x\":0,\"y\":0,\"z\":1,\"zmax\":0}", "0 0 1", .warning = "?zmax="},
+    {"{\"x\":0,\"y\":0,\"z\":1,\"size\":2}\n{\"x\":1,\"y\":0,\"z\":2,\"size\":2}", .points = "0 0 1; 1 0 2"},
+    {"{\"data\":[[0,0,1]]}\n{\"data\":[[1,0,2]]}", .points = "0 0 1; 1 0 2"},
+    {"{\"data\":[{\"x\":0,\"y\":0,\"z\":1}]}\n{\"data\":[{\"x\":1,\"y\":0,\"z\":2}]}",
+     .points = "0 0 1; 1 0 2"},
+    {"{\"columns\":[\"z\",\"y\",\"x\"],\"data\":[[1,2,3]]}\n{\"columns\":[\"x\",\"y\",\"z\"],\"data\":[[4,5,"
+     "6]]}",
+     .points = "3 2 1; 4 5 6"},
+    {"{\"points\":[[1,2,3]],\"data\":[[7,7,7]]}", .points = "1 2 3"},
+    {"[[1,2,3,4,5,6,7],[1,2,3,10,20,30],[1,2,3,8],[1,2,3,0,1,0],[1,2,3]]",
+     .points = "1 2 3 4 5 6 7; 1 2 3 nan 10 20 30; 1 2 3 8; 1 2 3 nan 0 1 0; 1 2 3"},
+    {"{\"points\":[[1,2,3,0,1,0]]}{\"points\":[[1,2,3,9,9,9]]}", "1 2 3 nan 0 255 0; 1 2 3 nan 9 9 9",
+     .warning = "first colours"},
 
     {"columns z y x\r\npoints 1\r\ndata ASCII\r\n1 2 3\r\n", .points = "3 2 1"},
     {"FIELDS n x _ y z\nCOUNT 2 1 3 1 1\nWIDTH 1\nDATA ascii\n9 9 1 0 0 0 2 3\n", .points = "1 2 3"},
@@ -95,6 +121,10 @@ static const bad_case bad[] = {
     {"id,a,b,c\n1,2,3,4\n", .detail = "`fields`"},
     {"x,y,z,x\n1,2,3,4\n", .detail = "twice"},
     {"x y z\n1 2 3 4\n", .detail = "one name for each"},
+    {"x,y,z\n0,0,1\nz,y,x\n7,0,3\n", .detail = "line 3: this header gives column 1"},
+    {"x,y,z,i,t\n0,0,1,2,3\nx,y,z,t,i\n7,0,3,4,5\n", .detail = "line 3: this header gives column 4"},
+    {"# x y z\n0 0 1\n# x z y\n7 0 3\n", .detail = "line 3: this header gives column 2"},
+    {"id,x,y,z\n#1,0,0,1\n#2,0,a1,1\n", .detail = "line 3: expected a number in column 3"},
     {"3\n1 2 3\n", .detail = "1 of the 3"},
     {"x,y,z,t\n1,2,3,4\n", "they have: x y z t", .query = "value=speed"},
 
@@ -108,6 +138,8 @@ static const bad_case bad[] = {
     {"[{\"x\":1,\"y\":2,\"z\":3},{\"x\":1,\"y\":2}]", .detail = "point 2 has no number for z"},
     {"[{\"x\":1,\"y\":2,\"z\":3,\"x\":4}]", .detail = "twice"},
     {"{\"x\":[1,2],\"y\":[1],\"z\":[1,2]}", .detail = "as many"},
+    {"{\"x\":{\"0\":1,\"1\":2},\"y\":{\"1\":3,\"0\":4},\"z\":{\"0\":5,\"1\":6}}",
+     .detail = "\"x\" and \"y\" do not"},
     {"{\"cloud\":[[1,2,3]]}", .detail = "(cloud)"},
     {"// note\n{\"x\":[1,1],\"y\":[2,2],\"z\":[3,3]}", .detail = "JSON: line 1"},
 
@@ -203,6 +235,44 @@ START_TEST(threads_keep_rows_whole_and_in_order)
 }
 END_TEST
 
+static const struct {
+    const char *first, *last;
+    double first_red, last_red;
+    size_t warnings;
+} late_colors[] = {
+    {"0,0,0", "10,20,30", 0, 10, 0},     {",,", "10,20,30", NAN, 10, 0},    {"0,0,0", "0.5,0,1", 0, 127.5, 0},
+    {"1,0,0", "0.5,0,1", 255, 127.5, 0}, {"1,0,0", "10,20,30", 255, 10, 1}, {"1,0,0", "0,-1,0", 255, NAN, 1},
+};
+
+static bool same_level(double got, double want)
+{
+    return isnan(want) ? isnan(got) : got == want;
+}
+
+START_TEST(the_range_of_colors_may_show_late)
+{
+    enum { FIRST = 3000 };
+    gm_buffer text = {0};
+    gm_error err;
+    bool made = gm_buffer_append(&text, "x,y,z,r,g,b\n", 12, &err);
+    for (size_t i = 0; i <= FIRST; i++) {
+        char row[64];
+        int size =
+            snprintf(row, sizeof row, "1,2,3,%s\n", i < FIRST ? late_colors[_i].first : late_colors[_i].last);
+        made &= gm_buffer_append(&text, row, (size_t)size, &err);
+    }
+    ck_assert(made);
+    reading result;
+    read_in_pieces(&result, input_from(NULL), text.bytes, text.size, 997);
+    ck_assert_uint_eq(count_points(&result), FIRST + 1);
+    ck_assert(same_level(point_at(&result, 0)[GM_RED], late_colors[_i].first_red));
+    ck_assert(same_level(point_at(&result, FIRST)[GM_RED], late_colors[_i].last_red));
+    ck_assert_uint_eq(result.warnings.count, late_colors[_i].warnings);
+    free_reading(&result);
+    gm_buffer_free(&text);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *cases = tcase_create("written");
@@ -210,6 +280,7 @@ Suite *test_suite(void)
     ADD_TABLE(cases, gives_its_points, good);
     ADD_TABLE(cases, is_refused_with_the_cause, bad);
     ADD_TABLE(cases, threads_keep_rows_whole_and_in_order, row_forms);
+    ADD_TABLE(cases, the_range_of_colors_may_show_late, late_colors);
     tcase_add_test(cases, numbers_round_as_strtod_does);
     Suite *suite = suite_create("written numbers");
     suite_add_tcase(suite, cases);
