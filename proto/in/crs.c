@@ -2,19 +2,10 @@
 
 #include <stdlib.h>
 
-enum { WKT_RECORD = 2112, KEYS_RECORD = 34735, DOUBLES_RECORD = 34736, ASCII_RECORD = 34737 };
-enum {
-    MODEL_KEY = 1024,
-    GEOGRAPHIC_KEY = 2048,
-    PROJECTED_KEY = 3072,
-    LINEAR_UNIT_KEY = 3076,
-    VERTICAL_UNIT_KEY = 4099,
-    PROJECTED_MODEL = 1,
-    GEOGRAPHIC_MODEL = 2,
-    FOOT = 9002,
-    LAST_FOOT = 9006, /* The US survey foot and older ones lie between. */
-    USER_DEFINED = 32767
-};
+#include "proto/in/geotiff_keys.h"
+#include "proto/in/wkt.h"
+
+enum { WKT_RECORD = 2112 };
 
 /* Ends in a NUL, for the records that are text. */
 static void *copy_of(gm_cursor record)
@@ -41,12 +32,12 @@ bool gm_crs_take_record(gm_crs *crs, uint64_t record_id, gm_cursor record, gm_er
 {
     size_t size = gm_left(&record);
     bool kept = true;
-    if (record_id == KEYS_RECORD && !crs->geo_keys && size >= 16) {
+    if (record_id == GM_TAG_GEO_KEYS && !crs->geo_keys && size >= 16) {
         kept = take_keys(crs, record);
-    } else if (record_id == DOUBLES_RECORD && !crs->geo_doubles && size >= sizeof(double)) {
+    } else if (record_id == GM_TAG_GEO_DOUBLES && !crs->geo_doubles && size >= sizeof(double)) {
         kept = (crs->geo_doubles = copy_of(record));
         crs->geo_double_count = size / sizeof(double);
-    } else if (record_id == ASCII_RECORD && !crs->geo_ascii && size) {
+    } else if (record_id == GM_TAG_GEO_ASCII && !crs->geo_ascii && size) {
         kept = (crs->geo_ascii = copy_of(record));
         /* LAS parts its strings with NULs where GeoTIFF has bars. */
         for (size_t i = 0; kept && i + 1 < size; i++)
@@ -67,60 +58,27 @@ static uint32_t key_value(const gm_crs *crs, uint16_t key)
 
 static uint32_t code_from_keys(const gm_crs *crs)
 {
-    uint32_t code = key_value(crs, PROJECTED_KEY);
-    if (code == 0 && key_value(crs, MODEL_KEY) != PROJECTED_MODEL)
-        code = key_value(crs, GEOGRAPHIC_KEY);
-    return code < USER_DEFINED ? code : 0;
-}
-
-/* The datum and the units have codes too: only one that lies directly in the horizontal system counts. */
-static uint32_t code_from_wkt(const char *wkt)
-{
-    static const char *const systems[] = {"PROJCS[", "PROJCRS[", "GEOGCS[", "GEOGCRS["};
-    const char *at = NULL;
-    for (size_t i = 0; wkt && !at && i < GM_COUNT_OF(systems); i++)
-        at = strstr(wkt, systems[i]);
-    bool quoted = false;
-    for (int depth = 0; at && *at; at++) {
-        quoted ^= *at == '"';
-        gm_cursor rest = gm_span((const uint8_t *)at, (const uint8_t *)at + strnlen(at, 32));
-        if (depth == 1 && !quoted &&
-            (gm_take(&rest, "AUTHORITY[\"EPSG\",") || gm_take(&rest, "ID[\"EPSG\",")))
-            return (uint32_t)strtoul((const char *)rest.at + strspn((const char *)rest.at, " \""), NULL, 10);
-        depth += !quoted && *at == '[';
-        if (!quoted && *at == ']' && --depth == 0)
-            break;
-    }
-    return 0;
+    uint32_t code = key_value(crs, GM_KEY_PROJECTED);
+    if (code == 0 && key_value(crs, GM_KEY_MODEL) != GM_MODEL_PROJECTED)
+        code = key_value(crs, GM_KEY_GEOGRAPHIC);
+    return code < GM_USER_DEFINED ? code : 0;
 }
 
 static const char *unit_from_keys(const gm_crs *crs)
 {
-    uint32_t across = key_value(crs, LINEAR_UNIT_KEY), up = key_value(crs, VERTICAL_UNIT_KEY);
-    if (key_value(crs, MODEL_KEY) == GEOGRAPHIC_MODEL)
+    uint32_t across = key_value(crs, GM_KEY_LINEAR_UNIT), up = key_value(crs, GM_KEY_VERTICAL_UNIT);
+    if (key_value(crs, GM_KEY_MODEL) == GM_MODEL_GEOGRAPHIC)
         return "degrees";
-    return (across >= FOOT && across <= LAST_FOOT) || (up >= FOOT && up <= LAST_FOOT) ? "feet" : NULL;
-}
-
-/* Feet go by many names, so by their length in metres. */
-static const char *unit_from_wkt(const char *wkt)
-{
-    if (!strstr(wkt, "PROJCS[") && !strstr(wkt, "PROJCRS[") &&
-        (strstr(wkt, "GEOGCS[") || strstr(wkt, "GEOGCRS[")))
-        return "degrees";
-    for (const char *at = wkt; (at = strstr(at, "UNIT[\"")); at++) {
-        const char *end = strchr(at + strlen("UNIT[\""), '"');
-        if (end && strncmp(end + strspn(end, "\", "), "0.304", 5) == 0)
-            return "feet";
-    }
-    return NULL;
+    return (across >= GM_FOOT && across <= GM_LAST_FOOT) || (up >= GM_FOOT && up <= GM_LAST_FOOT) ? "feet"
+                                                                                                  : NULL;
 }
 
 void gm_crs_identify(gm_crs *crs, bool prefer_wkt)
 {
-    uint32_t from_keys = code_from_keys(crs), from_wkt = code_from_wkt(crs->wkt);
-    crs->epsg = from_wkt && (prefer_wkt || !from_keys) ? from_wkt : from_keys;
-    crs->odd_unit = crs->wkt ? unit_from_wkt(crs->wkt) : NULL;
+    gm_wkt wkt = gm_wkt_read(crs->wkt);
+    uint32_t from_keys = code_from_keys(crs);
+    crs->epsg = wkt.horizontal && (prefer_wkt || !from_keys) ? wkt.horizontal : from_keys;
+    crs->odd_unit = wkt.has_angles && !wkt.projected ? "degrees" : wkt.has_feet ? "feet" : NULL;
     if (!crs->odd_unit && !(crs->wkt && prefer_wkt))
         crs->odd_unit = unit_from_keys(crs);
 }

@@ -2,19 +2,7 @@
 
 #include <stdio.h>
 
-#include "proto/out/wkt.h"
-
-enum {
-    KEY_MODEL = 1024,
-    KEY_RASTER = 1025,
-    KEY_GEOGRAPHIC = 2048,
-    KEY_PROJECTED = 3072,
-    KEY_PROJECTED_CITATION = 3073,
-    KEY_PROJECTION_METHOD = 3075,
-    KEY_VERTICAL = 4096,
-};
-
-enum { MODEL_PROJECTED = 1, MODEL_GEOGRAPHIC = 2, USER_DEFINED = 32767, PIXEL_IS_AREA = 1 };
+#include "proto/in/wkt.h"
 
 static bool has_key(const gm_geokeys *keys, uint16_t id)
 {
@@ -69,18 +57,18 @@ static bool from_code(gm_geokeys *keys, uint32_t code, bool projected)
 {
     if (!is_epsg(code))
         return false;
-    add_code(keys, KEY_MODEL, projected ? MODEL_PROJECTED : MODEL_GEOGRAPHIC);
-    add_code(keys, projected ? KEY_PROJECTED : KEY_GEOGRAPHIC, code);
+    add_code(keys, GM_KEY_MODEL, projected ? GM_MODEL_PROJECTED : GM_MODEL_GEOGRAPHIC);
+    add_code(keys, projected ? GM_KEY_PROJECTED : GM_KEY_GEOGRAPHIC, code);
     return true;
 }
 
 static bool from_wkt_codes(gm_geokeys *keys, const char *wkt)
 {
-    gm_wkt_codes codes = gm_wkt_find_codes(wkt);
+    gm_wkt codes = gm_wkt_read(wkt);
     if (!from_code(keys, codes.horizontal, codes.projected))
         return false;
     if (is_epsg(codes.vertical)) {
-        add_code(keys, KEY_VERTICAL, codes.vertical);
+        add_code(keys, GM_KEY_VERTICAL, codes.vertical);
         keys->directory[0].count = 1; /* The minor revision: GDAL reports vertical systems from 1.1 on. */
     }
     return true;
@@ -89,9 +77,10 @@ static bool from_wkt_codes(gm_geokeys *keys, const char *wkt)
 /* GeoTIFF has no key for WKT. ArcGIS puts it in a citation, where GDAL looks too. */
 static bool from_wkt_text(gm_geokeys *keys, const char *wkt)
 {
-    if (!strpbrk(wkt, "[(") || !add_text(keys, KEY_PROJECTED_CITATION, "ESRI PE String = ", wkt, strlen(wkt)))
+    if (!strpbrk(wkt, "[(") ||
+        !add_text(keys, GM_KEY_PROJECTED_CITATION, "ESRI PE String = ", wkt, strlen(wkt)))
         return false;
-    add_code(keys, KEY_MODEL, USER_DEFINED);
+    add_code(keys, GM_KEY_MODEL, GM_USER_DEFINED);
     return true;
 }
 
@@ -102,7 +91,7 @@ static bool from_file_keys(gm_geokeys *keys, const gm_crs *crs)
     for (size_t i = 1; i < crs->geo_key_count / 4 && i <= crs->geo_keys[3]; i++) {
         gm_geokey key;
         memcpy(&key, crs->geo_keys + 4 * i, sizeof key);
-        if (key.id < KEY_MODEL || key.count == 0)
+        if (key.id < GM_KEY_MODEL || key.count == 0)
             continue;
         if (key.tag == 0 && key.value != 0)
             add_code(keys, key.id, key.value);
@@ -111,9 +100,9 @@ static bool from_file_keys(gm_geokeys *keys, const gm_crs *crs)
         else if (key.tag == GM_TAG_GEO_ASCII && key.value < ascii_size)
             add_text(keys, key.id, "", ascii + key.value, strnlen(ascii + key.value, key.count - 1U));
     }
-    bool projected = has_key(keys, KEY_PROJECTED) || has_key(keys, KEY_PROJECTION_METHOD);
-    add_code(keys, KEY_MODEL, projected ? MODEL_PROJECTED : MODEL_GEOGRAPHIC);
-    return projected || has_key(keys, KEY_GEOGRAPHIC);
+    bool projected = has_key(keys, GM_KEY_PROJECTED) || has_key(keys, GM_KEY_PROJECTION_METHOD);
+    add_code(keys, GM_KEY_MODEL, projected ? GM_MODEL_PROJECTED : GM_MODEL_GEOGRAPHIC);
+    return projected || has_key(keys, GM_KEY_GEOGRAPHIC);
 }
 
 /* Only EPSG's database knows every code's kind, but most geographic ones lie in these blocks.
@@ -131,7 +120,7 @@ static gm_geokeys *restart(gm_geokeys *keys)
 {
     *keys = (gm_geokeys){.directory = {{1, 1, 0, 0}}};
     /* A LAS file's own raster type is about no raster, and would shift this one by half a cell. */
-    add_code(keys, KEY_RASTER, PIXEL_IS_AREA);
+    add_code(keys, GM_KEY_RASTER, GM_PIXEL_IS_AREA);
     return keys;
 }
 

@@ -2,15 +2,10 @@
  * libgeotiff would do this too, but brings PROJ and 20 MB of other libraries with it. */
 #pragma once
 
+#include "proto/in/geotiff_keys.h"
 #include "proto/in/reader.h"
 
-enum {
-    GM_TAG_GEO_KEYS = 34735,
-    GM_TAG_GEO_DOUBLES = 34736,
-    GM_TAG_GEO_ASCII = 34737,
-    GM_MIN_EPSG = 1024,
-    GM_MAX_EPSG = 32766,
-};
+enum { GM_MIN_EPSG = 1024, GM_MAX_EPSG = 32766 };
 
 typedef struct {
     uint16_t id;

@@ -10,6 +10,7 @@ import pytest
 import tifffile
 
 from harness import model
+from harness.input_checks import skip_without_laszip
 from harness.workloads import scatter
 
 NAD83 = (
@@ -175,8 +176,8 @@ def test_broken_wkt_still_gives_the_cells(daemon, wkt):
     ],
 )
 def test_real_files_keep_their_crs(daemon, crs_of, clouds, name, parts):
-    if daemon.post(clouds / name, size="1x1").status_code == 415 and name.endswith(".laz"):
-        pytest.skip("NO LASZIP in this build")
+    if name.endswith(".laz"):
+        skip_without_laszip(daemon, (clouds / name).read_bytes())
     wkt = crs_of(clouds / name)
     assert all(part in wkt for part in parts) if parts else wkt is None, wkt
 
@@ -190,6 +191,9 @@ def test_real_files_keep_their_crs(daemon, crs_of, clouds, name, parts):
         ({WKT: NAD83.encode()}, "degrees"),
         ({WKT: SITE_GRID.replace('"metre",1', '"Foot_US",0.3048006096').encode()}, "feet"),
         ({WKT: SITE_GRID.encode()}, None),
+        ({WKT: b'GEODCRS["WGS 84",CS[ellipsoidal,2],ID["EPSG",4326]]'}, "degrees"),
+        ({WKT: b'GEODCRS["WGS 84",CS[Cartesian,3],ID["EPSG",4978]]'}, None),
+        ({WKT: b'PROJCRS["Site",LENGTHUNIT[\n  "foot",\n  0.3048]]'}, "feet"),
     ],
 )
 def test_terrain_warns_of_other_units(daemon, records, unit):
