@@ -93,7 +93,6 @@ bool http_pipeline_encode(http_request *request, gm_error *err)
                         .input = self->reader ? gm_reader_report(self->reader) : NULL,
                         .warnings = &self->warnings,
                         .version = self->version,
-                        .workers = request->service->workers,
                         .room = request->into ? request->into->bytes : NULL,
                         .room_size = request->into ? request->into->size : 0};
     if (!format->encode(&answer, &request->body, err))

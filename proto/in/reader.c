@@ -10,8 +10,7 @@
 struct gm_reader {
     gm_source source;
     gm_stage *stage;
-    size_t examined;             /* Bytes that were searched for what `curl -d` drops. */
-    gm_warnings unread_warnings; /* For a caller that takes none. */
+    size_t examined; /* Bytes that were searched for what `curl -d` drops. */
 };
 
 static bool take_fields(gm_source *source, gm_error *err)
@@ -91,8 +90,6 @@ gm_reader *gm_reader_open(const gm_input *input, gm_error *err)
     }
     gm_source *source = &reader->source;
     source->input = *input;
-    if (!input->warnings)
-        source->input.warnings = &reader->unread_warnings;
     take_content_type(source);
     if (check_encoding(input->content_encoding, err) && take_fields(source, err) &&
         (reader->stage = gm_open_any_format(source, 0, err)))

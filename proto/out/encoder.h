@@ -43,7 +43,6 @@ typedef struct {
     const gm_input_report *input;
     const gm_warnings *warnings;
     const uint64_t *version; /* Of a map, for an answer that depends on it; else NULL. */
-    gm_workers *workers;
     uint8_t *room; /* Host memory where the answer will end up. An encoder may put its bulk there at once. */
     size_t room_size;
 } gm_answer;

@@ -1,4 +1,4 @@
-/* The only list of output formats: `format` and Accept both read it. */
+/* The only list of output formats: `format` and Accept both read it. Also what the encoders share. */
 #include "proto/out/formats.h"
 
 #include "proto/layer_options.h"
@@ -52,4 +52,21 @@ bool gm_output_settle(gm_output_options *options, const char *accept, gm_error *
     options->layers.values_only = format->values_only;
     return (options->layers.count || gm_parse_layers(format->default_layers, &options->layers, err)) &&
            (!format->settle || format->settle(options, err));
+}
+
+uint8_t gm_band_decimals(const gm_answer *answer, size_t band)
+{
+    int asked = answer->options->decimals;
+    return asked < 0 ? answer->raster->bands[band].choice.layer->decimals : (uint8_t)asked;
+}
+
+size_t gm_value_size(const gm_answer *answer)
+{
+    return answer->options->float64 ? sizeof(double) : sizeof(float);
+}
+
+gm_scale gm_band_scale(const gm_answer *answer, const gm_band *band)
+{
+    return answer->options->has_range ? answer->options->range
+                                      : gm_scale_fitting(band, gm_cell_count(&answer->raster->grid));
 }

@@ -11,23 +11,6 @@ gm_output_options gm_output_defaults(void)
     return (gm_output_options){.decimals = -1, .columns = 80};
 }
 
-uint8_t gm_band_decimals(const gm_answer *answer, size_t band)
-{
-    int asked = answer->options->decimals;
-    return asked < 0 ? answer->raster->bands[band].choice.layer->decimals : (uint8_t)asked;
-}
-
-size_t gm_value_size(const gm_answer *answer)
-{
-    return answer->options->float64 ? sizeof(double) : sizeof(float);
-}
-
-gm_scale gm_band_scale(const gm_answer *answer, const gm_band *band)
-{
-    return answer->options->has_range ? answer->options->range
-                                      : gm_scale_fitting(band, gm_cell_count(&answer->raster->grid));
-}
-
 static bool is_word(const char *text, const char *word)
 {
     size_t index;
