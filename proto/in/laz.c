@@ -166,7 +166,8 @@ static _Noreturn void run_child(gm_laz *laz, int pipe_end)
     _exit(0);
 }
 
-static bool receive_points(gm_laz *laz, int pipe_end, gm_source *source, gm_error *err)
+/* Sets *ended if the child was gone before it had sent them all. */
+static bool receive_points(gm_laz *laz, int pipe_end, gm_source *source, bool *ended, gm_error *err)
 {
     uint64_t received = 0;
     while (received / laz->stride < laz->points) {
@@ -174,6 +175,7 @@ static bool receive_points(gm_laz *laz, int pipe_end, gm_source *source, gm_erro
         ssize_t size = ready > 0 ? read(pipe_end, laz->block, BLOCK_SIZE) : ready;
         if (size < 0 && errno == EINTR)
             continue;
+        *ended = ready > 0 && size == 0;
         if (size <= 0)
             return gm_fail(err, GM_BAD_INPUT,
                            "the compressed points (LAZ) are damaged or cut off after %" PRIu64 " of %" PRIu64
@@ -202,10 +204,17 @@ bool gm_laz_expand(gm_laz *laz, gm_source *source, unsigned format, uint64_t poi
     bool received = child > 0 || fail_system("start a process", err);
     close(ends[1]);
     if (child > 0) {
-        received = receive_points(laz, ends[0], source, err);
+        bool ended = false;
+        int status = 0;
+        received = receive_points(laz, ends[0], source, &ended, err);
         kill(child, SIGKILL);
-        while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        while (waitpid(child, &status, 0) < 0 && errno == EINTR)
             continue;
+        /* Damage makes LASzip give up or crash. Only the system kills it, when memory runs out. */
+        if (ended && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+            gm_fail(err, GM_UNAVAILABLE,
+                    "the process that expands LAZ was killed, most likely for lack of memory; try again, or "
+                    "send LAS. If this happens to one file only, it may be damaged");
     }
     close(ends[0]);
     return received;

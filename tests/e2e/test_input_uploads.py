@@ -213,6 +213,19 @@ def test_damaged_laz_does_not_stop_the_daemon(daemon, laz):
     assert_serves(daemon)
 
 
+@pytest.mark.parametrize(
+    ("ending", "status", "says"),
+    [("raise(SIGKILL)", 503, "lack of memory"), ("__builtin_trap()", 400, "damaged or cut off")],
+)
+def test_a_killed_laszip_is_not_the_file_s_fault(start_daemon, laz, tool, tmp_path, ending, status, says):
+    names = "create", "open_reader", "get_point_pointer", "read_point", "get_error"
+    source = "#include <signal.h>\n" + "".join(f"void laszip_{name}(void) {{ {ending}; }}" for name in names)
+    library = tmp_path / "dying.so"
+    subprocess.run([tool("cc"), "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True)
+    daemon = start_daemon(env={"GRIDMAPD_LASZIP": str(library)})
+    assert says in daemon.refusal(laz, status=status)
+
+
 def test_laz_without_laszip(start_daemon, laz, tmp_path):
     daemon = start_daemon(env={"GRIDMAPD_LASZIP": str(tmp_path / "absent.so")})
     assert "conda-forge laszip" in daemon.refusal(laz, status=415)
