@@ -63,6 +63,12 @@ bool gmc_fail(gridmap_client *client, const char *format, ...)
     return false;
 }
 
+void gmc_time_out(gridmap_client *client)
+{
+    client->timed_out = true;
+    gmc_fail(client, "gridmapd at %s was silent for %u s", client->config.url, client->config.timeout);
+}
+
 const char *gridmap_error(const gridmap_client *client)
 {
     return client->error;

@@ -8,7 +8,7 @@
 
 #include "internal.h"
 
-/* From this size on, it is worth a round trip to hear of a refusal before the upload. */
+/* For files of this size or more, it is worth a round trip to hear of a refusal before the upload. */
 enum { LARGE_UPLOAD = 1 << 20 };
 
 static size_t on_body(char *bytes, size_t one, size_t size, void *context)
@@ -175,7 +175,7 @@ static gmc_outcome perform(gridmap_client *client)
         return GMC_ANSWERED;
     }
     if (result == CURLE_ABORTED_BY_CALLBACK || result == CURLE_OPERATION_TIMEDOUT) {
-        gmc_fail(client, "gridmapd at %s was silent for %u s", client->config.url, client->config.timeout);
+        gmc_time_out(client);
         return GMC_FAILED;
     }
     gmc_fail(client, "cannot reach gridmapd at %s: %s", client->config.url,

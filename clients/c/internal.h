@@ -39,6 +39,7 @@ struct gridmap_client {
     gridmap_config config; /* Its strings are the client's own. */
     CURL *curl;
     bool is_local;
+    bool timed_out;           /* In this attempt, perhaps while it asked for a buffer. */
     uint64_t moved, moved_ms; /* The bytes of this exchange so far, and when the last of them moved. */
 
     gmc_reply reply;
@@ -57,6 +58,8 @@ struct gridmap_client {
 
 /* Returns false. */
 bool gmc_fail(gridmap_client *client, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Fails, as the daemon was silent. */
+void gmc_time_out(gridmap_client *client);
 uint64_t gmc_now_ms(void);
 /* NULL unless the address is unix:PATH. */
 const char *gmc_socket_path(const gridmap_client *client);
@@ -68,7 +71,7 @@ bool gmc_request(gridmap_client *client, const char *method, const char *map, co
                  const gridmap_points *body, const char *const *options, const char *own_options);
 
 /* Asks on that Unix socket; @ starts an abstract name. */
-bool gmc_lease(const gridmap_client *client, const char *socket_path, size_t size, gmc_buffer *buffer);
+bool gmc_lease(gridmap_client *client, const char *socket_path, size_t size, gmc_buffer *buffer);
 void gmc_release(gmc_buffer *buffer);
 
 /* These give NULL for what must travel over the socket. */

@@ -48,11 +48,12 @@ static bool ask(int handle, const char *token, size_t size)
     return sent;
 }
 
-/* Reads until the daemon hangs up. */
-static void receive(int handle, char *text, size_t room, int descriptors[DESCRIPTORS])
+/* Reads until the daemon hangs up. False if it falls silent instead. */
+static bool receive(int handle, char *text, size_t room, int descriptors[DESCRIPTORS])
 {
     size_t size = 0;
-    for (ssize_t count = 1; size + 1 < room && (count > 0 || (count < 0 && errno == EINTR));) {
+    ssize_t count = 1;
+    while (size + 1 < room && (count > 0 || (count < 0 && errno == EINTR))) {
         _Alignas(struct cmsghdr) char control[CMSG_SPACE(DESCRIPTORS * sizeof(int))];
         struct msghdr message = {.msg_iov = &(struct iovec){text + size, room - size - 1},
                                  .msg_iovlen = 1,
@@ -67,6 +68,7 @@ static void receive(int handle, char *text, size_t room, int descriptors[DESCRIP
             memcpy(descriptors, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
     }
     text[size] = 0;
+    return count >= 0 || errno != EAGAIN;
 }
 
 static bool read_id(const char *text, char *id, size_t room)
@@ -79,14 +81,14 @@ static bool read_id(const char *text, char *id, size_t room)
     return ok;
 }
 
-bool gmc_lease(const gridmap_client *client, const char *socket_path, size_t size, gmc_buffer *buffer)
+bool gmc_lease(gridmap_client *client, const char *socket_path, size_t size, gmc_buffer *buffer)
 {
     int handle = connect_to(socket_path, client->config.timeout), descriptors[DESCRIPTORS] = {-1, -1};
     if (handle < 0)
         return false;
     char text[4096] = "";
-    if (ask(handle, client->config.token, size))
-        receive(handle, text, sizeof text, descriptors);
+    if (ask(handle, client->config.token, size) && !receive(handle, text, sizeof text, descriptors))
+        gmc_time_out(client);
     close(handle);
 
     gmc_buffer lent = {.bytes = MAP_FAILED, .size = size, .lent = true, .lease = descriptors[LEASE]};

@@ -52,8 +52,13 @@ static gmc_outcome exchange_sharing(gridmap_client *client, const plan *self)
 {
     gmc_message message = self->message;
     size_t offset = 0;
+    client->timed_out = false;
     const gmc_buffer *from = self->takes_points ? gmc_place(client, message.body, &offset) : NULL;
     const gmc_buffer *into = self->gives_cells ? gmc_room_for_answer(client) : NULL;
+    if (client->timed_out) {
+        client->reply = (gmc_reply){0}; /* Or an earlier 503 would ask for another try. */
+        return GMC_FAILED;
+    }
     char extra[2 * sizeof from->id + 64] = "", *target;
     if (from) {
         snprintf(extra, sizeof extra, "&from=%s,%zu,%zu", from->id, offset, message.body->size);

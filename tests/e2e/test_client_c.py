@@ -2,9 +2,11 @@
 
 import os
 import re
+import socket
 import subprocess
 
 import numpy as np
+import pytest
 
 from harness import ROOT, model, workloads
 from harness.c_client import LibraryUser, built
@@ -30,9 +32,41 @@ def test_a_grid_and_a_map_on_one_connection(daemon, tmp_path):
 
         relay.answers_to_lose = 3
         assert "error" not in user.call("add")
+        assert relay.answers_to_lose == 0
         assert user.expect("cells", expected(np.vstack([CLOUD, CLOUD])))["version"] == 2
         assert "error" not in user.call("delete")
     assert daemon.get("/v1/maps/from-c").status_code == 404
+
+
+IMPATIENT_USER = """
+#include <gridmap.h>
+#include <stdio.h>
+int main(void)
+{
+    gridmap_client *client = gridmap_open(&(gridmap_config){.timeout = 1});
+    gridmap_grid grid;
+    gridmap_map_cells(client, "site", NULL, &grid);
+    puts(gridmap_error(client));
+}
+"""
+
+
+@pytest.mark.parametrize("over", ["tcp", "unix"])
+def test_a_hung_daemon_costs_one_timeout(tmp_path, tool, over):
+    built("gridmap")
+    (tmp_path / "user.c").write_text(IMPATIENT_USER)
+    flags = subprocess.check_output([tool("pkg-config"), "--cflags", "--libs", "libcurl", "libcjson"], text=True)
+    folder, user = ROOT / "clients/c", tmp_path / "user"
+    sources = [tmp_path / "user.c", *folder.glob("*.c")]
+    subprocess.run([tool("cc"), "-D_GNU_SOURCE", "-I", folder, *sources, *flags.split(), "-o", user], check=True)
+    place, family = (("127.0.0.1", 0), socket.AF_INET) if over == "tcp" else (f"{tmp_path}/s", socket.AF_UNIX)
+    with socket.create_server(place, family=family) as hung:
+        url = f"http://127.0.0.1:{hung.getsockname()[1]}" if over == "tcp" else f"unix:{place}"
+        assert "silent for 1 s" in subprocess.check_output([user], env={"GRIDMAPD_URL": url}, text=True)
+        hung.setblocking(False)
+        hung.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            hung.accept()
 
 
 def test_it_builds_alone_and_installs_for_cmake_and_pkg_config(cpu_daemon, tmp_path, tool):
