@@ -1,7 +1,9 @@
 """The Python client when connections are reused, lost, slow or refused."""
 
 import multiprocessing
+import os
 import signal
+import socket
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -66,6 +68,7 @@ def test_a_daemon_that_hangs_or_is_away(start_daemon):
     daemon = start_daemon()
     client = Client(daemon.url, timeout=0.3, retries=1)
     daemon.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
     try:
         with pytest.raises(TimeoutError, match=r"silent for 0\.3 s"):
             client.rasterize(POINT)
@@ -74,6 +77,29 @@ def test_a_daemon_that_hangs_or_is_away(start_daemon):
     daemon.stop()
     with pytest.raises(gridmapd.Unreachable, match=daemon.url):
         client.health()
+
+
+def test_a_hung_daemon_costs_one_timeout(tmp_path):
+    with socket.create_server(f"{tmp_path}/socket", family=socket.AF_UNIX) as hung:
+        with pytest.raises(gridmapd.Timeout):
+            Client(f"unix:{tmp_path}/socket", timeout=0.3).rasterize(POINT)
+        hung.setblocking(False)
+        hung.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            hung.accept()
+
+
+def test_a_map_may_be_quiet_for_longer_than_the_timeout(daemon):
+    site = Client(daemon.url).map(fresh_name(), size="4x4", resolution=1)
+    # Not by Client.map, whose own request could time out on a busy machine.
+    events = gridmapd.Map(Client(daemon.url, timeout=0.5, retries=0)._session, site.name).events()
+    assert next(events).version == 0
+    with ThreadPoolExecutor() as pool:
+        event = pool.submit(next, events)
+        time.sleep(1.5)
+        site.add(POINT)
+        assert event.result().version == 1
+    events.close()
 
 
 def test_a_restart_costs_no_retry(start_daemon, tmp_path):

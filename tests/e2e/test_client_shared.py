@@ -1,5 +1,6 @@
 """Shared memory, in the Python and C clients. A relay shows what still crosses the socket."""
 
+import multiprocessing
 import subprocess
 import sys
 
@@ -89,6 +90,23 @@ def test_layers_that_are_kept_are_never_overwritten_and_hold_few_buffers(own_dae
     eventually(lambda: buffers(own_daemon) == 1)
     del lent
     eventually(lambda: buffers(own_daemon) == 0)
+
+
+def test_a_grid_that_a_forked_child_holds_is_never_overwritten(own_daemon):
+    client, context = Client(own_daemon.url), multiprocessing.get_context("fork")
+    held, parent_is_done = [client.rasterize([[0, 0, 1]], layers="max")], context.Event()
+
+    def look():
+        parent_is_done.wait(60)
+        assert np.nanmax(held[0]["max"]) == 1
+
+    child = context.Process(target=look)
+    child.start()
+    held.clear()
+    assert np.nanmax(client.rasterize([[0, 0, 2]], layers="max")["max"]) == 2
+    parent_is_done.set()
+    child.join()
+    assert child.exitcode == 0
 
 
 def test_a_killed_client_s_buffers_are_freed(own_daemon):

@@ -18,6 +18,8 @@ from gridmapd.points import Body, Points, array_of, bytes_of
 from gridmapd.session import BUSY, Session, wait_before
 from gridmapd.transport import read_reply
 
+HEARTBEAT = 5.0  # The most seconds between the daemon's signs of life on a quiet map.
+
 
 @dataclass(frozen=True)
 class Event:
@@ -114,7 +116,7 @@ class Map:
     def _listen(self, after: int | None) -> Iterator[Event]:
         headers = {} if after is None else {"Last-Event-ID": str(after)}
         with (
-            self._session.transport.alone("GET", f"{self.path}/events", headers) as connection,
+            self._session.transport.alone("GET", f"{self.path}/events", headers, grace=HEARTBEAT) as connection,
             connection.getresponse() as response,
         ):
             if response.status != 200:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gridmapd.errors import DaemonError, Error, Unreachable
+from gridmapd.errors import DaemonError, Error, Timeout, Unreachable
 from gridmapd.points import Body, Part
 from gridmapd.transport import Transport, read_reply
 
@@ -27,6 +27,20 @@ MOST_SPARE = 4
 MOST_HELD = 4  # Answers that stay in lent memory. A caller who keeps more gets copies.
 MOST_COPIERS, COPIER_SHARE = 4, 4 << 20  # Threads, and the fewest bytes worth one.
 PAUSE = 5.0  # Seconds to leave a daemon alone that has none to lend.
+
+
+class Forks:
+    """Counts before and after each, as other threads run in between."""
+
+    count = 0
+
+    @classmethod
+    def note(cls) -> None:
+        cls.count += 1
+
+
+if sys.platform == "linux":
+    os.register_at_fork(before=Forks.note, after_in_parent=Forks.note)
 
 
 class Buffer:
@@ -143,6 +157,9 @@ class Lender:
         door = self._door()
         try:
             buffer = borrow(door, size) if door else None
+        except Timeout:  # The request would only wait as long again.
+            self._next_try = time.monotonic() + PAUSE
+            raise
         except (DaemonError, Unreachable):
             buffer = None
         with self._lock:
@@ -217,13 +234,14 @@ class Lender:
             keep = length >= SMALL and self._held < MOST_HELD
             self._held += keep
         if keep:
-            weakref.finalize(content, self._release, buffer)
+            weakref.finalize(content, self._release, buffer, Forks.count)
             return content
         content = content.copy()
         self.give_back(buffer)
         return content
 
-    def _release(self, buffer: Buffer) -> None:
+    def _release(self, buffer: Buffer, forks: int) -> None:
         with self._lock:
             self._held -= 1
-            self.give_back(buffer)
+            if forks == Forks.count:  # Else a child may still have a view of it.
+                self.give_back(buffer)

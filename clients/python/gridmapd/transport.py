@@ -182,12 +182,16 @@ class Transport:
 
     @contextmanager
     def alone(
-        self, method: str, target: str, headers: Mapping[str, str]
+        self, method: str, target: str, headers: Mapping[str, str], *, grace: float = 0
     ) -> Iterator[http.client.HTTPConnection]:
-        """Sends a request on a new connection, for the caller to read the answer its own way."""
+        """Sends a request on a new connection, for the caller to read the answer its own way.
+
+        The answer may be silent for `grace` seconds more than the timeout."""
         connection = self._new()
         with self._guarded(connection):
             self._send(connection, method, target, headers, None)
+            if self.timeout is not None:
+                connection.sock.settimeout(self.timeout + grace)
             yield connection
         connection.close()
 
