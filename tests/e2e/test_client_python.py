@@ -60,6 +60,8 @@ FORMS = {
     "mixed byte order": lambda: records([("x", ">f8"), *FLOATS[:3]]),
     "some fields": lambda: records([("t", "f8"), *FLOATS])[["x", "y", "z", "intensity"]],
     "data frame": lambda: needs("pandas").DataFrame(records(FLOATS)).assign(label="tree"),
+    "numbered data frame": lambda: needs("pandas").DataFrame(CLOUD),
+    "nullable data frame": lambda: needs("pandas").DataFrame(CLOUD).astype("Float64"),
     "file content": lambda: cloud_files.npy(CLOUD),
 }
 
@@ -117,6 +119,16 @@ def test_no_points_and_masked_points(client):
         assert client.rasterize(CLOUD[:0], **GRID)["count"].sum() == 0
     masked = np.ma.masked_greater(CLOUD[:, :3], 4)
     assert client.summarize(masked).points["invalid"] == (CLOUD[:, :3] > 4).any(axis=1).sum()
+
+
+def test_masked_fields_of_records(client):
+    fields = [("x", "f4"), ("y", "f4"), ("z", "i2"), ("intensity", "u1"), ("rgb", "u4"), ("label", "S3")]
+    cloud = np.ma.array([(x + 0.5, 0.5, 1, 7, 0x010001, "oak") for x in range(4)], fields)
+    cloud["z"][1] = cloud["intensity"][2] = cloud["rgb"][3] = np.ma.masked
+    grid = client.rasterize(cloud, resolution=1, bounds="auto", layers="max,intensity,color")
+    assert grid.points["invalid"] == 1
+    want = [[1, np.nan, 1, 1], [7, np.nan, np.nan, 7], [0x010001, np.nan, 0x010001, np.nan]]
+    np.testing.assert_array_equal(grid.array[:, 0], want)
 
 
 @pytest.mark.parametrize("points", [CLOUD[:, :2], CLOUD.T, CLOUD[0], CLOUD.astype(complex)])

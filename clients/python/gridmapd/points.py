@@ -58,16 +58,46 @@ def form_of(paths: Sequence[FilePath]) -> Body:
     return Body(parts, content_type=f"multipart/form-data; boundary={boundary}")
 
 
+def table_of(frame: Any) -> NDArray[Any]:
+    """A DataFrame's columns have names, unless it was made from a plain array."""
+    if not all(str(name).isdecimal() for name in frame.columns):
+        return np.asarray(frame.to_records(index=False))
+    array = frame.to_numpy()
+    return np.asarray(frame.to_numpy(float, na_value=np.nan) if array.dtype.hasobject else array)
+
+
+def unmasked(values: Any) -> NDArray[Any]:
+    return np.asarray(np.ma.filled(values.astype(np.result_type(values.dtype, np.float32)), np.nan))
+
+
+def unmasked_records(records: Any) -> NDArray[Any]:
+    columns: dict[str, NDArray[Any]] = {}
+    for name in records.dtype.names:
+        values, dtype = records[name], records.dtype[name]
+        if not type_name(dtype):
+            continue
+        if not np.ma.is_masked(values):
+            columns[name] = values.data
+        elif name.lower() in ("rgb", "rgba") and dtype.itemsize == 4:
+            # Any 32 bits are a colour, even NaN's, but a negative level is none.
+            bits = values.data.view(f"{dtype.byteorder}u4")
+            for channel, shift in zip(RGB, (16, 8, 0), strict=True):
+                columns.setdefault(channel, np.where(values.mask, -1, (bits >> shift & 255).astype("i2")))
+        else:
+            columns[name] = unmasked(values)
+    return np.asarray(np.rec.fromarrays(list(columns.values()), names=list(columns)))
+
+
 def array_of(points: Any) -> NDArray[Any]:
     if hasattr(points, "detach"):  # PyTorch
         tensor = points.detach().cpu()
         points = (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()
     elif hasattr(points, "__cuda_array_interface__") and hasattr(points, "get"):  # CuPy
         points = points.get()
-    elif hasattr(points, "to_records"):  # pandas, whose columns have names
-        points = points.to_records(index=False)
-    elif isinstance(points, np.ma.MaskedArray) and not points.dtype.names:
-        points = np.ma.filled(points.astype(np.result_type(points.dtype, np.float32)), np.nan)
+    elif hasattr(points, "to_records"):  # pandas
+        points = table_of(points)
+    elif isinstance(points, np.ma.MaskedArray):
+        points = unmasked_records(points) if points.dtype.names else unmasked(points)
     return np.asarray(points)
 
 
