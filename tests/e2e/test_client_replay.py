@@ -135,6 +135,14 @@ def test_a_bag_s_sweeps_land_where_the_robot_was(replay, tmp_path, capsys, kind,
     assert Image.open(tmp_path / "map.png").size == (40, 40)
 
 
+@pytest.mark.parametrize(("options", "binned"), [([], 3), (["preset=car"], 1), (["min_range=0"], 4)])
+def test_the_map_s_min_range_beats_the_default(replay, tmp_path, capsys, options, binned):
+    np.array([[x, 0, 0, 0] for x in (0, 1, 2, 4)], "f4").tofile(tmp_path / "000000.bin")
+    (tmp_path / "poses.txt").write_text("1 0 0 0 0 1 0 0 0 0 1 0")
+    assert replay(tmp_path, *options) == 0
+    assert f" {binned} points binned" in capsys.readouterr().out
+
+
 def test_a_sweep_with_no_pose_is_skipped_with_the_reason(replay, tmp_path, capsys):
     with recording(tmp_path / "drive") as bag:
         bag.cloud("/points", 5, SWEEPS[0])

@@ -12,8 +12,7 @@ from gridmapd.frames import NoTransform
 from gridmapd.replay.kitti import open_kitti, scans_in
 from gridmapd.replay.recording import BadRecording, Recording
 
-# For a new map. min_range drops the 0,0,0 that drivers give for no return.
-DEFAULTS = {"persist": "interval", "min_range": "0.1"}
+NO_RETURN = 0.1  # A min_range that drops the 0,0,0 of a beam that hit nothing.
 FORMATS = {".png": "png", ".tif": "geotiff", ".tiff": "geotiff", ".npy": "npy", ".csv": "csv"}
 
 
@@ -56,12 +55,14 @@ def open_recording(arguments: argparse.Namespace) -> AbstractContextManager[Reco
 def open_map(client: Client, name: str, options: dict[str, str]) -> Map:
     if not options and any(each["name"] == name for each in client.maps()):
         return client.map(name)
-    return client.map(name, **{**DEFAULTS, "follow": "bounds" not in options, **options})
+    return client.map(name, **{"persist": "interval", "follow": "bounds" not in options, **options})
 
 
 def replay(recording: Recording, target: Map, quiet: bool) -> str:
     from tqdm import tqdm
 
+    filters = {} if "min_range" in target.describe()["options"] else {"min_range": NO_RETURN}
+    options = {**recording.options, **filters}
     added = binned = 0
     skipped: list[NoTransform] = []
     advice: str | None = None
@@ -70,7 +71,7 @@ def replay(recording: Recording, target: Map, quiet: bool) -> str:
             skipped.append(sweep.pose)
             continue
         summary = target.add(
-            sweep.points, layers=None, key=None, pose=sweep.pose[:3], stamp=sweep.stamp, **recording.options
+            sweep.points, layers=None, key=None, pose=sweep.pose[:3], stamp=sweep.stamp, **options
         )
         added, binned = added + 1, binned + summary.points["binned"]
         if summary.warnings and not advice:
@@ -84,7 +85,7 @@ def replay(recording: Recording, target: Map, quiet: bool) -> str:
 
 
 def write(target: Map, path: Path) -> None:
-    """All that the map has covered, not only its last window."""
+    """All that a map on disk has covered. One in memory has only its last window."""
     description = target.describe()
     window = Geometry.of(description["extent"]).bounds if description["storage"] == "disk" else None
     path.write_bytes(target.encode(FORMATS[path.suffix.lower()], layers="elevation", window=window))
