@@ -1,6 +1,7 @@
 """The gridmap command."""
 
 import json
+import os
 import pty
 import signal
 import subprocess
@@ -116,6 +117,7 @@ def test_a_daemon_that_is_busy_hangs_or_is_away(gridmap, start_daemon, tmp_path)
         gridmap("health", url=relay.url)
         assert time.monotonic() - start >= 1
     daemon.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
     try:
         assert b"silent for 1 s" in gridmap("health", "--timeout=1", url=daemon.url, status=1).stderr
     finally:

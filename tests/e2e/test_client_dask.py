@@ -1,11 +1,11 @@
 """gridmapd.dask on a real scheduler, with two worker processes that each have a daemon of their own."""
 
 import os
-import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pytest
@@ -49,6 +49,32 @@ class Cluster:
         self.stack.callback(worker.kill)
         return worker
 
+    @contextmanager
+    def holding(self, folder, passes):
+        """Each worker finishes so many tasks, and waits in the middle of its next until the block ends.
+        Gives a function that says whether all are waiting."""
+        allowed = {worker.pid: count for worker, count in zip(self.workers, passes, strict=True)}
+
+        def install():
+            state, left = gridmapd.Map.state, [allowed[os.getpid()]]
+
+            def held_state(self):
+                left[0] -= 1
+                if left[0] < 0:
+                    gridmapd.Map.state = state
+                    (folder / str(os.getpid())).touch()
+                    while not (folder / "go").exists():
+                        time.sleep(0.01)
+                return state(self)
+
+            gridmapd.Map.state = held_state
+
+        self.client.run(install)
+        try:
+            yield lambda: all((folder / str(pid)).exists() for pid in allowed)
+        finally:
+            (folder / "go").touch()
+
     def maps(self):
         return [daemon.get("/v1/maps").json()["maps"] for daemon in self.daemons]
 
@@ -75,13 +101,16 @@ def assert_as_one_daemon(grid, daemon, **options):
 
 
 @pytest.mark.parametrize("options", [{"bounds": "auto"}, {"bounds": (-0.85, 0.3, 12.05, 2.4), "zmax": 1}])
-def test_the_cluster_gives_one_daemon_s_bits(cluster, files, daemon, options):
-    before = [each.log.count("/points") for each in cluster.daemons]
-    grid = gridmapd.dask.rasterize(files, files_per_task=1, **ASKED, **options)
+def test_the_cluster_gives_one_daemon_s_bits(cluster, files, daemon, tmp_path, options):
+    # Or one worker might do it all.
+    with ThreadPoolExecutor() as pool, cluster.holding(tmp_path, passes=(0, 0)) as both_wait:
+        work = pool.submit(gridmapd.dask.rasterize, files, files_per_task=1, **ASKED, **options)
+        eventually(both_wait)
+        assert all(cluster.maps()), "each worker uses its own daemon"
+    grid = work.result()
     want = assert_as_one_daemon(grid, daemon, **options)
     assert (grid.stats, grid.points) == (want.stats, want.points)
     assert_grid(grid, model.rasterize(np.vstack(CLOUDS), resolution=0.3, layers=LAYERS, **options))
-    assert all(each.log.count("/points") > count for each, count in zip(cluster.daemons, before, strict=True))
     assert cluster.maps() == [[], []]
 
 
@@ -124,26 +153,17 @@ def test_a_bad_file_is_named_and_inexact_layers_are_refused(cluster, files, tmp_
     assert cluster.maps() == [[], []]
 
 
-def test_a_worker_killed_in_mid_task_changes_nothing(cluster, files, daemon):
+def test_a_worker_killed_in_mid_task_changes_nothing(cluster, files, daemon, tmp_path):
     victim, node, options = cluster.workers[0], cluster.daemons[0], {"bounds": (-3, -3, 21, 21)}
-    done_before = node.log.count("DELETE")
-
-    def caught_with_results_and_a_scratch_map():
-        victim.send_signal(signal.SIGSTOP)
-        os.waitid(os.P_PID, victim.pid, os.WSTOPPED)
-        if node.log.count("DELETE") > done_before and cluster.maps()[0]:
-            return True
-        victim.send_signal(signal.SIGCONT)
-
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor() as pool, cluster.holding(tmp_path, passes=(1, 0)) as both_wait:
         work = pool.submit(
             gridmapd.dask.rasterize, files, client=cluster.client, files_per_task=1, **ASKED, **options
         )
-        eventually(caught_with_results_and_a_scratch_map)
-        assert not work.done()
+        eventually(both_wait)
+        assert cluster.maps()[0], "the victim has a scratch map, and a finished task's result"
         victim.kill()
         victim.wait()
-        assert assert_as_one_daemon(work.result(), daemon, **options).points == work.result().points
+    assert assert_as_one_daemon(work.result(), daemon, **options).points == work.result().points
 
     cluster.workers[0] = cluster.start_worker(node)
     cluster.client.wait_for_workers(2, 60)

@@ -12,6 +12,7 @@ from gridmapd import Client, DaemonError
 from harness import ROOT, model, workloads
 from harness.c_client import LibraryUser
 from harness.clients import assert_grid, free_address
+from harness.operating import eventually
 
 CLOUD = workloads.scatter(20_000)
 NAMES = [f"robot-{number}" for number in range(40)]
@@ -106,4 +107,5 @@ def test_clients_give_up_on_buffers_that_another_daemon_lent(start_daemon, tool,
         assert_grid(Client(url).rasterize(CLOUD), want)
         with LibraryUser(url, CLOUD, tmp_path) as user:
             user.expect("rasterize", want)
-    assert len(re.findall(r"\b410\b", daemons[1].log)) >= 4
+    # Two tries by each client. A request is logged after it is answered.
+    eventually(lambda: len(re.findall(r" 410, \d+ bytes in", daemons[1].log)) >= 4)

@@ -211,14 +211,15 @@ def test_it_drops_old_sweeps_while_the_daemon_is_slow_or_away_and_recovers(graph
 
     site = Map(daemon, "robot")
     daemon.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
     try:
         sent = itertools.count()
         graph.sweep_until(lambda: next(sent) >= 30 and graph.says("which is slow")(), [[-1.05, 0.05, 0]])
     finally:
         daemon.process.send_signal(signal.SIGCONT)
     graph.sweep_until(lambda: np.nanmax(site.layer("max")) == 1, [[0.5, 0.5, 1]])
-    # The one in flight, the queue's two, and any that was still on its way to the node.
-    assert site.get("/cell", at="-1.05,0.05", layers="count")["layers"]["count"] <= 5
+    # Of over 30: the one in flight, the queue's two, the five that DDS holds, and any on their way to it.
+    assert site.get("/cell", at="-1.05,0.05", layers="count")["layers"]["count"] <= 20
 
     daemon.kill()
     start_daemon(listen=address)

@@ -121,7 +121,8 @@ class Mapper:
 
     def _fuse(self, sweep: Sweep) -> None:
         pose = self._pose_of(sweep)
-        self._holdup = f"gridmapd at {self._client.url}, which is slow"
+        with self._news:
+            self._holdup = f"gridmapd at {self._client.url}, which is slow"
         self._map = self._map or self._open_map()
         options = {"input": "pointcloud2", "pose": pose[:3], "stamp": seconds_of(sweep), **self._filters}
         summary = self._map.add(sweep.message, layers=None, key=None, **options)
