@@ -55,10 +55,14 @@ int main(void)
 def test_a_hung_daemon_costs_one_timeout(tmp_path, tool, over):
     built("gridmap")
     (tmp_path / "user.c").write_text(IMPATIENT_USER)
-    flags = subprocess.check_output([tool("pkg-config"), "--cflags", "--libs", "libcurl", "libcjson"], text=True)
+    flags = subprocess.check_output(
+        [tool("pkg-config"), "--cflags", "--libs", "libcurl", "libcjson"], text=True
+    )
     folder, user = ROOT / "clients/c", tmp_path / "user"
     sources = [tmp_path / "user.c", *folder.glob("*.c")]
-    subprocess.run([tool("cc"), "-D_GNU_SOURCE", "-I", folder, *sources, *flags.split(), "-o", user], check=True)
+    subprocess.run(
+        [tool("cc"), "-D_GNU_SOURCE", "-I", folder, *sources, *flags.split(), "-o", user], check=True
+    )
     place, family = (("127.0.0.1", 0), socket.AF_INET) if over == "tcp" else (f"{tmp_path}/s", socket.AF_UNIX)
     with socket.create_server(place, family=family) as hung:
         url = f"http://127.0.0.1:{hung.getsockname()[1]}" if over == "tcp" else f"unix:{place}"

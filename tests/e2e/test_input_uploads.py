@@ -221,7 +221,9 @@ def test_a_killed_laszip_is_not_the_file_s_fault(start_daemon, laz, tool, tmp_pa
     names = "create", "open_reader", "get_point_pointer", "read_point", "get_error"
     source = "#include <signal.h>\n" + "".join(f"void laszip_{name}(void) {{ {ending}; }}" for name in names)
     library = tmp_path / "dying.so"
-    subprocess.run([tool("cc"), "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True)
+    subprocess.run(
+        [tool("cc"), "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True
+    )
     daemon = start_daemon(env={"GRIDMAPD_LASZIP": str(library)})
     assert says in daemon.refusal(laz, status=status)
 

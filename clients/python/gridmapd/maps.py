@@ -116,7 +116,9 @@ class Map:
     def _listen(self, after: int | None) -> Iterator[Event]:
         headers = {} if after is None else {"Last-Event-ID": str(after)}
         with (
-            self._session.transport.alone("GET", f"{self.path}/events", headers, grace=HEARTBEAT) as connection,
+            self._session.transport.alone(
+                "GET", f"{self.path}/events", headers, grace=HEARTBEAT
+            ) as connection,
             connection.getresponse() as response,
         ):
             if response.status != 200:

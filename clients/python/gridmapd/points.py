@@ -85,7 +85,8 @@ def unmasked_records(records: Any) -> NDArray[Any]:
                 columns.setdefault(channel, np.where(values.mask, -1, (bits >> shift & 255).astype("i2")))
         else:
             columns[name] = unmasked(values)
-    return np.asarray(np.rec.fromarrays(list(columns.values()), names=list(columns)))
+    layout = [(name, column.dtype) for name, column in columns.items()]
+    return np.asarray(np.rec.fromarrays(list(columns.values()), layout))
 
 
 def array_of(points: Any) -> NDArray[Any]:
