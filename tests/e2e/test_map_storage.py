@@ -109,6 +109,32 @@ def test_drive_two_kilometres_and_come_back(start, persist):
     assert rover.content("/cells", layers=EVERYTHING) == home
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_random_changes_leave_interval_and_sync_maps_alike(start, seed):
+    daemon, random = start(config="[server]\nflush_interval = 0.01"), np.random.default_rng(seed)
+    options = {"resolution": 1, "size": "96x96", "follow": True, "max_age": 30}
+    maps = [Map.create(daemon, persist, persist=persist, **options) for persist in ("sync", "interval")]
+    saved = maps[0].content("/state")
+    for second in range(60):
+        x, y = random.integers(-300, 300, 2)
+        points, choice = random.uniform(-48, 48, (200, 3)), random.random()
+        for each in maps:
+            each.add(points, pose=[x, y, 0, 0, 0, 0, 1], stamp=second)
+            if choice < 0.1:
+                each.post("/clear", window=[x - 200, y - 200, x + 10, y + 10])
+            elif choice < 0.2:
+                each.post("/state", saved)
+            elif choice < 0.23:
+                each.post("/clear")
+        if second % 10 == 0:
+            saved = maps[0].content("/state")
+            assert saved == maps[1].content("/state"), second
+    everywhere = {"layers": EVERYTHING, "window": "-999,-999,999,999", "format": "sparse"}
+    want = maps[0].content("/cells", **everywhere)
+    assert daemon.stop() == 0
+    assert Map(start(), "interval").content("/cells", **everywhere) == want
+
+
 def test_a_drive_that_races_the_timer_loses_nothing(start):
     daemon = start(config="[server]\nflush_interval = 0.05")
     rover = Map.create(daemon, "rover", resolution=0.25, size="64x64", follow=True, persist="interval")
