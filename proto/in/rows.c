@@ -13,7 +13,7 @@ typedef struct {
     gm_buffer records;
     uint64_t lines, points, promised;
     uint64_t note_line, points_before_note, marked_line;
-    bool failed, in_quote;
+    bool failed, in_quote, guessed_color;
     gm_error error;
 } part;
 
@@ -138,9 +138,10 @@ static bool check_row(const gm_rows *rows, const row_summary *row, bool unended,
             "decimal_mark=point or decimal_mark=comma",
             GM_QUOTED(row->bad), row->bad_cell);
     if (row->bad_cell)
-        return gm_fail(err, GM_BAD_INPUT,
-                       "expected a number in column %zu, not '%.*s'; correct it, or start the line with #",
-                       row->bad_cell, GM_QUOTED(row->bad));
+        return gm_fail(
+            err, GM_BAD_INPUT,
+            "expected a number in column %zu, not '%.*s'; correct it, or to skip the line, start it with #",
+            row->bad_cell, GM_QUOTED(row->bad));
     if (unended && row->cells < rows->cells && rows->most_cells != SIZE_MAX)
         return gm_fail(err, GM_BAD_INPUT, "cut off after %zu of the %zu values of a row; send the whole file",
                        row->cells, rows->cells);
@@ -238,7 +239,7 @@ static void read_part(void *context, size_t index)
             piece.text.at = next;
         if (next || read_row_with_care(work->rows, &piece, record)) {
             if (table->color_slot >= 0)
-                gm_table_pack_color(table, record);
+                piece.guessed_color |= !gm_table_pack_color(table, record);
             records->size += stride;
             piece.points++;
         } else if (piece.in_quote) {
@@ -293,6 +294,8 @@ static bool take_part(gm_rows *rows, gm_source *source, const part *piece, gm_er
                        rows->note_line);
     if (!rows->marked_line && piece->marked_line)
         rows->marked_line = rows->lines + piece->marked_line;
+    if (piece->guessed_color)
+        gm_table_warn_of_color(source);
     rows->lines += piece->lines;
     rows->points += piece->points;
     rows->promised += piece->promised;

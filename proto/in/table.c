@@ -60,7 +60,7 @@ bool gm_table_start(gm_table *table, gm_source *source, const gm_columns *column
     return described;
 }
 
-void gm_table_pack_color(const gm_table *table, double *record)
+bool gm_table_pack_color(const gm_table *table, double *record)
 {
     /* PCL has written the 32 bits both as a whole number and as the float that they spell. */
     double number = record[table->color_slot];
@@ -74,11 +74,19 @@ void gm_table_pack_color(const gm_table *table, double *record)
     } else {
         /* No level is negative, so this is no colour. */
         memset(&record[table->color_slot], 0xff, sizeof *record);
-        return;
+        return true;
     }
     const int16_t levels[4] = {(int16_t)(bits >> 16 & 255), (int16_t)(bits >> 8 & 255),
                                (int16_t)(bits & 255)};
     memcpy(&record[table->color_slot], levels, sizeof levels);
+    return !(whole && table->color_is_float && number > 0 && number <= 0xffffff);
+}
+
+void gm_table_warn_of_color(const gm_source *source)
+{
+    gm_warn(source->input.warnings,
+            "the packed colours are declared as floats, so their bits were taken, as PCL "
+            "does; if they are whole numbers 0xRRGGBB, declare them as unsigned");
 }
 
 bool gm_table_add(gm_table *table, gm_source *source, const double *cells, gm_error *err)
@@ -86,8 +94,8 @@ bool gm_table_add(gm_table *table, gm_source *source, const double *cells, gm_er
     double record[GM_ROLES];
     for (uint32_t slot = 0; slot < table->slots; slot++)
         record[slot] = cells[table->cells[slot]];
-    if (table->color_slot >= 0)
-        gm_table_pack_color(table, record);
+    if (table->color_slot >= 0 && !gm_table_pack_color(table, record))
+        gm_table_warn_of_color(source);
     return gm_buffer_append(&table->records, record, table->slots * sizeof(double), err) &&
            (table->records.size < FLUSH_SIZE || gm_table_flush(table, source, err));
 }

@@ -21,8 +21,9 @@ GM_INLINE gm_field gm_untyped_cell(size_t cell)
 
 /* Chooses the cells and describes the records. A column's offset is its cell. */
 bool gm_table_start(gm_table *table, gm_source *source, const gm_columns *columns, gm_error *err);
-/* Turns the numbers in a record's slots into what the layout says they are. */
-void gm_table_pack_color(const gm_table *table, double *record);
+/* Turns the numbers in a record's slots into what the layout says they are. False if it had to guess. */
+bool gm_table_pack_color(const gm_table *table, double *record);
+void gm_table_warn_of_color(const gm_source *source);
 /* Adds a row. `cells` is indexed by cell. */
 bool gm_table_add(gm_table *table, gm_source *source, const double *cells, gm_error *err);
 bool gm_table_flush(gm_table *table, gm_source *source, gm_error *err);

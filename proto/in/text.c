@@ -94,8 +94,9 @@ static bool name_without_header(text_reader *text, gm_error *err)
     if (names->count > 1 &&
         (strcmp(names->items[0].name, "0") == 0 || strcmp(names->items[1].name, "0") == 0)) {
         if (names->items[0].name[0])
-            gm_warn(text->stage.source->input.warnings, "line 1 was taken for column numbers, as pandas "
-                                                        "writes them; if it is a point, write 0.0 for its 0");
+            gm_warn(text->stage.source->input.warnings,
+                    "line 1 was taken for column numbers, as pandas writes them, but a later copy of it "
+                    "counts as a point; if it is one too, write 0.0 for its 0");
         return name_by_custom(text, names->items[0].name[0] ? mask : mask & ~1ULL, err);
     }
     if (!name_by_custom(text, mask, err))

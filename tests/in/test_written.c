@@ -94,7 +94,9 @@ static const good_case good[] = {
     {"FIELDS n x _ y z\nCOUNT 2 1 3 1 1\nWIDTH 1\nDATA ascii\n9 9 1 2 3\n", .points = "1 2 3"},
     {"FIELDS x y _ z\nCOUNT 0 0 0 0\nWIDTH 1\nDATA ascii\n1 2 3\n", .points = "1 2 3"},
     {"FIELDS x y z rgb\nTYPE F F F U\nPOINTS 1\nDATA ascii\n1 2 3 66051\n", .points = "1 2 3 nan 1 2 3"},
-    {"FIELDS x y z rgb\nPOINTS 1\nDATA ascii\n1 2 3 4.2108e+06\n", .points = "1 2 3 nan 128 128 224"},
+    {"FIELDS x y z rgb\nPOINTS 1\nDATA ascii\n1 2 3 4.2108e+06\n", "1 2 3 nan 128 128 224",
+     .warning = "unsigned"},
+    {"FIELDS x y z rgb\nPOINTS 1\nDATA ascii\n1 2 3 2.34180515e-38\n", .points = "1 2 3 nan 255 0 0"},
     {PCD_XYZ "POINTS 1\nDATA ascii\n1 2 3\nnan nan nan\n", "1 2 3; nan nan nan", .warning = "promises 1"},
     {PLY_START
      "property uchar red\nproperty uchar green\nproperty uchar blue\nend_header\n1 2 3 1 0 1\n\n4 5 6 0 0 0",
