@@ -131,6 +131,25 @@ def test_masked_fields_of_records(client):
     np.testing.assert_array_equal(grid.array[:, 0], want)
 
 
+@pytest.mark.parametrize("kind", ["u1", "u2"])
+def test_a_masked_level_leaves_other_colours_as_they_are(client, kind):
+    fields = [(name, "f4") for name in "xyz"] + [(name, kind) for name in ("red", "green", "blue")]
+    cloud = np.ma.array([(0, 0, 1, 1, 0, 1), (1, 0, 1, 1, 0, 1)], fields)
+    cloud["red"][1] = np.ma.masked
+    grid = client.rasterize(cloud, resolution=1, bounds="auto", layers="color")
+    np.testing.assert_array_equal(grid["color"], [[0x010001, np.nan]])
+
+
+def test_a_map_is_sampled_at_a_data_frame_s_x_and_y(client):
+    frame = pytest.importorskip("pandas").DataFrame({"y": [0.5, 1.5], "x": [1.5, 0.5], "z": [3, 4]})
+    yard = client.map("framed", resolution=1, bounds=(0, 0, 2, 2))
+    yard.add(frame.astype(object))
+    assert yard.sample(frame, "max")["max"].tolist() == [3, 4]
+    with pytest.raises(ValueError, match="NaN"):
+        yard.sample([[np.nan, 0]])
+    yard.delete()
+
+
 @pytest.mark.parametrize("points", [CLOUD[:, :2], CLOUD.T, CLOUD[0], CLOUD.astype(complex)])
 def test_what_is_no_cloud_is_refused_before_it_is_sent(points):
     with pytest.raises(ValueError, match="shape"):

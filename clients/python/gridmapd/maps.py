@@ -105,9 +105,14 @@ class Map:
         self, positions: ArrayLike, layers: str | Sequence[str] | None = None, **options: object
     ) -> dict[str, NDArray[np.float64]]:
         """Each layer's values at x, y positions of shape (..., 2); NaN where it has none."""
-        at = array_of(positions).astype(np.float64)
-        if at.shape[-1:] != (2,) or not np.isfinite(at).all():
-            raise ValueError(f"positions are finite x, y pairs of shape (..., 2), and these have {at.shape}")
+        at = array_of(positions)
+        if at.dtype.names:
+            at = np.stack([at[name] for name in ("x", "y")], axis=-1)
+        at = at.astype(np.float64)
+        if at.shape[-1:] != (2,):
+            raise ValueError(f"positions are x, y pairs of shape (..., 2), and these have {at.shape}")
+        if not np.isfinite(at).all():
+            raise ValueError("positions must be finite; leave out those that are NaN, infinite or masked")
         body = Body([bytes_of(json.dumps(at.reshape(-1, 2).tolist()).encode())], {}, "application/json")
         options = {"decimals": 9, **options, "layers": layers}
         answer = self._session.document("POST", f"{self.path}/sample", options, body=body)["layers"]

@@ -61,7 +61,7 @@ def form_of(paths: Sequence[FilePath]) -> Body:
 def table_of(frame: Any) -> NDArray[Any]:
     """A DataFrame's columns have names, unless it was made from a plain array."""
     if not all(str(name).isdecimal() for name in frame.columns):
-        return np.asarray(frame.to_records(index=False))
+        return np.asarray(frame.infer_objects().to_records(index=False))
     array = frame.to_numpy()
     return np.asarray(frame.to_numpy(float, na_value=np.nan) if array.dtype.hasobject else array)
 
@@ -83,6 +83,9 @@ def unmasked_records(records: Any) -> NDArray[Any]:
             bits = values.data.view(f"{dtype.byteorder}u4")
             for channel, shift in zip(RGB, (16, 8, 0), strict=True):
                 columns.setdefault(channel, np.where(values.mask, -1, (bits >> shift & 255).astype("i2")))
+        elif name.lower() in (*RGB, "r", "g", "b") and dtype.kind in "iu":
+            # As floats, dark levels would be taken to run to 1.
+            columns[name] = values.astype("i2" if dtype.itemsize == 1 else "i4").filled(-1)
         else:
             columns[name] = unmasked(values)
     layout = [(name, column.dtype) for name, column in columns.items()]
