@@ -133,6 +133,7 @@ def test_each_failed_allocation_gives_an_error_or_the_right_answer(start_daemon,
     eventually(lambda: memory_in_use(daemon) < held + 4000, 10)
 
 
+@pytest.mark.timeout(900)  # Each allocation costs a few syncs of the disk.
 def test_a_failed_allocation_never_adds_a_batch_in_part_or_twice(start_daemon, faults, tmp_path):
     config = (
         f"[server]\nstate_dir = {tmp_path}/maps\n[map m]\nsize = 8x8\nresolution = 1\nclear_rays = false\n"
@@ -148,6 +149,7 @@ def test_a_failed_allocation_never_adds_a_batch_in_part_or_twice(start_daemon, f
     assert fail_each_allocation(daemon, faults, lambda number: add_points(daemon, f"k{number}"), check)
 
 
+@pytest.mark.timeout(900)  # Each allocation costs a few syncs of the disk.
 def test_a_failed_allocation_makes_a_whole_map_or_none(start_daemon, faults, backend, tmp_path):
     daemon = start_daemon("--state-dir", tmp_path / "maps", **faults.settings)
 
