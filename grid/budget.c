@@ -122,11 +122,16 @@ bool gm_claim_raise(gm_claim *claim, size_t size, gm_error *err)
     return true;
 }
 
+/* glibc keeps small freed blocks for one arena's threads, while the next claim may fill another arena. */
+void gm_return_freed(size_t size)
+{
+    if (size > WORTH_TRIMMING)
+        malloc_trim(0);
+}
+
 void gm_claim_drop(gm_claim *claim)
 {
-    /* glibc keeps small freed blocks for one arena's threads, while the next claim may fill another arena. */
-    if (claim->size > WORTH_TRIMMING)
-        malloc_trim(0);
+    gm_return_freed(claim->size);
     if (claim->size)
         gm_budget_release(GM_HOST_MEMORY, claim->size);
     claim->size = 0;

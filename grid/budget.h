@@ -30,6 +30,9 @@ void gm_budget_release(gm_memory_kind kind, size_t size);
 bool gm_budget_book(gm_memory_kind kind, uint64_t size, gm_error *err);
 void gm_budget_unbook(gm_memory_kind kind, uint64_t size);
 
+/* Hands the system what was freed in many small blocks, if that is worth the time. */
+void gm_return_freed(size_t size);
+
 /* Host memory that one owner has claimed. All zeros is none. */
 typedef struct {
     size_t size;

@@ -233,7 +233,9 @@ static bool finish_sample(http_request *request, gm_error *err)
                   : gm_positions_from_json((char *)self->body.bytes, self->body.size, &positions, err);
     self->options.window = gm_positions_box(&positions);
     self->reading = (map_reading){.box = &self->options.window, .around_positions = true};
-    ok = ok && read_layers(request, err) && print_samples(request, &positions, err);
+    if (ok && !(ok = read_layers(request, err)) && err->status == GM_TOO_LARGE)
+        gm_fail_at(err, "the rectangle around the positions is read whole, so ask for distant ones apart");
+    ok = ok && print_samples(request, &positions, err);
     gm_buffer_free(&positions);
     return ok;
 }

@@ -96,10 +96,16 @@ static bool plan_window(transition *self, gm_error *err)
             tile_set_add_range(&self->candidates, gm_tiles_under(batch), err));
 }
 
-static bool covers(const gm_geometry *area, gm_tile_place place)
+/* A tile's cells beyond the extent are empty already. */
+static bool is_erased_whole(const transition *self, gm_tile_place place)
 {
-    return gm_grid_has(area, gm_tile_col(place, 0), gm_tile_row(place, 0)) &&
-           gm_grid_has(area, gm_tile_col(place, GM_TILE_CELLS - 1), gm_tile_row(place, GM_TILE_CELLS - 1));
+    gm_geometry tile = {.col = gm_tile_col(place, 0),
+                        .row = gm_tile_row(place, 0),
+                        .width = GM_TILE_SIDE,
+                        .height = GM_TILE_SIDE};
+    gm_geometry used = gm_geometry_overlap(&tile, &self->head.extent),
+                erased = gm_geometry_overlap(&tile, &self->change.erased);
+    return gm_cell_count(&erased) == gm_cell_count(&used);
 }
 
 /* Drops every tile, so it needs no memory and frees it all. No cell is left to tell `since` what changed. */
@@ -121,7 +127,7 @@ static bool plan_erasing(transition *self, gm_error *err)
     size_t count;
     const map_tile *tiles = tile_set_items(&places, &count);
     for (size_t i = 0; ok && i < count; i++) {
-        bool dropped = !gm_range_has(&window, tiles[i].place) && covers(erased, tiles[i].place);
+        bool dropped = !gm_range_has(&window, tiles[i].place) && is_erased_whole(self, tiles[i].place);
         ok = tile_set_add(dropped ? &self->fresh : &self->candidates, tiles[i].place, err);
         self->drops |= dropped;
     }

@@ -3,6 +3,16 @@
 
 #include "daemon/maps/internal.h"
 
+/* Each tile's bytes are a small claim, which is never refused, and so is their copy in the answer. So room
+ * for the copies is asked for here, as the tiles come. */
+static bool check_room(size_t size, gm_error *err)
+{
+    if (!gm_budget_could_hold(GM_HOST_MEMORY, 2 * size, err) || !gm_budget_claim(GM_HOST_MEMORY, size, err))
+        return gm_fail_at(err, "an export is built in memory, so ask for a large map in parts, with window");
+    gm_budget_release(GM_HOST_MEMORY, size);
+    return true;
+}
+
 /* Tiles that are only in the store go out as they are. */
 static bool fetch_state(gm_map *map, gm_queue *queue, const gm_geometry *area, packed_tiles *packed,
                         gm_error *err)
@@ -14,11 +24,13 @@ static bool fetch_state(gm_map *map, gm_queue *queue, const gm_geometry *area, p
     ok = ok && gm_buffer_append(&all, stored.list.bytes, stored.list.size, err) &&
          map_fetch_tiles(queue, map->home->workers, (map_tile *)all.bytes, all.size / sizeof(map_tile),
                          packed, err);
-    for (size_t i = held; ok && i < packed->count; i++) {
+    for (size_t i = held, size = 0; ok && i < packed->count; i++) {
         gm_buffer *bytes = &packed->held[i].bytes;
         ok = map_store_load(map->store, packed->items[i].place, bytes, err);
         packed->items[i].bytes = bytes->bytes;
         packed->items[i].size = bytes->size;
+        size += bytes->size;
+        ok = ok && check_room(size, err);
     }
     tile_set_free(&stored);
     gm_buffer_free(&all);
@@ -64,6 +76,10 @@ bool map_export(gm_map *map, gm_queue *queue, const gm_box *box, gm_rope *body, 
         memcpy(state.sensor, head->origin, sizeof state.sensor);
         ok = gm_state_write(&state, body, err);
     }
+    size_t freed = 0;
+    for (size_t i = 0; i < packed.count; i++)
+        freed += packed.held[i].bytes.size;
     map_free_packed(&packed);
+    gm_return_freed(freed);
     return ok;
 }

@@ -15,8 +15,8 @@ in_one_memory = pytest.mark.parametrize("backend", ["cpu"], indirect=True)
 
 @pytest.fixture
 def start(start_daemon, tmp_path):
-    def start(megabytes=500, flush_interval=3600):
-        limits = f"max_memory = {megabytes}M\nmemory_wait = 0"
+    def start(megabytes=500, flush_interval=3600, memory_wait=10):
+        limits = f"max_memory = {megabytes}M\nmemory_wait = {memory_wait}"
         config = f"[server]\nflush_interval = {flush_interval}\n[limits]\n{limits}"
         return start_daemon("--state-dir", tmp_path, config=config)
 
@@ -63,6 +63,23 @@ def test_a_track_longer_than_the_share_can_be_read(start):
     counts = rover.layer("count", window="-32,-32,3808,1")
     assert counts.sum() == counts[::32, ::32].sum() == 240
     assert rover.get("/sample", at="0,0,3700,-1,3776,0", layers="count")["layers"]["count"] == [1, 0, 1]
+    rover.add([[0, 3000, 1]], center=[0, 3000])
+    assert "distant ones apart" in detail_of(rover.call("GET", "/sample", at="0,3000,3776,0"), 413)
+
+
+@in_one_memory
+def test_a_long_track_is_cleared_and_exported_within_the_budget(start):
+    daemon, random = start(32, memory_wait=2), np.random.default_rng(1)
+    rover = Map.create(daemon, resolution=1, size="64x50", follow=True, persist="interval")
+    for x in range(0, 9600, 64):
+        rover.add(random.uniform([x - 31.9, -24.9, 0, 0], [x + 31.9, 24.9, 3, 255], (9000, 4)), center=[x, 0])
+    refusal = rover.call("GET", "/state")
+    assert refusal.status_code in (413, 503)
+    assert "with window" in refusal.json()["detail"]
+    assert rover.content("/state", window="-32,-25,992,25")
+    # The track's sides cut through all 500 of these tiles, and the share holds 85.
+    rover.post("/clear", window="-32,-25,7968,25")
+    assert rover.layer("count", window="7000,-25,9600,25").sum() == 25 * 9000
 
 
 @in_one_memory
