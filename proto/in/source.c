@@ -8,10 +8,9 @@ enum { TRIAL_RECORDS = 1024 };
 
 unsigned gm_source_roles(const gm_source *source)
 {
-    const unsigned color = GM_ROLE_BIT(GM_RED) | GM_ROLE_BIT(GM_GREEN) | GM_ROLE_BIT(GM_BLUE);
     unsigned roles = source->input.roles | GM_ROLE_BIT(GM_X) | GM_ROLE_BIT(GM_Y) | GM_ROLE_BIT(GM_Z) |
                      GM_ROLE_BIT(GM_WITHHELD);
-    return roles & color ? roles | color : roles;
+    return roles & GM_COLOR_ROLES ? roles | GM_COLOR_ROLES : roles;
 }
 
 bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *layout, gm_error *err)

@@ -62,8 +62,8 @@ def test_a_waiting_request_runs_once_there_is_room(start_daemon):
 def test_a_crowd_takes_turns_where_all_would_starve(start_daemon):
     daemon = start_daemon(config=BUDGET + "memory_wait = 10\n")
     with ThreadPoolExecutor(8) as pool:
-        answers = pool.map(lambda _: daemon.post([[0, 0, 1]], "size=700x700&format=summary"), range(8))
-        assert [answer.status_code for answer in answers] == [200] * 8
+        answers = pool.map(lambda _: daemon.post([[0, 0, 1]], "size=700x700&format=summary"), range(16))
+        assert [answer.status_code for answer in answers] == [200] * 16
 
 
 def test_maps_leave_half_of_the_budget_for_work(start_daemon):
@@ -108,8 +108,8 @@ def test_a_greedy_crowd_stays_within_the_budget(start_daemon):
     with ThreadPoolExecutor(15) as pool:
         statuses = {response.status_code for response in pool.map(lambda ask: ask(), greedy * 6)}
     assert statuses <= {200, 413, 503}
-    # Connections and malloc take a varying amount outside the budget. With none, the peak is 600 MiB.
-    assert is_sanitized(daemon) or process_status(daemon, "VmHWM") - before < (120 + 60) * 1024
+    # The automatic budget is three quarters of what is left after 1 MiB for each connection.
+    assert is_sanitized(daemon) or process_status(daemon, "VmHWM") - before < (120 / 0.75 + 15) * 1024
 
 
 def test_a_parsed_body_s_memory_goes_back_to_the_system(start_daemon):
