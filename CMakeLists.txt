@@ -21,9 +21,17 @@ pkg_check_modules(cjson REQUIRED IMPORTED_TARGET libcjson)
 configure_file(cmake/install_paths.cmake install_paths.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/install_paths.cmake)
 
+# A library of the files that match, in this folder and below, so that a new file needs no line here.
+function(gridmapd_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} STATIC ${sources})
+endfunction()
+
+add_subdirectory(base)
 add_subdirectory(grid)
 add_subdirectory(cpu)
 add_subdirectory(gpu)
+add_subdirectory(engine)
 add_subdirectory(proto)
 add_subdirectory(config)
 add_subdirectory(daemon)

@@ -7,10 +7,10 @@
 
 #include "bench/lock_per_point.h"
 #include "cpu/backend.h"
+#include "engine/scan.h"
 #include "gpu/backend.h"
-#include "grid/batch.h"
-#include "grid/ops.h"
-#include "grid/rules.h"
+#include "grid/backend/ops.h"
+#include "grid/sensors/rules.h"
 
 enum {
     SIDE = 600,

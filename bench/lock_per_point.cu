@@ -1,5 +1,5 @@
 #include "bench/lock_per_point.h"
-#include "gpu/placing.cuh"
+#include "gpu/ranking.cuh"
 
 static __global__ void lock_per_point_kernel(const __grid_constant__ gm_bin_job job, const uint8_t *records,
                                              size_t count)

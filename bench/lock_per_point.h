@@ -1,6 +1,6 @@
 #pragma once
 
-#include "grid/backend.h"
+#include "grid/backend/backend.h"
 
 GM_BEGIN_C
 

@@ -2,7 +2,7 @@
  * adds each band's points under its lock. Slices run at once, and beside the upload. */
 #include <sched.h>
 
-#include "cpu/placing.h"
+#include "cpu/locating.h"
 #include "cpu/queue.h"
 #include "cpu/summing.h"
 
@@ -46,7 +46,7 @@ static void add_samples(const gm_bin_job *job, const slice *points, const uint16
                                         points->records + point_at(order, i) * job->layout.stride);
         gm_details_add(&job->cells.details[place], &sample);
         if (job->cells.tops)
-            gm_tops_add(&job->cells.tops[place], sample.z, gm_sample_variance(&job->rules, &sample));
+            gm_top_slabs_add(&job->cells.tops[place], sample.z, gm_sample_variance(&job->rules, &sample));
     }
 }
 

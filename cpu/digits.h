@@ -1,9 +1,9 @@
-/* cpu/digits.h: prints everyday JSON numbers as grid/number.h does, eight digits at a time.
+/* cpu/digits.h: prints everyday JSON numbers as grid/output/decimal.h does, eight digits at a time.
  * Most cells of a map are empty, so their blanks (null, or a count's 0) are set aside first. */
 #pragma once
 
 #include "cpu/narrow.h"
-#include "grid/number.h"
+#include "grid/output/decimal.h"
 
 enum { DIGITS_RUN = 128, DIGITS_LANES = 8, DIGITS_SLACK = 48 };
 

@@ -1,7 +1,7 @@
-/* cpu/narrow.h: grid/stats.h's mean and variance, bit for bit, where 64-bit lanes are enough. */
+/* cpu/narrow.h: grid/cells/stats.h's mean and variance, bit for bit, where 64-bit lanes are enough. */
 #pragma once
 
-#include "grid/stats.h"
+#include "grid/cells/stats.h"
 
 /* Below this, a number can be rounded by adding to it, which every vector unit can. */
 #define GM_SMALL 0x1p51

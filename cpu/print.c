@@ -9,19 +9,19 @@
 enum { SPAN = 4096, FEWEST_SPANS = 32, MOST_SPANS = 256 };
 
 typedef struct {
-    const gm_table *table;
+    const gm_printout *table;
     size_t first_span;
     char *text;
     atomic_size_t used;
     gm_piece *pieces;
 } printing;
 
-GM_INLINE char *put_items(char *to, const gm_table *table, size_t first, size_t end)
+GM_INLINE char *put_items(char *to, const gm_printout *table, size_t first, size_t end)
 {
     size_t element = first / table->column_count, left_in_row = table->row_length - first % table->row_length;
     uint32_t column = (uint32_t)(first % table->column_count);
     for (size_t i = first; i < end; i++) {
-        gm_item item = gm_table_item(table, i, column, element, --left_in_row == 0);
+        gm_item item = gm_printout_item(table, i, column, element, --left_in_row == 0);
         to = gm_put_item(to, table, &item);
         if (left_in_row == 0)
             left_in_row = table->row_length;
@@ -34,7 +34,7 @@ GM_INLINE char *put_items(char *to, const gm_table *table, size_t first, size_t 
 }
 
 /* A row's last item has its own separator, so it goes the general way. */
-GM_INLINE char *put_json_array(char *to, const gm_table *table, size_t first, size_t end)
+GM_INLINE char *put_json_array(char *to, const gm_printout *table, size_t first, size_t end)
 {
     while (first < end) {
         size_t last = GM_MIN(first + table->row_length - first % table->row_length, end) - 1;
@@ -51,10 +51,10 @@ GM_INLINE char *put_json_array(char *to, const gm_table *table, size_t first, si
 GM_INLINE void print_span_body(void *context, size_t part)
 {
     printing *whole = context;
-    const gm_table table = *whole->table;
+    const gm_printout table = *whole->table;
     size_t first = (whole->first_span + part) * SPAN, end = GM_MIN(first + SPAN, table.items);
     char text[SPAN * GM_ITEM_ROOM + DIGITS_SLACK];
-    char *to = table.style == GM_TABLE_JSON && table.column_count == 1
+    char *to = table.style == GM_PRINT_JSON && table.column_count == 1
                    ? put_json_array(text, &table, first, end)
                    : put_items(text, &table, first, end);
     size_t size = (size_t)(to - text);
@@ -64,7 +64,7 @@ GM_INLINE void print_span_body(void *context, size_t part)
 
 CPU_VECTORISED(print_span, print_span_body)
 
-void cpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope)
+void cpu_print(gm_queue *queue, const gm_printout *table, gm_rope *rope)
 {
     cpu_queue *own = (cpu_queue *)queue;
     gm_workers *workers = cpu_settle(queue);

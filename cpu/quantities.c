@@ -1,5 +1,5 @@
 /* gm_read_quantities a layer at a time over a few cells, so that the default layers vectorise. */
-#include "grid/ops/quantities.h"
+#include "grid/cells/quantities.h"
 #include "cpu/narrow.h"
 #include "cpu/queue.h"
 

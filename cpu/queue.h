@@ -2,8 +2,8 @@
  * Only the binning of staged chunks runs behind the caller's back; other work waits for it first. */
 #pragma once
 
-#include "grid/driver.h"
-#include "grid/workers.h"
+#include "base/workers.h"
+#include "grid/backend/driver.h"
 
 /* The widest vectors that the processor has and GRIDMAPD_VECTOR_BITS allows: 128, 256 or 512. */
 unsigned cpu_vector_bits(void);
@@ -75,4 +75,4 @@ void cpu_read_quantities(gm_workers *workers, const void *arguments, uint32_t wi
 void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
 const uint32_t *cpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
 void cpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
-void cpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope);
+void cpu_print(gm_queue *queue, const gm_printout *table, gm_rope *rope);

@@ -1,5 +1,5 @@
 #include "cpu/queue.h"
-#include "grid/ops.h"
+#include "grid/backend/ops.h"
 
 typedef struct {
     const void *arguments;

@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "grid/error.h"
+#include "base/error.h"
 
 enum { GM_MAX_ADDRESSES = 16 };
 

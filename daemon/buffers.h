@@ -4,7 +4,7 @@
  * change the bytes at any moment: whoever reads them must read each once, or copy them first. */
 #pragma once
 
-#include "grid/backend.h"
+#include "grid/backend/backend.h"
 
 typedef struct gm_buffers gm_buffers;
 

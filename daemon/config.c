@@ -6,9 +6,9 @@
 #include "config/presets.h"
 #include "daemon/config_keys.h"
 #include "daemon/ini_file.h"
-#include "daemon/maps/state_dir.h"
 #include "daemon/settings.h"
 #include "daemon/text_file.h"
+#include "engine/store/state_dir.h"
 
 typedef struct {
     gm_config *config;

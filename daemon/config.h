@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "daemon/log.h"
+#include "base/log.h"
 #include "daemon/tokens.h"
-#include "proto/params.h"
+#include "engine/options/params.h"
 
 typedef enum { GM_BACKEND_AUTO, GM_BACKEND_GPU, GM_BACKEND_CPU } gm_backend_choice;
 

@@ -61,11 +61,11 @@ static bool set_key(gm_params *keys, const char *flag, const char *value, gm_err
     return ok;
 }
 
-bool gm_flags_read(int argc, char **argv, gm_config_source *source, gm_task *task, gm_error *err)
+bool gm_flags_read(int argc, char **argv, gm_config_source *source, gm_command *command, gm_error *err)
 {
     const char *path = getenv("GRIDMAPD_CONFIG");
     *source = (gm_config_source){.path = path && *path ? path : NULL};
-    *task = GM_SERVE;
+    *command = GM_SERVE;
     for (int index = 0, word = optind;; word = optind) {
         switch (getopt_long(argc, argv, "+:h", flags, &index)) {
         case -1:
@@ -78,15 +78,15 @@ bool gm_flags_read(int argc, char **argv, gm_config_source *source, gm_task *tas
                 return false;
             break;
         case CHECK:
-            *task = GM_CHECK_CONFIG;
+            *command = GM_CHECK_CONFIG;
             break;
         case HELP:
             fputs(usage, stdout);
-            *task = GM_NOTHING_MORE;
+            *command = GM_NOTHING_MORE;
             return true;
         case VERSION:
             puts("gridmapd " GM_VERSION);
-            *task = GM_NOTHING_MORE;
+            *command = GM_NOTHING_MORE;
             return true;
         case ':':
             return gm_fail(err, GM_BAD_INPUT, "%s needs a value; see --help", argv[word]);

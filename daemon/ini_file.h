@@ -1,7 +1,7 @@
 /* daemon/ini_file.h: INI text as editors save it, through inih. */
 #pragma once
 
-#include "grid/error.h"
+#include "base/error.h"
 
 /* [KIND] or [KIND NAME]. Both are empty before the first section. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <uv.h>
 
-#include "grid/portable.h"
+#include "base/portable.h"
 
 /* A limit holds for all the groups below it, and a container sees its own group as the root. */
 static uint64_t least_limit(const char *root, char *group, const char *name, uint64_t least)

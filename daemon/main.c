@@ -19,13 +19,13 @@ static bool check_paths(const gm_config *config, const http_listeners *listeners
     return !config->state_dir[0] || gm_check_state_dir(config->state_dir, err);
 }
 
-static int run(const gm_config *config, const gm_config_source *source, gm_task task, gm_error *err)
+static int run(const gm_config *config, const gm_config_source *source, gm_command command, gm_error *err)
 {
     http_listeners listeners;
     if (!http_listeners_plan(&listeners, config, err) || !http_listeners_check(&listeners, config, err) ||
         !http_check_tls(config, err))
         return EXIT_BAD_SETTINGS;
-    if (task == GM_CHECK_CONFIG) {
+    if (command == GM_CHECK_CONFIG) {
         if (!check_paths(config, &listeners, err))
             return EXIT_BAD_SETTINGS;
         printf("%s: ok\n", source->path ? source->path : "the settings, with no file");
@@ -65,12 +65,12 @@ int main(int argc, char **argv)
     return_freed_memory();
     gm_log_open();
     gm_config_source source;
-    gm_task task;
+    gm_command command;
     gm_error err;
-    int status = gm_flags_read(argc, argv, &source, &task, &err) ? EXIT_SUCCESS : EXIT_BAD_SETTINGS;
-    if (status == EXIT_SUCCESS && task != GM_NOTHING_MORE) {
+    int status = gm_flags_read(argc, argv, &source, &command, &err) ? EXIT_SUCCESS : EXIT_BAD_SETTINGS;
+    if (status == EXIT_SUCCESS && command != GM_NOTHING_MORE) {
         gm_config *config = gm_config_load(&source, &err);
-        status = config ? run(config, &source, task, &err) : EXIT_BAD_SETTINGS;
+        status = config ? run(config, &source, command, &err) : EXIT_BAD_SETTINGS;
         gm_config_release(config);
     }
     if (status != EXIT_SUCCESS)

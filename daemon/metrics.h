@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "grid/error.h"
+#include "base/error.h"
 
 typedef struct gm_metrics gm_metrics;
 

@@ -8,7 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "daemon/log.h"
+#include "base/log.h"
 
 /* Finds the nearest folder that exists, at the path or above it. */
 static bool find_folder(const char *path, char nearest[PATH_MAX], gm_error *err)

@@ -3,12 +3,12 @@
 
 #include <pthread.h>
 
+#include "base/workers.h"
 #include "daemon/buffers.h"
 #include "daemon/config.h"
-#include "daemon/maps/registry.h"
 #include "daemon/metrics.h"
-#include "grid/backend.h"
-#include "grid/workers.h"
+#include "engine/map/registry.h"
+#include "grid/backend/backend.h"
 
 typedef struct {
     gm_workers *workers;

@@ -1,6 +1,6 @@
 #include "daemon/settings.h"
 
-#include "grid/rules.h"
+#include "grid/sensors/rules.h"
 #include "proto/layer_options.h"
 #include "proto/point_options.h"
 

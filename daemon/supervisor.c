@@ -3,7 +3,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "grid/watch.h"
+#include "grid/backend/health.h"
 
 enum {
     TICK_MS = 1000,

@@ -1,7 +1,7 @@
 /* daemon/text_file.h: a small file of text, read whole. */
 #pragma once
 
-#include "grid/buffer.h"
+#include "base/buffer.h"
 
 /* The text is followed by a NUL, and has no byte order mark. Free it also after a failure. */
 bool gm_read_text_file(const char *path, gm_buffer *text, gm_error *err);

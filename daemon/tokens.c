@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "daemon/log.h"
+#include "base/log.h"
 #include "daemon/text_file.h"
 
 enum { SHORTEST = 16, ROOM = 512 };

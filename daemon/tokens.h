@@ -1,7 +1,7 @@
 /* daemon/tokens.h: bearer tokens. No error quotes one. */
 #pragma once
 
-#include "grid/buffer.h"
+#include "base/buffer.h"
 
 typedef enum { GM_NO_ACCESS, GM_READ_ACCESS, GM_WRITE_ACCESS } gm_access;
 

@@ -1,7 +1,7 @@
 /* gpu/backend.h: the CUDA backend. */
 #pragma once
 
-#include "grid/backend.h"
+#include "grid/backend/backend.h"
 
 GM_BEGIN_C
 

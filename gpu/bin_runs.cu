@@ -7,7 +7,7 @@
  *   fold   a thread, a warp or a block takes a run, by its length */
 #include <cub/block/block_scan.cuh>
 
-#include "gpu/placing.cuh"
+#include "gpu/ranking.cuh"
 
 constexpr uint32_t MOST_POINTS = 1 << 21; /* For one round of the four kernels. */
 constexpr uint32_t THREAD_RUN = 32, WARP_RUN = 4096, BLOCK_RUN = 32768;

@@ -7,7 +7,7 @@
  * A crowded tile is cut into pieces. They pool their sums, and the last one commits them. */
 #include <cub/block/block_scan.cuh>
 
-#include "gpu/placing.cuh"
+#include "gpu/ranking.cuh"
 
 constexpr uint32_t TILE = 512, MOST_TILES = 2048, HAND = 4096, MOST_HANDS = 512, PIECE = 4096;
 constexpr uint32_t DEALERS = 512, SUMMERS = 512, SUMS_RESIDENT = 2;

@@ -36,16 +36,16 @@ struct flag_source {
 
 /* blockIdx.y is the table. */
 struct text_source {
-    gm_table tables[GPU_TABLES];
+    gm_printout tables[GPU_TABLES];
 
     template <class Visit> __device__ void each_item(Visit visit) const
     {
-        const gm_table &table = tables[blockIdx.y];
+        const gm_printout &table = tables[blockIdx.y];
         size_t first = first_item(), element = first / table.column_count, in_row = first % table.row_length;
         uint32_t column = (uint32_t)(first - element * table.column_count);
         for (size_t i = first; i < first + PER_THREAD && i < table.items; i++) {
             in_row = in_row + 1 == table.row_length ? 0 : in_row + 1;
-            visit(table, gm_table_item(&table, i, column, element, in_row == 0));
+            visit(table, gm_printout_item(&table, i, column, element, in_row == 0));
             column = column + 1 == table.column_count ? 0 : column + 1;
             element += column == 0;
         }
@@ -54,7 +54,8 @@ struct text_source {
     __device__ uint32_t thread_size() const
     {
         uint32_t size = 0;
-        each_item([&](const gm_table &table, const gm_item &item) { size += gm_item_length(&table, &item); });
+        each_item(
+            [&](const gm_printout &table, const gm_item &item) { size += gm_item_length(&table, &item); });
         return size;
     }
 };
@@ -112,7 +113,7 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
     block_scan(scratch).ExclusiveSum(source.thread_size(), offset, block_size);
     char *to = block_text + offset;
     source.each_item(
-        [&](const gm_table &table, const gm_item &item) { to = gm_put_item(to, &table, &item); });
+        [&](const gm_printout &table, const gm_item &item) { to = gm_put_item(to, &table, &item); });
     __syncthreads();
     text += offsets[block_number()];
     for (uint32_t i = threadIdx.x; i < block_size; i += GPU_BLOCK)
@@ -184,7 +185,7 @@ extern "C" void gpu_print_now(gm_queue *queue)
     gm_free(queue, plan.offsets);
 }
 
-extern "C" void gpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope)
+extern "C" void gpu_print(gm_queue *queue, const gm_printout *table, gm_rope *rope)
 {
     gpu_printing &waiting = ((gpu_queue *)queue)->printing;
     if (waiting.count == GPU_TABLES)

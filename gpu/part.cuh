@@ -95,7 +95,7 @@ struct full_part {
 /* For a batch that joins a map. */
 struct mapping_part {
     full_part full;
-    gm_tops tops;
+    gm_top_slabs tops;
 
     static __device__ uint64_t word_of(double value, uint32_t point)
     {
@@ -105,19 +105,19 @@ struct mapping_part {
     __device__ void add(const gm_bin_job &job, const uint8_t *records, uint64_t word)
     {
         gm_sample sample = full.add(job, records, word);
-        gm_tops_add(&tops, sample.z, gm_sample_variance(&job.rules, &sample));
+        gm_top_slabs_add(&tops, sample.z, gm_sample_variance(&job.rules, &sample));
     }
 
     __device__ void merge(const mapping_part &other)
     {
         full.merge(other.full);
-        gm_tops_merge(&tops, &other.tops);
+        gm_top_slabs_merge(&tops, &other.tops);
     }
 
     __device__ void store(const gm_cells &cells, uint32_t cell) const
     {
         full.store(cells, cell);
-        merge_into(&cells.tops[cell], tops, gm_tops_merge);
+        merge_into(&cells.tops[cell], tops, gm_top_slabs_merge);
     }
 };
 

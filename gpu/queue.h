@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "grid/driver.h"
+#include "grid/backend/driver.h"
 
 GM_BEGIN_C
 
@@ -18,7 +18,7 @@ typedef struct {
 
 /* Tables are printed together when the queue is next waited for. */
 typedef struct {
-    gm_table tables[GPU_TABLES];
+    gm_printout tables[GPU_TABLES];
     gm_rope *ropes[GPU_TABLES];
     size_t pieces[GPU_TABLES];
     unsigned count;
@@ -63,6 +63,6 @@ void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_
 const uint32_t *gpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
 void gpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
 void gpu_print_now(gm_queue *queue);
-void gpu_print(gm_queue *queue, const gm_table *table, gm_rope *rope);
+void gpu_print(gm_queue *queue, const gm_printout *table, gm_rope *rope);
 
 GM_END_C

@@ -1,6 +1,6 @@
-/* One kernel for each operation of grid/ops.h. No cell lock: a place has one thread. */
+/* One kernel for each operation of grid/backend/ops.h. No cell lock: a place has one thread. */
 #include "gpu/queue.h"
-#include "grid/ops.h"
+#include "grid/backend/ops.h"
 
 #define DEFINE_KERNEL(name, grain)                                                                           \
     static __global__ void __launch_bounds__(GPU_BLOCK)                                                      \

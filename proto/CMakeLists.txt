@@ -1,11 +1,7 @@
-add_library(gm_option STATIC option.c)
-target_link_libraries(gm_option PUBLIC gm_grid)
-
-pkg_check_modules(tile_codecs REQUIRED IMPORTED_TARGET libzstd zlib)
-add_library(gm_proto STATIC
-  advice.c document.c grid_options.c layer_options.c map_options.c params.c params_json.c point_options.c
-  positions.c state.c tile_codec.c)
-target_link_libraries(gm_proto PUBLIC gm_option PkgConfig::cjson PkgConfig::tile_codecs)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX yaml_to_json)
+add_library(gm_proto STATIC ${sources})
+target_link_libraries(gm_proto PUBLIC gm_engine)
 
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 add_executable(yaml_to_json yaml_to_json.c)

@@ -2,8 +2,8 @@
  * They follow from the counts alone, so the order of the points cannot change them. */
 #pragma once
 
-#include "grid/batch.h"
-#include "grid/layers.h"
+#include "engine/layers/layers.h"
+#include "engine/scan.h"
 #include "proto/in/reader.h"
 
 /* Where the points go, which decides what can be done about a fault. */

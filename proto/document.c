@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "grid/number.h"
+#include "grid/output/decimal.h"
 
 bool gm_json_add(cJSON *parent, const char *key, cJSON *item)
 {

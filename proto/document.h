@@ -3,8 +3,8 @@
 
 #include <cjson/cJSON.h>
 
-#include "grid/geometry.h"
-#include "grid/rope.h"
+#include "base/rope.h"
+#include "grid/geometry/geometry.h"
 
 /* With a NULL key the item joins an array. Takes the item over, and accepts NULL for it and its parent. */
 bool gm_json_add(cJSON *parent, const char *key, cJSON *item);

@@ -1,8 +1,8 @@
 /* proto/grid_options.h: the options that say where a grid lies. */
 #pragma once
 
-#include "grid/geometry.h"
-#include "proto/option.h"
+#include "engine/options/option.h"
+#include "grid/geometry/geometry.h"
 
 typedef struct {
     double resolution;

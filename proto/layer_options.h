@@ -3,8 +3,8 @@
 
 #include <cjson/cJSON.h>
 
-#include "grid/layers.h"
-#include "proto/option.h"
+#include "engine/layers/layers.h"
+#include "engine/options/option.h"
 
 bool gm_parse_layers(const char *text, gm_layer_list *layers, gm_error *err);
 

@@ -3,8 +3,8 @@
 
 #include <cjson/cJSON.h>
 
-#include "grid/fusion.h"
-#include "proto/option.h"
+#include "engine/options/option.h"
+#include "grid/fusion/kalman.h"
 
 typedef enum { GM_PERSIST_SYNC, GM_PERSIST_INTERVAL, GM_PERSIST_NEVER } gm_persist;
 

@@ -1,8 +1,8 @@
 /* proto/params_json.h: options as a JSON object. */
 #pragma once
 
+#include "engine/options/params.h"
 #include "proto/document.h"
-#include "proto/params.h"
 
 /* Values may be strings, numbers, booleans, or arrays of them. Null ones are passed over. */
 bool gm_params_add_json(gm_params *params, const char *text, size_t size, gm_error *err);

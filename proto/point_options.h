@@ -1,8 +1,8 @@
 /* proto/point_options.h: the options that move and filter points. They fill a gm_rules. */
 #pragma once
 
-#include "grid/point.h"
-#include "proto/option.h"
+#include "engine/options/option.h"
+#include "grid/sensors/point.h"
 
 extern const gm_option gm_point_option_table[];
 

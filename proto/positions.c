@@ -1,7 +1,7 @@
 #include "proto/positions.h"
 
+#include "engine/options/option.h"
 #include "proto/document.h"
-#include "proto/option.h"
 
 bool gm_positions_from_list(const char *text, gm_buffer *positions, gm_error *err)
 {

@@ -1,8 +1,8 @@
 /* proto/positions.h: places to look up in a map, read into a buffer of float64 x, y pairs. */
 #pragma once
 
-#include "grid/buffer.h"
-#include "grid/geometry.h"
+#include "base/buffer.h"
+#include "grid/geometry/geometry.h"
 
 /* X,Y,X,Y,... */
 bool gm_positions_from_list(const char *text, gm_buffer *positions, gm_error *err);

@@ -5,12 +5,12 @@
 
 enum { STANDING_ROOM = 64, STANDING_SECONDS = 2, NS_PER_SECOND = 1000000000 };
 
-bool http_connection_seat(http_connection *self, const gm_config *config)
+bool http_connection_admit(http_connection *self, const gm_config *config)
 {
-    unsigned seated = self->all->seated;
-    while (!self->seated && seated < config->max_connections)
-        self->seated = atomic_compare_exchange_weak(&self->all->seated, &seated, seated + 1);
-    return self->seated;
+    unsigned admitted = self->all->admitted;
+    while (!self->admitted && admitted < config->max_connections)
+        self->admitted = atomic_compare_exchange_weak(&self->all->admitted, &admitted, admitted + 1);
+    return self->admitted;
 }
 
 http_connection *http_connection_open(http_connections *all, int socket, bool tls)
@@ -23,7 +23,7 @@ http_connection *http_connection_open(http_connections *all, int socket, bool tl
     self->peer = (gm_address){.size = sizeof self->peer.socket, .tls = tls};
     getpeername(socket, (struct sockaddr *)&self->peer.socket, &self->peer.size);
     const gm_config *config = gm_service_config(all->service);
-    http_connection_seat(self, config);
+    http_connection_admit(self, config);
     http_connection_expect(self, config, 0);
     gm_config_release(config);
 
@@ -48,7 +48,7 @@ void http_connection_close(http_connection *self)
     if (self->next)
         self->next->link = self->link;
     pthread_mutex_unlock(&all->mutex);
-    all->seated -= self->seated;
+    all->admitted -= self->admitted;
     all->open--;
     free(self);
 }
@@ -56,7 +56,7 @@ void http_connection_close(http_connection *self)
 /* Twice idle_timeout, so that a client that is only silent meets that limit first. */
 static uint64_t grace_ns(const http_connection *self, const gm_config *config)
 {
-    return (self->seated ? 2 * config->idle_timeout : STANDING_SECONDS) * NS_PER_SECOND;
+    return (self->admitted ? 2 * config->idle_timeout : STANDING_SECONDS) * NS_PER_SECOND;
 }
 
 static uint64_t time_for(const gm_config *config, uint64_t size)

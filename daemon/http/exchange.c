@@ -78,9 +78,10 @@ static bool check_body_size(const http_request *request, uint64_t size, gm_error
                    limit);
 }
 
-static bool check_seat(const http_request *request, gm_error *err)
+static bool check_admission(const http_request *request, gm_error *err)
 {
-    return http_connection_seat(request->connection, request->config) || request->route->needs_no_seat ||
+    return http_connection_admit(request->connection, request->config) ||
+           request->route->is_always_admitted ||
            gm_fail(err, GM_UNAVAILABLE,
                    "the daemon has its limit of %" PRIu64 " connections; try again, or raise max_connections",
                    request->config->max_connections);
@@ -91,7 +92,8 @@ static bool begin(http_request *request, gm_error *err)
     const char *length = http_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     http_name_request(request);
     http_offer_cors(request);
-    if (!http_find_route(request, err) || !http_check_access(request, err) || !check_seat(request, err) ||
+    if (!http_find_route(request, err) || !http_check_access(request, err) ||
+        !check_admission(request, err) ||
         (length && !check_body_size(request, strtoull(length, NULL, 10), err)) ||
         (request->route->shares_memory && !http_take_buffers(request, err)))
         return false;

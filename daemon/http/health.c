@@ -1,6 +1,6 @@
+#include "grid/backend/health.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
-#include "grid/watch.h"
 
 static bool finish(http_request *request, gm_error *err)
 {
@@ -19,5 +19,8 @@ static bool finish(http_request *request, gm_error *err)
     return http_answer_json(request, gm_json_if(complete, health), err);
 }
 
-const http_route http_health_route = {
-    .methods = HTTP_GET, .path = "/healthz", .access = HTTP_ANYONE, .needs_no_seat = true, .finish = finish};
+const http_route http_health_route = {.methods = HTTP_GET,
+                                      .path = "/healthz",
+                                      .access = HTTP_ANYONE,
+                                      .is_always_admitted = true,
+                                      .finish = finish};

@@ -3,6 +3,6 @@
 
 #include <cjson/cJSON.h>
 
-#include "daemon/maps/map.h"
+#include "engine/map/map.h"
 
 cJSON *map_describe(gm_map *map);

@@ -4,7 +4,7 @@
 #include "daemon/http/map_request.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
-#include "grid/ops.h"
+#include "grid/backend/ops.h"
 #include "proto/out/formats.h"
 #include "proto/positions.h"
 
@@ -209,11 +209,11 @@ static bool print_samples(http_request *request, const gm_buffer *positions, gm_
                             raster->bands[i].choice.name))
             return false;
         gm_print(queue,
-                 &(gm_table){.columns = {values},
-                             .decimals = {decimals_of(&self->pipeline, i)},
-                             .column_count = 1,
-                             .items = count,
-                             .row_length = count},
+                 &(gm_printout){.columns = {values},
+                                .decimals = {decimals_of(&self->pipeline, i)},
+                                .column_count = 1,
+                                .items = count,
+                                .row_length = count},
                  &request->body);
     }
     return gm_rope_printf(&request->body, err, "]}}\n") && gm_wait(queue, err);

@@ -101,4 +101,4 @@ static bool finish(http_request *request, gm_error *err)
 }
 
 const http_route http_metrics_route = {
-    .methods = HTTP_GET, .path = "/metrics", .needs_no_seat = true, .finish = finish};
+    .methods = HTTP_GET, .path = "/metrics", .is_always_admitted = true, .finish = finish};

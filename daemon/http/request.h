@@ -17,8 +17,8 @@ typedef struct {
     unsigned methods;
     const char *path; /* A * stands for one segment, the request's `name`. */
     http_audience access;
-    bool needs_no_seat; /* It is answered past max_connections too. */
-    bool shares_memory; /* It takes `into`, and `from` if it takes a body. */
+    bool is_always_admitted; /* It is answered past max_connections too. */
+    bool shares_memory;      /* It takes `into`, and `from` if it takes a body. */
     size_t state_size;
     bool (*begin)(http_request *request, gm_error *err); /* With the headers, before the body. */
     bool (*take)(http_request *request, const char *bytes, size_t size, gm_error *err);

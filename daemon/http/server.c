@@ -16,18 +16,18 @@ enum {
 };
 
 /* libmicrohttpd fixes TLS, and the certificate, for each of its daemons. */
-typedef struct engine {
+typedef struct acceptor {
     struct MHD_Daemon *daemon;
     http_connections *connections;
     const gm_config *credentials; /* NULL for plain HTTP. */
     atomic_uint users;
-    struct engine *older;
-} engine;
+    struct acceptor *older;
+} acceptor;
 
 struct http_server {
     http_connections connections;
     http_listeners *listeners;
-    engine *plain, *secure;
+    acceptor *plain, *secure;
     uv_poll_t polls[GM_MAX_ADDRESSES + 1];
     uv_timer_t sweep, retry;
 };
@@ -35,7 +35,7 @@ struct http_server {
 static void on_connection(void *context, struct MHD_Connection *connection, void **state,
                           enum MHD_ConnectionNotificationCode event)
 {
-    engine *self = context;
+    acceptor *self = context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         self->users++;
@@ -50,9 +50,9 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     }
 }
 
-static void stop_engines(engine *self)
+static void stop_acceptors(acceptor *self)
 {
-    for (engine *older; self; self = older) {
+    for (acceptor *older; self; self = older) {
         older = self->older;
         if (self->daemon)
             MHD_stop_daemon(self->daemon);
@@ -61,9 +61,9 @@ static void stop_engines(engine *self)
     }
 }
 
-static engine *start_engine(http_connections *connections, const gm_config *credentials, gm_error *err)
+static acceptor *start_acceptor(http_connections *connections, const gm_config *credentials, gm_error *err)
 {
-    engine *self = calloc(1, sizeof *self);
+    acceptor *self = calloc(1, sizeof *self);
     if (!self) {
         gm_out_of_memory(err);
         return NULL;
@@ -99,15 +99,15 @@ static engine *start_engine(http_connections *connections, const gm_config *cred
                 credentials->tls_certificate, credentials->tls_key);
     else
         gm_fail(err, GM_INTERNAL, "libmicrohttpd cannot start");
-    stop_engines(self);
+    stop_acceptors(self);
     return NULL;
 }
 
 bool http_check_tls(const gm_config *config, gm_error *err)
 {
-    engine *trial = config->key.size ? start_engine(NULL, config, err) : NULL;
+    acceptor *trial = config->key.size ? start_acceptor(NULL, config, err) : NULL;
     bool ok = trial || !config->key.size;
-    stop_engines(trial);
+    stop_acceptors(trial);
     return ok;
 }
 
@@ -115,19 +115,19 @@ bool http_server_renew_tls(http_server *server, const gm_config *config, gm_erro
 {
     if (!config->key.size)
         return true;
-    engine *fresh = start_engine(&server->connections, config, err);
+    acceptor *fresh = start_acceptor(&server->connections, config, err);
     if (!fresh)
         return false;
     /* The one just replaced may have a connection that it has not yet counted. */
-    for (engine *kept = server->secure; kept && kept->older;) {
-        engine *old = kept->older;
+    for (acceptor *kept = server->secure; kept && kept->older;) {
+        acceptor *old = kept->older;
         if (old->users) {
             kept = old;
             continue;
         }
         kept->older = old->older;
         old->older = NULL;
-        stop_engines(old);
+        stop_acceptors(old);
     }
     fresh->older = server->secure;
     server->secure = fresh;
@@ -144,7 +144,7 @@ static bool take_connection(http_server *server, const http_listener *listener)
     /* TCP tunes its own buffers, but a Unix socket keeps to 200 KB unless it is told. */
     if (listener->address.socket.ss_family == AF_UNIX)
         setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){UNIX_SEND_BUFFER}, sizeof(int));
-    const engine *chosen = listener->address.tls ? server->secure : server->plain;
+    const acceptor *chosen = listener->address.tls ? server->secure : server->plain;
     MHD_add_connection(chosen->daemon, socket, (struct sockaddr *)&peer.socket, peer.size);
     return true;
 }
@@ -205,7 +205,7 @@ http_server *http_server_open(uv_loop_t *loop, gm_service *service, http_listene
     server->listeners = listeners;
     server->connections = (http_connections){
         .service = service, .last_request_id = first_id, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    server->plain = start_engine(&server->connections, NULL, err);
+    server->plain = start_acceptor(&server->connections, NULL, err);
     if (!server->plain || !http_server_renew_tls(server, service->config, err)) {
         http_server_close(server);
         return NULL;
@@ -246,7 +246,7 @@ void http_server_close(http_server *server)
 {
     if (!server)
         return;
-    stop_engines(server->plain);
-    stop_engines(server->secure);
+    stop_acceptors(server->plain);
+    stop_acceptors(server->secure);
     free(server);
 }

@@ -5,13 +5,13 @@
 
 enum { GM_FREE = 0, GM_OCCUPIED = 100, GM_UNKNOWN = -1 };
 
-/* A cell's strain is the greatest share of any of the robot's limits that it takes. From 1 it is blocked. */
+/* A cell's risk is the greatest share of any of the robot's limits that it takes. From 1 it is blocked. */
 typedef struct {
     gm_near_job job; /* From the floor. */
     const float *standing;
     int baseline; /* Over this many cells each way, a ledge that the robot gets over is no steep slope. */
     double resolution, max_gradient, max_step, max_roughness;
-} gm_find_strain_args;
+} gm_find_risk_args;
 
 /* One side stands in for the other at an edge. */
 GM_INLINE double gm_rise_across(gm_near near, int east, int north)
@@ -21,7 +21,7 @@ GM_INLINE double gm_rise_across(gm_near near, int east, int north)
     return (gm_is_null(back) ? ahead : back) + (gm_is_null(ahead) ? back : ahead);
 }
 
-GM_INLINE double gm_find_strain(const gm_find_strain_args *args, gm_near near, size_t cell)
+GM_INLINE double gm_find_risk(const gm_find_risk_args *args, gm_near near, size_t cell)
 {
     gm_relief relief = gm_relief_of(near, 1 / args->resolution);
     double scale = 1 / (2 * args->baseline * args->resolution);
@@ -32,10 +32,10 @@ GM_INLINE double gm_find_strain(const gm_find_strain_args *args, gm_near near, s
     /* On a slope, the points of a cell span some height with nothing standing there. */
     double span = gm_lesser(args->max_gradient, gm_greater(0, gradient)) * GM_SQRT2 * args->resolution;
     double step = gm_greater(gm_ledge(near), args->standing[cell] - span) * (1 / args->max_step);
-    double strain = gm_greater(gm_greater(step, gradient * (1 / args->max_gradient)),
-                               relief.roughness * (1 / args->max_roughness));
+    double risk = gm_greater(gm_greater(step, gradient * (1 / args->max_gradient)),
+                             relief.roughness * (1 / args->max_roughness));
     /* One limit is enough to block a cell, but all must be known to call it free. */
-    return gm_is_null(east) && step < 1 ? gm_null() : strain;
+    return gm_is_null(east) && step < 1 ? gm_null() : risk;
 }
 
 /* The blind spot is judged as the plane that it is taken for. The seam around it is no real ledge. */
@@ -44,31 +44,31 @@ typedef struct {
     const gm_fit *plane;
     uint32_t width;
     double max_rise; /* For each cell. */
-    double *strains;
-} gm_strain_disc_args;
+    double *risks;
+} gm_risk_disc_args;
 
-GM_INLINE void gm_strain_disc(const gm_strain_disc_args *args, uint32_t x, uint32_t y)
+GM_INLINE void gm_risk_disc(const gm_risk_disc_args *args, uint32_t x, uint32_t y)
 {
     uint32_t col = args->disc.col + x, row = args->disc.row + y;
-    double *strain = &args->strains[(size_t)row * args->width + col];
+    double *risk = &args->risks[(size_t)row * args->width + col];
     double east = args->plane->east, north = args->plane->north;
-    if (gm_is_null(*strain) && gm_disc_has(&args->disc, col, row))
-        *strain = gm_tidy(sqrt(east * east + north * north) / args->max_rise);
+    if (gm_is_null(*risk) && gm_disc_has(&args->disc, col, row))
+        *risk = gm_tidy(sqrt(east * east + north * north) / args->max_rise);
 }
 
 /* What rays need to know of a cell, in a byte, as they read the grid many times over. */
 enum { GM_MARK_KNOWN = 1, GM_MARK_SEEN = 2, GM_MARK_BLOCKED = 4 };
 
 typedef struct {
-    const double *strains, *seen;
+    const double *risks, *seen;
     uint8_t *marks;
 } gm_mark_cells_args;
 
 GM_INLINE void gm_mark_cells(const gm_mark_cells_args *args, uint32_t i, GM_UNUSED uint32_t row)
 {
-    double strain = args->strains[i];
-    args->marks[i] = (uint8_t)(!gm_is_null(strain) * GM_MARK_KNOWN +
-                               !gm_is_null(args->seen[i]) * GM_MARK_SEEN + (strain >= 1) * GM_MARK_BLOCKED);
+    double risk = args->risks[i];
+    args->marks[i] = (uint8_t)(!gm_is_null(risk) * GM_MARK_KNOWN + !gm_is_null(args->seen[i]) * GM_MARK_SEEN +
+                               (risk >= 1) * GM_MARK_BLOCKED);
 }
 
 /* A ray goes from the sensor to each cell of the grid's edge, and flags the cells with no points that lie
@@ -135,18 +135,16 @@ GM_INLINE void gm_cast_shadows(const gm_cast_shadows_args *args, uint32_t along,
 }
 
 typedef struct {
-    const double *strains;
+    const double *risks;
     const uint8_t *hidden;
     bool graded; /* Traversability, not occupancy. */
     double *values;
-} gm_read_verdict_args;
+} gm_read_occupancy_args;
 
-GM_INLINE void gm_read_verdict(const gm_read_verdict_args *args, uint32_t i, GM_UNUSED uint32_t row)
+GM_INLINE void gm_read_occupancy(const gm_read_occupancy_args *args, uint32_t i, GM_UNUSED uint32_t row)
 {
-    double strain = args->strains[i];
-    bool unknown = gm_is_null(strain) | (args->hidden[i] != 0);
-    double known = args->graded  ? gm_greater(0, 1 - strain)
-                   : strain >= 1 ? (double)GM_OCCUPIED
-                                 : (double)GM_FREE;
+    double risk = args->risks[i];
+    bool unknown = gm_is_null(risk) | (args->hidden[i] != 0);
+    double known = args->graded ? gm_greater(0, 1 - risk) : risk >= 1 ? (double)GM_OCCUPIED : (double)GM_FREE;
     args->values[i] = unknown ? (args->graded ? gm_null() : (double)GM_UNKNOWN) : known;
 }

@@ -1,7 +1,7 @@
 /* grid/terrain/gaps.h: the two ways in which cells with no points get a height. */
 #pragma once
 
-#include "grid/terrain/options.h"
+#include "engine/options/terrain.h"
 #include "grid/terrain/shape.h"
 
 typedef struct {
@@ -152,9 +152,9 @@ typedef struct {
     const gm_fit *plane;
     uint32_t width;
     double *surface;
-} gm_pave_disc_args;
+} gm_fill_disc_args;
 
-GM_INLINE void gm_pave_disc(const gm_pave_disc_args *args, uint32_t x, uint32_t y)
+GM_INLINE void gm_fill_disc(const gm_fill_disc_args *args, uint32_t x, uint32_t y)
 {
     uint32_t col = args->disc.col + x, row = args->disc.row + y;
     double *z = &args->surface[(size_t)row * args->width + col];

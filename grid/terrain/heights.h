@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "grid/elementary.h"
-#include "grid/fusion.h"
-#include "grid/near.h"
+#include "grid/fusion/kalman.h"
+#include "grid/terrain/elementary.h"
+#include "grid/terrain/neighbourhood.h"
 
 /* Points of one surface in a small cell span no more than this. */
 #define GM_NOISE_SPAN 0.1

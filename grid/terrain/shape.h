@@ -1,8 +1,8 @@
 /* grid/terrain/shape.h: the plane that fits a surface around each cell, and the ledges in it. */
 #pragma once
 
-#include "grid/elementary.h"
-#include "grid/near.h"
+#include "grid/terrain/elementary.h"
+#include "grid/terrain/neighbourhood.h"
 
 /* Weighted sums over points. */
 typedef struct {

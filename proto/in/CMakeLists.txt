@@ -14,8 +14,5 @@ add_library(gm_in_dependencies INTERFACE)
 target_include_directories(gm_in_dependencies SYSTEM INTERFACE ${FAST_FLOAT_INCLUDE_DIR})
 target_link_libraries(gm_in_dependencies INTERFACE PkgConfig::input_codecs ${CMAKE_DL_LIBS})
 
-add_library(gm_in STATIC
-  cells.c columns.c compressed.c crs.c cursor.c fields.c foreign.c formats.c heading.c json.c json_tokens.c
-  las.c las_point.c laszip.c laz.c multipart.c npy.c number.cpp options.c pcd.c period.c planes.c ply.c
-  pointcloud2.c raw.c reader.c rows.c source.c stage.c survey.c table.c text.c wide_text.c wkt.c)
-target_link_libraries(gm_in PUBLIC gm_option PRIVATE gm_in_dependencies)
+gridmapd_library(gm_in *.c *.cpp)
+target_link_libraries(gm_in PUBLIC gm_engine PRIVATE gm_in_dependencies)

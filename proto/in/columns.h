@@ -1,7 +1,7 @@
 /* proto/in/columns.h: the named fields of a file's points, and the roles that their names give them. */
 #pragma once
 
-#include "grid/error.h"
+#include "base/error.h"
 #include "proto/in/cursor.h"
 
 enum { GM_MAX_COLUMNS = 1024, GM_NAME_SIZE = 56 };

@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-#include "grid/layout.h"
+#include "grid/sensors/layout.h"
 
 typedef struct {
     const uint8_t *at, *end;

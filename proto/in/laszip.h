@@ -2,7 +2,7 @@
  * without it. Its C interface has kept this shape through version 3. */
 #pragma once
 
-#include "grid/error.h"
+#include "base/error.h"
 
 /* Its first 20 bytes are those of LAS point format 0. */
 typedef struct {

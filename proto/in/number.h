@@ -1,7 +1,7 @@
 /* proto/in/number.h: written numbers, rounded correctly whatever the locale. */
 #pragma once
 
-#include "grid/portable.h"
+#include "base/portable.h"
 
 GM_BEGIN_C
 

@@ -1,9 +1,9 @@
 /* proto/in/reader.h: a request's body in, points out. The only header of this folder that others use. */
 #pragma once
 
-#include "grid/sink.h"
-#include "grid/workers.h"
-#include "proto/option.h"
+#include "base/workers.h"
+#include "engine/options/option.h"
+#include "grid/sensors/sink.h"
 
 /* How to read a body. All zeros is the default. Text is borrowed for the whole request. */
 typedef struct {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "grid/buffer.h"
+#include "base/buffer.h"
 #include "proto/in/columns.h"
 #include "proto/in/reader.h"
 

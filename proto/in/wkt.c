@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "grid/portable.h"
+#include "base/portable.h"
 
 typedef enum { OTHER, PROJECTED, GEOGRAPHIC, GEODETIC, ELLIPSOIDAL, VERTICAL, IDENTIFIER, UNIT, TARGET } node;
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "grid/ops/quantities.h"
-#include "proto/option.h"
+#include "engine/options/option.h"
+#include "grid/cells/quantities.h"
 
 /* The first is the default. It and magma are samples of the maps by Smith, van der Walt and Firing (CC0). */
 static const gm_colormap colormaps[] = {

@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <zstd.h>
 
-#include "proto/option.h"
+#include "engine/options/option.h"
 #include "proto/out/header_list.h"
 
 enum {

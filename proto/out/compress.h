@@ -1,7 +1,7 @@
 /* proto/out/compress.h: Content-Encoding for answers. */
 #pragma once
 
-#include "grid/rope.h"
+#include "base/rope.h"
 
 typedef struct {
     const char *accept_encoding; /* The request's header, or NULL. */

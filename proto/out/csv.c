@@ -1,5 +1,5 @@
 /* csv: a line for each cell that has a value, with its centre. The backend prints the numbers. */
-#include "grid/ops.h"
+#include "grid/backend/ops.h"
 #include "proto/out/formats.h"
 
 /* As many as float64 holds beside the whole digits, so that 5412345.005 is not 5412345.004999999. */
@@ -21,10 +21,10 @@ bool gm_encode_csv(const gm_answer *answer, gm_rope *body, gm_error *err)
            .ys = cells.rows);
 
     uint8_t decimals = center_decimals(&raster->grid);
-    gm_table table = {.columns = {cells.cols, cells.rows},
-                      .decimals = {decimals, decimals},
-                      .column_count = 2,
-                      .style = GM_TABLE_CSV};
+    gm_printout table = {.columns = {cells.cols, cells.rows},
+                         .decimals = {decimals, decimals},
+                         .column_count = 2,
+                         .style = GM_PRINT_CSV};
     for (size_t i = 0; i < raster->band_count; i++) {
         if (!gm_rope_printf(body, err, ",%s", raster->bands[i].choice.name))
             return false;

@@ -1,10 +1,10 @@
 /* proto/out/encoder.h: a raster in, an answer's body out. */
 #pragma once
 
-#include "grid/batch.h"
-#include "grid/raster.h"
+#include "engine/options/option.h"
+#include "engine/raster.h"
+#include "engine/scan.h"
 #include "proto/in/reader.h"
-#include "proto/option.h"
 #include "proto/out/colormap.h"
 
 typedef struct gm_output_format gm_output_format;

@@ -1,7 +1,7 @@
 /* GeoTIFF: a named floating-point band for each layer, north up, with NaN for nodata. */
 #include <stdio.h>
 
-#include "grid/ops.h"
+#include "grid/backend/ops.h"
 #include "proto/out/formats.h"
 #include "proto/out/geokeys.h"
 #include "proto/out/tiff_file.h"

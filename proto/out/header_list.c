@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "proto/option.h"
+#include "engine/options/option.h"
 
 static size_t name_length(const char *item)
 {

@@ -63,12 +63,12 @@ static cJSON *describe(const gm_answer *answer)
 static void print_array(gm_queue *queue, const double *values, size_t count, size_t row_length,
                         uint8_t decimals, gm_rope *body)
 {
-    gm_table table = {.columns = {values},
-                      .decimals = {decimals},
-                      .column_count = 1,
-                      .items = count,
-                      .row_length = row_length,
-                      .style = GM_TABLE_JSON};
+    gm_printout table = {.columns = {values},
+                         .decimals = {decimals},
+                         .column_count = 1,
+                         .items = count,
+                         .row_length = row_length,
+                         .style = GM_PRINT_JSON};
     gm_print(queue, &table, body);
 }
 

@@ -5,7 +5,7 @@
 
 #include <tiffio.h>
 
-#include "grid/rope.h"
+#include "base/rope.h"
 
 typedef struct {
     TIFF *tiff;

@@ -1,8 +1,8 @@
 /* Reducing, selecting and printing, at sizes on both sides of a block and a span. */
 #include <stdlib.h>
 
-#include "grid/ops.h"
-#include "grid/raster.h"
+#include "engine/raster.h"
+#include "grid/backend/ops.h"
 #include "tests/backend/harness.h"
 #include "tests/unit/printf_reference.h"
 #include "tests/unit/random.h"
@@ -66,7 +66,7 @@ START_TEST(selection_lists_the_set_flags_in_order)
 }
 END_TEST
 
-static void expect_text(const gm_table *table, const char *want)
+static void expect_text(const gm_printout *table, const char *want)
 {
     gm_rope rope = {0};
     gm_error err;
@@ -87,12 +87,12 @@ START_TEST(tables_print_as_printf_does)
     bool csv = _i % 2;
     double *values = make_values(size);
     const double *uploaded = upload(queue, values, size * sizeof *values);
-    gm_table table = {.columns = {uploaded, uploaded},
-                      .decimals = {2, 0},
-                      .column_count = csv ? 2 : 1,
-                      .items = csv ? 2 * size : size,
-                      .row_length = csv ? 2 : 6,
-                      .style = csv ? GM_TABLE_CSV : GM_TABLE_JSON};
+    gm_printout table = {.columns = {uploaded, uploaded},
+                         .decimals = {2, 0},
+                         .column_count = csv ? 2 : 1,
+                         .items = csv ? 2 * size : size,
+                         .row_length = csv ? 2 : 6,
+                         .style = csv ? GM_PRINT_CSV : GM_PRINT_JSON};
     char *want = calloc(table.items + 4, 16), *to = want;
     ck_assert_ptr_nonnull(want);
     for (size_t i = 0; i < table.items; i++) {
@@ -135,11 +135,11 @@ START_TEST(long_rows_of_any_size_print_as_printf_does)
         print_by_printf(values[i], (unsigned)_i, number);
         to = stpcpy(stpcpy(to, i == 0 ? "" : i % ROW ? "," : "],["), isnan(values[i]) ? "null" : number);
     }
-    gm_table table = {.columns = {upload(queue, values, sizeof values)},
-                      .decimals = {(uint8_t)_i},
-                      .column_count = 1,
-                      .items = COUNT,
-                      .row_length = ROW};
+    gm_printout table = {.columns = {upload(queue, values, sizeof values)},
+                         .decimals = {(uint8_t)_i},
+                         .column_count = 1,
+                         .items = COUNT,
+                         .row_length = ROW};
     expect_text(&table, want);
 }
 END_TEST

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <uv.h>
 
-#include "grid/batch.h"
-#include "grid/rules.h"
+#include "engine/scan.h"
+#include "grid/sensors/rules.h"
 #include "tests/backend/harness.h"
 #include "tests/unit/random.h"
 

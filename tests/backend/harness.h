@@ -1,7 +1,7 @@
 /* tests/backend/harness.h: the conformance suite runs on the backend that GRIDMAPD_TEST_BACKEND names. */
 #pragma once
 
-#include "grid/backend.h"
+#include "grid/backend/backend.h"
 #include "tests/unit/suite.h"
 
 extern gm_backend *backend;

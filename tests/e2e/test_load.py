@@ -139,10 +139,10 @@ def test_past_max_connections_requests_get_503_and_health_answers(start_daemon):
     daemon = start_daemon(config="[limits]\nmax_connections = 3\n")
     with ExitStack() as stack:
         for _ in range(3):
-            seated = http.client.HTTPConnection(*daemon.address, timeout=60)
-            stack.callback(seated.close)
-            seated.request("GET", "/v1/maps")
-            assert seated.getresponse().status == 200
+            admitted = http.client.HTTPConnection(*daemon.address, timeout=60)
+            stack.callback(admitted.close)
+            admitted.request("GET", "/v1/maps")
+            assert admitted.getresponse().status == 200
         response = daemon.post(scatter(500_000), fields="xyzi")
         assert "max_connections" in detail_of(response, 503)
         assert response.headers["Retry-After"]

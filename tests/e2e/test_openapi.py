@@ -16,7 +16,7 @@ from harness.gridmapd import Daemon, document_of, query_of
 TEXT = (ROOT / "proto/openapi.yaml").read_text()
 SPEC = yaml.safe_load(TEXT)
 SOURCES = "\n".join(
-    path.read_text() for folder in ("daemon", "proto", "grid") for path in (ROOT / folder).rglob("*.[ch]")
+    path.read_text() for folder in ("daemon", "proto", "engine") for path in (ROOT / folder).rglob("*.[ch]")
 )
 OPERATIONS = [
     (method, path) for path, item in SPEC["paths"].items() for method in item if method != "parameters"

@@ -2,7 +2,7 @@
  * $FAULT_PLAN names a file that holds one of these, shared with the test. */
 #pragma once
 
-#include "grid/driver.h"
+#include "grid/backend/driver.h"
 
 GM_BEGIN_C
 

@@ -1,7 +1,7 @@
 /* tests/fuzz/fuzz_reader.h: what each fuzz target does with an input. */
 #pragma once
 
-#include "grid/portable.h"
+#include "base/portable.h"
 
 /* `target` is a value of `input`, or "wrappings" to leave the format open. The input's first byte picks the
  * options and its second the size of the pieces. Aborts if the pieces change what is read. */

@@ -1,9 +1,8 @@
 # The reader again, with buffers so small that a body of a few hundred bytes streams.
 get_target_property(sources gm_in SOURCES)
-list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/proto/in/)
 add_library(gm_in_small STATIC ${sources})
 target_compile_definitions(gm_in_small PRIVATE GM_SMALL_BUFFERS)
-target_link_libraries(gm_in_small PUBLIC gm_option gm_in_dependencies)
+target_link_libraries(gm_in_small PUBLIC gm_engine gm_in_dependencies)
 
 add_library(reading OBJECT reading.c)
 add_library(expect OBJECT expect.c)

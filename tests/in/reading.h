@@ -1,7 +1,7 @@
 /* tests/in/reading.h: runs a body through the reader, and keeps all that comes out. */
 #pragma once
 
-#include "grid/buffer.h"
+#include "base/buffer.h"
 #include "proto/in/reader.h"
 
 typedef struct {

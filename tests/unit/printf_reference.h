@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "grid/portable.h"
+#include "base/portable.h"
 
 GM_INLINE void print_by_printf(double value, int decimals, char text[64])
 {

@@ -1,7 +1,7 @@
 /* tests/unit/random.h: seeded numbers for property tests. */
 #pragma once
 
-#include "grid/portable.h"
+#include "base/portable.h"
 
 GM_INLINE uint64_t random_bits(uint64_t *state)
 {

@@ -1,4 +1,4 @@
-#include "grid/cell.h"
+#include "grid/cells/cell.h"
 #include "tests/unit/random.h"
 #include "tests/unit/suite.h"
 

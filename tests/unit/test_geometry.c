@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "grid/geometry.h"
+#include "grid/geometry/geometry.h"
 #include "tests/unit/suite.h"
 
 static gm_error err;

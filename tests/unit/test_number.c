@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "grid/number.h"
+#include "grid/output/decimal.h"
 #include "tests/unit/printf_reference.h"
 #include "tests/unit/random.h"
 #include "tests/unit/suite.h"

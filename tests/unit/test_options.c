@@ -1,6 +1,6 @@
+#include "engine/options/params.h"
 #include "proto/document.h"
 #include "proto/grid_options.h"
-#include "proto/params.h"
 #include "tests/unit/suite.h"
 
 static gm_error err;

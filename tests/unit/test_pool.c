@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "grid/pool.h"
+#include "base/pool.h"
 #include "tests/unit/suite.h"
 
 static size_t held, capacity;

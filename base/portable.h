@@ -1,0 +1,80 @@
+/* base/portable.h: what lets one header serve both the C and the CUDA compiler. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define GM_INLINE static __host__ __device__ __forceinline__
+#else
+#define GM_INLINE static inline __attribute__((always_inline, unused))
+#endif
+
+#define GM_PRAGMA(text) _Pragma(#text)
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define GM_UNROLL(count) GM_PRAGMA(unroll count)
+#elif defined(__CUDACC__)
+#define GM_UNROLL(count)
+#else
+#define GM_UNROLL(count) GM_PRAGMA(GCC unroll count)
+#endif
+
+#ifdef __cplusplus
+#define GM_BEGIN_C extern "C" {
+#define GM_END_C }
+#else
+#define GM_BEGIN_C
+#define GM_END_C
+#endif
+
+#define GM_UNUSED __attribute__((unused))
+#define GM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define GM_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define GM_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define GM_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+__extension__ typedef __int128 gm_i128;
+__extension__ typedef unsigned __int128 gm_u128;
+
+GM_INLINE uint64_t gm_bits_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+GM_INLINE double gm_double_of(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* "No value". Processors disagree on the bits of a computed NaN, so answers carry only this one. */
+GM_INLINE double gm_null(void)
+{
+    return gm_double_of(0x7ff8000000000000U);
+}
+
+GM_INLINE bool gm_is_null(double value)
+{
+    return value != value;
+}
+
+/* Sets a flag that other threads of the same operation may be setting too. */
+GM_INLINE void gm_raise_flag(uint8_t *flag)
+{
+#ifdef __CUDACC__
+    *flag = 1;
+#else
+    __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+GM_INLINE size_t gm_divide_up(size_t count, size_t size)
+{
+    return (count + size - 1) / size;
+}

@@ -1,0 +1,140 @@
+/* cpu/locating.h: finds the cells of a block of records, a column at a time so that each loop vectorises. */
+#pragma once
+
+#include "grid/backend/bin_job.h"
+
+enum {
+    BLOCK = 256, /* Points; their coordinates stay in the first-level cache. */
+    FETCHED_AHEAD = 8192,
+};
+
+typedef struct {
+    _Alignas(64) double x[BLOCK];
+    double y[BLOCK], z[BLOCK];
+    int64_t dropped[BLOCK], at_origin[BLOCK]; /* As wide as the coordinates, to share their vectors. */
+} point_block;
+
+GM_INLINE void read_column_as(gm_field field, unsigned type, const uint8_t *records, size_t stride,
+                              size_t count, double *restrict column)
+{
+    for (size_t i = 0; i < count; i++)
+        column[i] = gm_field_read_as(&field, type, records + i * stride);
+}
+
+GM_INLINE void read_column(const gm_layout *layout, gm_role role, const uint8_t *records, size_t count,
+                           double *restrict column)
+{
+    gm_field field = layout->fields[role];
+    unsigned native = field.big_endian ? GM_ABSENT : field.type;
+    if (native == GM_U8)
+        read_column_as(field, GM_U8, records, layout->stride, count, column);
+    else if (native == GM_F32)
+        read_column_as(field, GM_F32, records, layout->stride, count, column);
+    else if (native == GM_F64)
+        read_column_as(field, GM_F64, records, layout->stride, count, column);
+    else if (native == GM_I32)
+        read_column_as(field, GM_I32, records, layout->stride, count, column);
+    else
+        read_column_as(field, field.type, records, layout->stride, count, column);
+}
+
+/* With the stride a constant, whole records are loaded and shuffled apart. */
+GM_INLINE void read_leading_floats(const uint8_t *records, size_t stride, size_t count,
+                                   point_block *restrict block)
+{
+    for (size_t i = 0; i < count; i++) {
+        float x, y, z;
+        memcpy(&x, records + i * stride, sizeof x);
+        memcpy(&y, records + i * stride + 4, sizeof y);
+        memcpy(&z, records + i * stride + 8, sizeof z);
+        block->x[i] = x;
+        block->y[i] = y;
+        block->z[i] = z;
+    }
+}
+
+GM_INLINE void read_positions(const gm_layout *layout, const uint8_t *records, size_t count,
+                              point_block *restrict block)
+{
+    bool leading_floats = true;
+    for (uint32_t axis = GM_X; axis <= GM_Z; axis++)
+        leading_floats &= gm_is_plain_float(&layout->fields[axis]) && layout->fields[axis].offset == 4 * axis;
+    if (leading_floats && layout->stride == 16) {
+        read_leading_floats(records, 16, count, block);
+    } else if (leading_floats && layout->stride == 12) {
+        read_leading_floats(records, 12, count, block);
+    } else {
+        read_column(layout, GM_X, records, count, block->x);
+        read_column(layout, GM_Y, records, count, block->y);
+        read_column(layout, GM_Z, records, count, block->z);
+    }
+}
+
+GM_INLINE void filter_block(const gm_bin_job *job, const uint8_t *records, size_t count,
+                            point_block *restrict block)
+{
+    const gm_rules *rules = &job->rules;
+    for (size_t i = 0; i < count; i++) {
+        block->at_origin[i] = gm_is_origin(block->x[i], block->y[i], block->z[i]);
+        block->dropped[i] = 0;
+    }
+    if (rules->has_range)
+        for (size_t i = 0; i < count; i++)
+            block->dropped[i] |= gm_out_of_range(rules, block->x[i], block->y[i], block->z[i]);
+    if (rules->has_exclude)
+        for (size_t i = 0; i < count; i++)
+            block->dropped[i] |= gm_excluded(rules, block->x[i], block->y[i], block->z[i]);
+    if (rules->has_classes || rules->returns) {
+        for (size_t i = 0; i < count; i++)
+            block->dropped[i] |= gm_wrong_label(rules, &job->layout, records + i * job->layout.stride);
+    } else if (gm_layout_has(&job->layout, GM_WITHHELD)) {
+        /* Every LAS file has this flag, so it is read by the column too. */
+        double withheld[BLOCK];
+        read_column(&job->layout, GM_WITHHELD, records, count, withheld);
+        for (size_t i = 0; i < count; i++)
+            block->dropped[i] |= withheld[i] > 0;
+    }
+}
+
+GM_INLINE void pose_block(const gm_rules *rules, size_t count, point_block *restrict block)
+{
+    for (size_t i = 0; i < count; i++) {
+        double x = block->x[i], y = block->y[i], z = block->z[i];
+        block->x[i] = gm_pose_row(rules->pose[0], x, y, z);
+        block->y[i] = gm_pose_row(rules->pose[1], x, y, z);
+        block->z[i] = gm_pose_row(rules->pose[2], x, y, z);
+    }
+}
+
+GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t count,
+                           int32_t *restrict places, double *restrict values, gm_tally *tally)
+{
+    point_block block;
+    for (size_t at = 0; at < count * job->layout.stride && at < FETCHED_AHEAD; at += 64)
+        __builtin_prefetch(records + count * job->layout.stride + at);
+    read_positions(&job->layout, records, count, &block);
+    filter_block(job, records, count, &block);
+    if (job->rules.has_pose)
+        pose_block(&job->rules, count, &block);
+    if (gm_layout_has(&job->layout, GM_VALUE))
+        read_column(&job->layout, GM_VALUE, records, count, values);
+    else
+        memcpy(values, block.z, count * sizeof *values);
+
+    if (job->rules.by_direction)
+        for (size_t i = 0; i < count; i++)
+            gm_sight_project(job->rules.origin, &block.x[i], &block.y[i], &block.z[i], &values[i]);
+
+    int64_t notable = 0;
+    for (size_t i = 0; i < count; i++) {
+        places[i] = gm_place(&job->rules, &job->cells.grid, block.x[i], block.y[i], block.z[i], values[i],
+                             block.dropped[i] != 0);
+        notable |= (places[i] < 0) | block.at_origin[i];
+    }
+    if (!notable)
+        return;
+    gm_tally own = *tally;
+    for (size_t i = 0; i < count; i++)
+        gm_tally_add(&own, places[i], block.x[i], block.y[i], block.at_origin[i] != 0);
+    *tally = own;
+}

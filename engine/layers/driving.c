@@ -1,0 +1,148 @@
+/* The recipes from the robot's limits to its costs. */
+#include "engine/layers/steps.h"
+
+#define DRIVING_BITS                                                                                         \
+    (GM_RELIEF_BITS | GM_TERRAIN_BIT(max_slope) | GM_TERRAIN_BIT(max_roughness) |                            \
+     GM_TERRAIN_BIT(robot_height))
+#define COST_BITS                                                                                            \
+    (DRIVING_BITS | GM_TERRAIN_BIT(robot_radius) | GM_TERRAIN_BIT(inflation_radius) |                        \
+     GM_TERRAIN_BIT(cost_scaling_factor))
+
+/* By bisection, as libm's tan may round differently on another machine. */
+static double gradient_of(double degrees)
+{
+    double low = 0, high = 0x1p20;
+    for (int i = 0; i < 72; i++) {
+        double middle = (low + high) / 2;
+        *(gm_atan_degrees(middle) < degrees ? &low : &high) = middle;
+    }
+    return high;
+}
+
+static double *find_risk(gm_workbench *bench, const double *floors, const float *standing)
+{
+    const gm_terrain_options *options = &bench->source->terrain;
+    double resolution = bench->source->cells.grid.resolution, max_gradient = gradient_of(options->max_slope);
+    /* A diagonal ledge rises along both axes, so the baseline is 1.5 times what a straight one needs. */
+    int baseline = (int)fmin(ceil(0.75 * options->max_step / max_gradient / resolution), GM_MAX_REACH);
+    int reach = gm_reach_of(bench), margin = GM_MAX(baseline, GM_LEDGE_REACH);
+    double *risks = gm_new_values(bench);
+    GM_RUN(bench->queue, find_risk, bench->width, bench->height,
+           .job = {floors, risks, reach, GM_MAX(reach, margin)}, .standing = standing, .baseline = baseline,
+           .resolution = resolution, .max_gradient = max_gradient, .max_step = options->max_step,
+           .max_roughness = options->max_roughness);
+
+    gm_disc disc;
+    const gm_fit *plane = gm_start_plane(bench, &disc);
+    if (plane)
+        GM_RUN(bench->queue, risk_disc, disc.width, disc.height, .disc = disc, .plane = plane,
+               .width = bench->width, .max_rise = max_gradient * resolution, .risks = risks);
+    return risks;
+}
+
+static const uint8_t *find_hidden(gm_workbench *bench, const double *seen, const double *floors)
+{
+    const gm_terrain_options *options = &bench->source->terrain;
+    uint8_t *hidden = gm_alloc_zeroed(bench->queue, bench->cells);
+    if (options->fill == 0 && options->start_radius == 0)
+        return hidden;
+    double sensor[2];
+    gm_locate_sensor(bench, sensor);
+    uint8_t *marks = gm_alloc(bench->queue, bench->cells);
+    GM_RUN(bench->queue, mark_cells, bench->cells, 1, .risks = bench->risks, .seen = seen, .marks = marks);
+    GM_RUN(bench->queue, cast_shadows, GM_MAX(bench->width, bench->height), 4, .marks = marks,
+           .floors = floors, .tops = bench->tops, .width = bench->width, .height = bench->height,
+           .col = floor(sensor[0] + 0.5), .row = floor(sensor[1] + 0.5), .z = bench->source->origin[2],
+           .doubt = options->fill * bench->source->cells.grid.inverse, .hidden = hidden);
+    gm_free(bench->queue, marks);
+    return hidden;
+}
+
+static void need_risks(gm_workbench *bench)
+{
+    if (bench->risks)
+        return;
+    const double *ground = gm_seen_ground(bench);
+    double *seen = gm_new_values(bench);
+    float *standing = gm_alloc(bench->queue, bench->cells * sizeof *standing);
+    GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = bench->source->cells,
+           .tops = bench->tops, .ground = ground, .robot_height = bench->source->terrain.robot_height,
+           .floors = seen, .standing = standing);
+    double *floors = gm_close_gaps(bench, seen, standing);
+    bench->risks = find_risk(bench, floors, standing);
+    gm_fill_blind_spot(bench, floors);
+    bench->hidden = find_hidden(bench, seen, floors);
+    gm_free(bench->queue, seen);
+    gm_free(bench->queue, standing);
+    gm_free(bench->queue, floors);
+}
+
+static const double *read_occupancy(gm_workbench *bench, bool graded)
+{
+    need_risks(bench);
+    double *values = gm_new_values(bench);
+    GM_RUN(bench->queue, read_occupancy, bench->cells, 1, .risks = bench->risks, .hidden = bench->hidden,
+           .graded = graded, .values = values);
+    return values;
+}
+
+static const double *make_traversability(gm_workbench *bench, GM_UNUSED const gm_layer_choice *choice)
+{
+    return read_occupancy(bench, true);
+}
+
+static const double *make_occupancy(gm_workbench *bench, GM_UNUSED const gm_layer_choice *choice)
+{
+    if (!bench->occupancy)
+        bench->occupancy = read_occupancy(bench, false);
+    return bench->occupancy;
+}
+
+static gm_columns spread_columns(const gm_workbench *bench, const double *occupancy, uint32_t far)
+{
+    gm_columns columns = {gm_alloc_zeroed(bench->queue, bench->cells * sizeof(uint32_t)), bench->width,
+                          bench->height, far};
+    GM_RUN(bench->queue, spread_columns, bench->width, bench->height, .columns = columns,
+           .occupancy = occupancy);
+    return columns;
+}
+
+static const double *make_distance(gm_workbench *bench, const gm_layer_choice *choice)
+{
+    if (bench->distances)
+        return bench->distances;
+    gm_columns columns = spread_columns(bench, make_occupancy(bench, choice), bench->height);
+    gm_site *sites = gm_alloc(bench->queue, bench->cells * sizeof *sites);
+    double *distances = gm_new_values(bench);
+    GM_RUN(bench->queue, scan_rows, bench->height, 1, .columns = columns, .sites = sites,
+           .resolution = bench->source->cells.grid.resolution, .distances = distances);
+    gm_free(bench->queue, columns.nearness);
+    gm_free(bench->queue, sites);
+    return bench->distances = distances;
+}
+
+static const double *make_cost(gm_workbench *bench, const gm_layer_choice *choice)
+{
+    enum { LONGEST_SEARCH = 100 }; /* In cells. Beyond it, all the distances are cheaper. */
+    const gm_terrain_options *options = &bench->source->terrain;
+    const double *occupancy = make_occupancy(bench, choice);
+    double resolution = bench->source->cells.grid.resolution;
+    double reach = gm_whole_cells(fmax(options->robot_radius, options->inflation_radius), resolution);
+    gm_columns columns = {.width = bench->width};
+    if (bench->distances || reach > LONGEST_SEARCH)
+        make_distance(bench, choice);
+    else
+        columns = spread_columns(bench, occupancy, (uint32_t)reach + 1);
+    double *costs = gm_new_values(bench);
+    GM_RUN(bench->queue, inflate, bench->width, bench->height, .occupancy = occupancy,
+           .distances = bench->distances, .columns = columns, .resolution = resolution,
+           .robot_radius = options->robot_radius, .inflation_radius = options->inflation_radius,
+           .scaling = options->cost_scaling_factor, .costs = costs);
+    gm_free(bench->queue, columns.nearness);
+    return costs;
+}
+
+const struct gm_recipe gm_traversability_recipe = {make_traversability, DRIVING_BITS};
+const struct gm_recipe gm_occupancy_recipe = {make_occupancy, DRIVING_BITS};
+const struct gm_recipe gm_distance_recipe = {make_distance, DRIVING_BITS};
+const struct gm_recipe gm_cost_recipe = {make_cost, COST_BITS};

@@ -1,0 +1,154 @@
+#include "engine/options/params.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { MAX_PARAMS = 256 };
+
+const gm_param *gm_params_items(const gm_params *params, size_t *count)
+{
+    *count = params->list.size / sizeof(gm_param);
+    return (const gm_param *)params->list.bytes;
+}
+
+const char *gm_params_get(const gm_params *params, const char *name)
+{
+    size_t count;
+    const gm_param *items = gm_params_items(params, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(items[i].name, name) == 0)
+            return items[i].value;
+    return NULL;
+}
+
+/* The options and configuration keys whose values add up, so that two can be joined with a comma. */
+static bool is_list(const char *name)
+{
+    static const char *const lists[] = {"layers", "classes",       "returns",
+                                        "listen", "allowed_hosts", "cors_origins"};
+    for (size_t i = 0; i < GM_COUNT_OF(lists); i++)
+        if (strcmp(lists[i], name) == 0)
+            return true;
+    return false;
+}
+
+bool gm_params_add(gm_params *params, const char *name, const char *value, gm_error *err)
+{
+    const char *earlier = gm_params_get(params, name);
+    if (earlier)
+        return strcmp(earlier, value) == 0 ||
+               gm_fail(err, GM_BAD_INPUT, "%.64s is given twice, as '%.64s' and '%.64s'; %s", name, earlier,
+                       value, is_list(name) ? "give it once, with commas in a list" : "keep one of them");
+    if (params->list.size / sizeof(gm_param) == MAX_PARAMS)
+        return gm_fail(err, GM_BAD_INPUT, "more than %d options are given", MAX_PARAMS);
+    size_t name_size = strlen(name) + 1, value_size = strlen(value) + 1;
+    char *both = malloc(name_size + value_size);
+    if (!both)
+        return gm_out_of_memory(err);
+    gm_param param = {memcpy(both, name, name_size), memcpy(both + name_size, value, value_size)};
+    if (gm_buffer_append(&params->list, &param, sizeof param, err))
+        return true;
+    free(both);
+    return false;
+}
+
+void gm_params_remove(gm_params *params, const char *name)
+{
+    gm_param *items = (gm_param *)params->list.bytes;
+    size_t count = params->list.size / sizeof *items;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(items[i].name, name) == 0) {
+            free(items[i].name);
+            memmove(&items[i], &items[i + 1], (count - i - 1) * sizeof *items);
+            params->list.size -= sizeof *items;
+            return;
+        }
+    }
+}
+
+bool gm_percent_decode(char *text, gm_error *err)
+{
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        if (*from != '%') {
+            *to++ = *from;
+            continue;
+        }
+        if (!isxdigit((unsigned char)from[1]) || !isxdigit((unsigned char)from[2]) ||
+            !strncmp(from, "%00", 3))
+            return gm_fail(err, GM_BAD_INPUT,
+                           "the URL holds the bad escape '%.3s'; write a %% itself as %%25", from);
+        *to++ = (char)strtol((char[]){from[1], from[2], 0}, NULL, 16);
+        from += 2;
+    }
+    *to = 0;
+    return true;
+}
+
+/* A plus is a space, except in a number such as 1e+3, which people paste unescaped. */
+static void decode_pluses(char *text)
+{
+    for (size_t i = 0; text[i]; i++) {
+        if (text[i] != '+')
+            continue;
+        bool in_exponent = i >= 2 && strchr("eE", text[i - 1]) && strchr("0123456789.", text[i - 2]) &&
+                           isdigit((unsigned char)text[i + 1]);
+        if (!in_exponent)
+            text[i] = ' ';
+    }
+}
+
+bool gm_params_add_query(gm_params *params, const char *query, gm_error *err)
+{
+    char *copy = strdup(query), *rest = NULL;
+    if (!copy)
+        return gm_out_of_memory(err);
+    decode_pluses(copy);
+    bool ok = true;
+    for (char *name = strtok_r(copy, "&", &rest); ok && name; name = strtok_r(NULL, "&", &rest)) {
+        char *value = strchrnul(name, '=');
+        if (*value)
+            *value++ = 0;
+        ok = gm_percent_decode(name, err) && gm_percent_decode(value, err) &&
+             gm_params_add(params, name, value, err);
+    }
+    free(copy);
+    return ok;
+}
+
+bool gm_params_inherit(gm_params *params, const gm_params *lower, gm_error *err)
+{
+    bool by_bounds = gm_params_get(params, "bounds");
+    bool by_size = gm_params_get(params, "size") || gm_params_get(params, "center");
+    bool has_fields = gm_params_get(params, "fields");
+    size_t count;
+    const gm_param *items = gm_params_items(lower, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = items[i].name;
+        bool shut_out = (by_size && strcmp(name, "bounds") == 0) ||
+                        (by_bounds && (strcmp(name, "size") == 0 || strcmp(name, "center") == 0)) ||
+                        (has_fields && strcmp(name, "stride") == 0);
+        if (!shut_out && !gm_params_get(params, name) && !gm_params_add(params, name, items[i].value, err))
+            return false;
+    }
+    return true;
+}
+
+bool gm_params_apply(const gm_params *params, const gm_option_group *groups, size_t count, gm_error *err)
+{
+    size_t item_count;
+    const gm_param *items = gm_params_items(params, &item_count);
+    for (size_t i = 0; i < item_count; i++)
+        if (!gm_option_set(groups, count, items[i].name, items[i].value, err))
+            return false;
+    return true;
+}
+
+void gm_params_free(gm_params *params)
+{
+    size_t count;
+    const gm_param *items = gm_params_items(params, &count);
+    for (size_t i = 0; i < count; i++)
+        free(items[i].name);
+    gm_buffer_free(&params->list);
+}

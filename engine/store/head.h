@@ -1,0 +1,16 @@
+/* engine/store/head.h: all that a map holds beside its cells and options. */
+#pragma once
+
+#include "grid/geometry/geometry.h"
+
+typedef struct {
+    uint64_t id; /* Random, to tell it from an earlier map of its name. */
+    uint64_t version;
+    uint64_t moved_at; /* The version that last moved the window, or cleared the whole map. */
+    gm_geometry first; /* The window that it was made with. */
+    gm_geometry window;
+    gm_geometry extent; /* Around all that can be read: for a stored map, wherever it has been. */
+    double now;         /* The newest stamp; minus infinity before any. */
+    double clock;       /* The system's time when `now` was last set. */
+    double origin[3];   /* The sensor of the last batch, or of a newer state that was merged in. */
+} map_head;

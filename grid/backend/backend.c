@@ -1,0 +1,315 @@
+#include <stdlib.h>
+#include <uv.h>
+
+#include "grid/backend/driver.h"
+#include "grid/backend/health.h"
+
+enum { SMALL_GRID_BYTES = 2 << 20 };
+
+/* A hung kernel blocks whichever call comes next, so all are timed. Calls may nest. */
+#define WATCHED(queue, call)                                                                                 \
+    do {                                                                                                     \
+        uint64_t outer = enter(queue);                                                                       \
+        call;                                                                                                \
+        leave(queue, outer);                                                                                 \
+    } while (0)
+
+static uint64_t enter(gm_queue *queue)
+{
+    return __atomic_exchange_n(&queue->busy_since, uv_hrtime(), __ATOMIC_RELAXED);
+}
+
+static void leave(gm_queue *queue, uint64_t outer)
+{
+    __atomic_store_n(&queue->busy_since, outer ? uv_hrtime() : 0, __ATOMIC_RELAXED);
+    if (queue->error.status == GM_INTERNAL)
+        __atomic_store_n(&queue->backend->suspect, true, __ATOMIC_RELAXED);
+}
+
+const char *gm_backend_name(const gm_backend *backend)
+{
+    return backend->name;
+}
+
+const char *gm_backend_device(const gm_backend *backend)
+{
+    return backend->device;
+}
+
+void gm_backend_close(gm_backend *backend)
+{
+    if (!backend)
+        return;
+    if (backend->host_memory != backend->memory)
+        gm_pool_close(backend->host_memory);
+    gm_pool_close(backend->memory);
+    free(backend);
+}
+
+gm_pool *gm_backend_new_pool(const gm_backend *backend)
+{
+    gm_memory_source source = *gm_pool_source(backend->memory);
+    source.is_lasting = true;
+    return gm_pool_open(source);
+}
+
+uint64_t gm_backend_device_bytes(const gm_backend *backend)
+{
+    return backend->device_bytes;
+}
+
+bool gm_backend_pin(const gm_backend *backend, void *memory, size_t size)
+{
+    return backend->driver->pin && backend->driver->pin(memory, size);
+}
+
+void gm_backend_unpin(const gm_backend *backend, void *memory)
+{
+    backend->driver->unpin(memory);
+}
+
+gm_queue *gm_queue_open(gm_backend *backend, gm_error *err)
+{
+    if (!gm_backend_check(backend, err))
+        return NULL;
+    gm_queue *queue = calloc(1, backend->driver->queue_size);
+    if (!queue) {
+        gm_out_of_memory(err);
+        return NULL;
+    }
+    queue->backend = backend;
+    pthread_mutex_lock(&backend->mutex);
+    queue->next = backend->queues;
+    backend->queues = queue;
+    pthread_mutex_unlock(&backend->mutex);
+    WATCHED(queue, backend->driver->open(queue));
+    if (gm_queue_ok(queue))
+        return queue;
+    *err = queue->error;
+    gm_queue_close(queue);
+    return NULL;
+}
+
+void gm_queue_close(gm_queue *queue)
+{
+    if (!queue)
+        return;
+    WATCHED(queue, queue->backend->driver->close(queue));
+    for (gm_block *next, *block = queue->blocks; block; block = next) {
+        next = block->next;
+        WATCHED(queue, gm_pool_give(block));
+    }
+    gm_budget_unbook(gm_pool_source(queue->backend->memory)->kind, queue->booked);
+    pthread_mutex_lock(&queue->backend->mutex);
+    gm_queue **link = &queue->backend->queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
+    pthread_mutex_unlock(&queue->backend->mutex);
+    free(queue);
+}
+
+bool gm_wait(gm_queue *queue, gm_error *err)
+{
+    WATCHED(queue, queue->backend->driver->wait(queue));
+    if (!gm_queue_ok(queue))
+        *err = queue->error;
+    return gm_queue_ok(queue);
+}
+
+static gm_block *find_spare(gm_queue *queue, const gm_pool *pool, size_t size)
+{
+    size = gm_pool_block_size(size);
+    gm_block *block = queue->blocks;
+    while (block && !(block->is_spare && block->pool == pool && block->size == size))
+        block = block->next;
+    return block;
+}
+
+static gm_block *take_block(gm_queue *queue, gm_pool *pool, size_t size)
+{
+    gm_memory_kind kind = gm_pool_source(pool)->kind;
+    gm_block *block = NULL;
+    gm_error lack;
+    if (!gm_queue_ok(queue))
+        return NULL;
+    if (gm_budget_could_hold(kind, queue->held[kind] + gm_pool_block_size(size), &lack))
+        WATCHED(queue, block = gm_pool_take(pool, size, &lack));
+    if (!block) {
+        /* A GPU that has faulted refuses memory too, and waiting tells the two apart. */
+        WATCHED(queue, queue->backend->driver->drain(queue));
+        queue->error = gm_queue_ok(queue) ? lack : queue->error;
+        return NULL;
+    }
+    queue->held[kind] += block->size;
+    block->next = queue->blocks;
+    return queue->blocks = block;
+}
+
+static void *hand_out(gm_queue *queue, gm_block *block, size_t size, bool zeroed)
+{
+    if (!block || !gm_queue_ok(queue))
+        return NULL;
+    gm_block_expose(block, size);
+    if (zeroed && !block->is_zero)
+        gm_zero(queue, block->memory, size);
+    block->is_spare = block->is_zero = false;
+    return block->memory;
+}
+
+static void *allocate(gm_queue *queue, gm_pool *pool, size_t size, bool zeroed)
+{
+    gm_block *spare = find_spare(queue, pool, size);
+    return hand_out(queue, spare ? spare : take_block(queue, pool, size), size, zeroed);
+}
+
+void *gm_alloc_unused(gm_queue *queue, size_t size)
+{
+    return hand_out(queue, take_block(queue, queue->backend->memory, size), size, false);
+}
+
+void *gm_alloc(gm_queue *queue, size_t size)
+{
+    return allocate(queue, queue->backend->memory, size, false);
+}
+
+void *gm_alloc_zeroed(gm_queue *queue, size_t size)
+{
+    return allocate(queue, queue->backend->memory, size, true);
+}
+
+void *gm_alloc_host(gm_queue *queue, size_t size)
+{
+    return allocate(queue, queue->backend->host_memory, size, false);
+}
+
+void gm_free(gm_queue *queue, const void *memory)
+{
+    for (gm_block *block = queue->blocks; memory && block; block = block->next) {
+        if (block->memory == memory) {
+            block->is_spare = true;
+            return;
+        }
+    }
+}
+
+void gm_zero(gm_queue *queue, void *memory, size_t size)
+{
+    if (gm_queue_ok(queue) && size)
+        WATCHED(queue, queue->backend->driver->zero(queue, memory, size));
+}
+
+void gm_copy(gm_queue *queue, void *to, const void *from, size_t size)
+{
+    if (gm_queue_ok(queue) && size)
+        WATCHED(queue, queue->backend->driver->copy(queue, to, from, size));
+}
+
+void *gm_upload(gm_queue *queue, const void *bytes, size_t size)
+{
+    void *memory = gm_alloc(queue, size);
+    if (queue->backend->memory != queue->backend->host_memory) {
+        void *held = gm_alloc_host(queue, size);
+        bytes = held && size ? memcpy(held, bytes, size) : NULL;
+    }
+    gm_copy(queue, memory, bytes, size);
+    return memory;
+}
+
+const void *gm_fetch(gm_queue *queue, const void *memory, size_t size)
+{
+    if (queue->backend->memory != queue->backend->host_memory) {
+        void *copy = gm_alloc_host(queue, size);
+        gm_copy(queue, copy, memory, size);
+        memory = copy;
+    }
+    WATCHED(queue, queue->backend->driver->wait(queue));
+    return gm_queue_ok(queue) ? memory : NULL;
+}
+
+/* A request's first cells tell its size: with layers and an answer, it takes about three times as much. */
+static void book(gm_queue *queue, size_t cell_bytes)
+{
+    gm_memory_kind kind = gm_pool_source(queue->backend->memory)->kind;
+    if (!queue->booked && cell_bytes > SMALL_GRID_BYTES && gm_queue_ok(queue) &&
+        gm_budget_could_hold(kind, cell_bytes, &queue->error) &&
+        gm_budget_book(kind, 3 * cell_bytes, &queue->error))
+        queue->booked = 3 * cell_bytes;
+}
+
+gm_cells gm_cells_alloc(gm_queue *queue, const gm_geometry *grid, unsigned planes)
+{
+    size_t count = gm_cell_count(grid);
+    book(queue, count * sizeof(gm_stats) * (planes ? 2 : 1));
+    gm_cells cells = {.grid = *grid, .stats = gm_alloc_zeroed(queue, count * sizeof(gm_stats))};
+    if (planes & GM_PLANE_DETAILS)
+        cells.details = gm_alloc_zeroed(queue, count * sizeof(gm_details));
+    if (planes & GM_PLANE_TOPS)
+        cells.tops = gm_alloc_zeroed(queue, count * sizeof(gm_top_slabs));
+    if (planes & GM_PLANE_ESTIMATES)
+        cells.estimates = gm_alloc_zeroed(queue, count * sizeof(gm_estimate));
+    return cells;
+}
+
+int *gm_locks_alloc(gm_queue *queue, const gm_geometry *grid)
+{
+    size_t count = queue->backend->lock_count ? queue->backend->lock_count : gm_cell_count(grid);
+    return gm_alloc_zeroed(queue, count * sizeof(int));
+}
+
+uint8_t *gm_stage(gm_queue *queue, size_t *capacity)
+{
+    uint8_t *chunk = NULL;
+    if (gm_queue_ok(queue))
+        WATCHED(queue, chunk = queue->backend->driver->stage(queue, capacity));
+    return gm_queue_ok(queue) ? chunk : NULL;
+}
+
+const uint8_t *gm_stage_lent(gm_queue *queue, const uint8_t *records, size_t stride, size_t *count,
+                             bool read_once)
+{
+    const uint8_t *staged = NULL;
+    if (gm_queue_ok(queue))
+        WATCHED(queue, staged = queue->backend->driver->stage_lent(queue, records, stride, count, read_once));
+    return gm_queue_ok(queue) ? staged : NULL;
+}
+
+void gm_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
+{
+    if (gm_queue_ok(queue) && count)
+        WATCHED(queue, queue->backend->driver->bin(queue, job, records, count));
+}
+
+void gm_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height)
+{
+    if (gm_queue_ok(queue) && width && height)
+        WATCHED(queue, queue->backend->driver->run(queue, op, arguments, width, height));
+}
+
+void gm_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results)
+{
+    memset(results, 0, count * sizeof *results);
+    if (gm_queue_ok(queue) && count && size)
+        WATCHED(queue, queue->backend->driver->reduce(queue, arrays, count, size, results));
+}
+
+const uint32_t *gm_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected)
+{
+    *selected = 0;
+    const uint32_t *indices = NULL;
+    if (gm_queue_ok(queue) && size)
+        WATCHED(queue, indices = queue->backend->driver->select(queue, flags, size, selected));
+    return indices;
+}
+
+void gm_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count)
+{
+    if (gm_queue_ok(queue) && count && cell_count)
+        WATCHED(queue, queue->backend->driver->sort(queue, cells, keys, count, cell_count));
+}
+
+void gm_print(gm_queue *queue, const gm_printout *table, gm_rope *rope)
+{
+    if (gm_queue_ok(queue) && table->items)
+        WATCHED(queue, queue->backend->driver->print(queue, table, rope));
+}

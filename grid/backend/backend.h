@@ -1,0 +1,83 @@
+/* grid/backend/backend.h: what runs the arithmetic of grid/, on a GPU or on threads.
+ *
+ * Work goes through a queue, in order, and may still be running when a call returns. One thread uses a
+ * queue at a time. The first failure sticks: later calls do nothing, those that return memory give NULL,
+ * and gm_wait reports it. So a recipe of many calls needs one check.
+ *
+ * The host may not touch backend memory. All memory belongs to its queue, and goes back when that closes. */
+#pragma once
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "base/rope.h"
+#include "grid/backend/bin_job.h"
+#include "grid/cells/stats.h"
+#include "grid/output/printout.h"
+
+GM_BEGIN_C
+
+typedef struct gm_backend gm_backend;
+typedef struct gm_queue gm_queue;
+
+const char *gm_backend_name(const gm_backend *backend);   /* "gpu" or "cpu". */
+const char *gm_backend_device(const gm_backend *backend); /* For people. */
+void gm_backend_close(gm_backend *backend);               /* After its queues. Accepts NULL. */
+
+/* For backend memory that outlives queues. Wait for the work on a block before giving it back. */
+gm_pool *gm_backend_new_pool(const gm_backend *backend);
+
+uint64_t gm_backend_device_bytes(const gm_backend *backend); /* 0 if it has no memory of its own. */
+/* Makes host memory as quick to copy as gm_alloc_host's. Unpin it if this returns true. */
+bool gm_backend_pin(const gm_backend *backend, void *memory, size_t size);
+void gm_backend_unpin(const gm_backend *backend, void *memory);
+
+gm_queue *gm_queue_open(gm_backend *backend, gm_error *err);
+void gm_queue_close(gm_queue *queue); /* Accepts NULL. */
+bool gm_wait(gm_queue *queue, gm_error *err);
+
+void *gm_alloc(gm_queue *queue, size_t size);
+void *gm_alloc_zeroed(gm_queue *queue, size_t size);
+/* Host memory that the backend copies to and from at full speed. */
+void *gm_alloc_host(gm_queue *queue, size_t size);
+/* Lets later work on this queue reuse backend memory. Accepts NULL. */
+void gm_free(gm_queue *queue, const void *memory);
+void gm_zero(gm_queue *queue, void *memory, size_t size);
+/* Between any two kinds of memory. The host leaves both alone until gm_wait. */
+void gm_copy(gm_queue *queue, void *to, const void *from, size_t size);
+/* Backend memory with a copy of host bytes, which the caller may change at once. */
+void *gm_upload(gm_queue *queue, const void *bytes, size_t size);
+/* Waits, and shows backend memory to the host. The view holds while that memory is left unchanged. */
+const void *gm_fetch(gm_queue *queue, const void *memory, size_t size);
+
+/* Empty cells for a grid, with the given gm_plane bits. */
+gm_cells gm_cells_alloc(gm_queue *queue, const gm_geometry *grid, unsigned planes);
+/* The free locks that gm_bin needs for a grid. */
+int *gm_locks_alloc(gm_queue *queue, const gm_geometry *grid);
+/* A host chunk to fill with records for gm_bin. It may be binned several times, until the next is staged. */
+uint8_t *gm_stage(gm_queue *queue, size_t *capacity);
+/* As gm_stage, for records in host memory that outlives the queue. Stages the first *count or fewer, and says
+ * how many. With `read_once`, gm_bin's one pass is all that will read them, so they may stay where they are.
+ */
+const uint8_t *gm_stage_lent(gm_queue *queue, const uint8_t *records, size_t stride, size_t *count,
+                             bool read_once);
+/* Adds points to cells. `records` is the chunk last staged, or backend memory. */
+void gm_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
+
+/* Runs an operation for each of width by height places. Use GM_RUN, from grid/backend/ops.h. */
+void gm_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
+
+/* Waits, and fills results, on the host, with the statistics of up to GM_MAX_LAYERS arrays of `size` values.
+ */
+void gm_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
+
+/* Waits, and lists in backend memory, rising, the indices of the flags that are not 0. */
+const uint32_t *gm_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
+
+/* Sorts pairs by cell and then by key. The keys of those whose cell is `cell_count` are lost. */
+void gm_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
+
+/* Appends the table's text to the rope. The text is there after gm_wait; until then, the rope and the
+ * table's columns must stay. */
+void gm_print(gm_queue *queue, const gm_printout *table, gm_rope *rope);
+
+GM_END_C

@@ -1,0 +1,86 @@
+/* grid/backend/ops.h: the list of operations. Both backends make their loops from it, so a new one touches
+ * neither.
+ *
+ * An operation NAME is a struct gm_NAME_args and an inline function gm_NAME(args, col, row), which is called
+ * once for each place, in any order. `grain` is how many places are worth handing to a CPU thread.
+ *
+ * An operation on a neighbourhood is called as gm_NAME(args, near, cell), and returns that cell's value. It
+ * sees one layer through a tile (grid/terrain/neighbourhood.h): in shared memory on a GPU, and on the stack
+ * on a CPU. */
+#pragma once
+
+#include "grid/backend/backend.h"
+#include "grid/cells/percentile.h"
+#include "grid/cells/quantities.h"
+#include "grid/fusion/update.h"
+#include "grid/output/arrays.h"
+#include "grid/output/reshape.h"
+#include "grid/output/sample.h"
+#include "grid/terrain/distance.h"
+#include "grid/terrain/ground.h"
+#include "grid/terrain/heights.h"
+
+/* clang-format off */
+#define GM_OPS(OP)              \
+    OP(read_quantities, 8192)   \
+    OP(find_rays, 32768)        \
+    OP(judge_cells, 4096)       \
+    OP(renew_cells, 4096)       \
+    OP(gather_cells, 8192)      \
+    OP(mark_changed, 32768)     \
+    OP(sample_layer, 8192)      \
+    OP(mark_values, 32768)      \
+    OP(gather, 32768)           \
+    OP(split_indices, 32768)    \
+    OP(to_centers, 32768)       \
+    OP(crop, 65536)             \
+    OP(north_up, 65536)         \
+    OP(narrow, 65536)           \
+    OP(list_values, 16384)      \
+    OP(read_percentile, 8192)   \
+    OP(read_heights, 16384)     \
+    OP(read_floor, 16384)       \
+    OP(pool_blocks, 1024)       \
+    OP(erode, 16384)            \
+    OP(open_blocks, 16384)      \
+    OP(seed_ground, 16384)      \
+    OP(grow_ground, 16384)      \
+    OP(level_blocks, 2048)      \
+    OP(settle_ground, 16384)    \
+    OP(start_filling, 65536)    \
+    OP(bridge_gaps, 2048)       \
+    OP(sum_disc, 256)           \
+    OP(fit_disc, 1)             \
+    OP(fill_disc, 32768)        \
+    OP(risk_disc, 32768)      \
+    OP(subtract, 65536)         \
+    OP(mark_cells, 65536)       \
+    OP(cast_shadows, 128)       \
+    OP(read_occupancy, 65536)     \
+    OP(spread_columns, 32768)   \
+    OP(scan_rows, 32)           \
+    OP(inflate, 16384)
+
+#define GM_NEAR_OPS(OP)         \
+    OP(drop_ghosts)             \
+    OP(find_slope)              \
+    OP(find_normal)             \
+    OP(find_roughness)          \
+    OP(find_ledges)             \
+    OP(find_greatest)           \
+    OP(find_risk)
+/* clang-format on */
+
+#define GM_OP_ID(name, grain) GM_OP_##name,
+#define GM_NEAR_OP_ID(name) GM_OP_##name,
+typedef enum { GM_OPS(GM_OP_ID) GM_NEAR_OPS(GM_NEAR_OP_ID) GM_OP_COUNT } gm_op;
+
+#define GM_NEAR_OP_MARK(name) | (op == GM_OP_##name)
+GM_INLINE bool gm_is_near_op(int op)
+{
+    return 0 GM_NEAR_OPS(GM_NEAR_OP_MARK);
+}
+
+/* GM_RUN(queue, narrow, width, height, .from = a, .to = b) */
+#define GM_RUN(queue, name, width, height, ...)                                                              \
+    gm_run(queue, GM_OP_##name, &(gm_##name##_args){__VA_ARGS__}, width, height)

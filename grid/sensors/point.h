@@ -1,0 +1,158 @@
+/* grid/sensors/point.h: a point's way from a record to a cell: pose, filters, lattice.
+ * Tests are joined by & and |, not && and ||, so that loops over them vectorise. */
+#pragma once
+
+#include "grid/cells/cell.h"
+#include "grid/fusion/raycasting.h"
+#include "grid/sensors/layout.h"
+
+/* A point that reaches no cell has one of these in place of a cell's index. */
+enum { GM_OUTSIDE = -1, GM_FILTERED = -2, GM_INVALID = -3 };
+
+enum { GM_LAST_RETURN = 1 }; /* In gm_rules.returns, where bit n is return n. */
+
+typedef struct {
+    double pose[3][4];
+    double sensor[3];
+    double ceiling;   /* Above the sensor. gm_rules_settle folds it into zmax... */
+    double origin[3]; /* ...and puts the sensor here, in the map's frame. */
+    gm_noise noise;
+    double zmin, zmax, min_range, max_range;
+    double exclude_min[3], exclude_max[3];
+    uint64_t classes[4]; /* A bit for each class to keep. */
+    uint32_t returns;
+    bool has_pose, has_range, has_exclude, has_classes;
+    uint64_t by_direction; /* Points go to the pixels of grid/fusion/raycasting.h, not to cells. */
+} gm_rules;
+
+GM_INLINE double gm_pose_row(const double row[4], double x, double y, double z)
+{
+    return row[0] * x + row[1] * y + row[2] * z + row[3];
+}
+
+GM_INLINE bool gm_is_finite(double x, double y, double z)
+{
+    return (fabs(x) < HUGE_VAL) & (fabs(y) < HUGE_VAL) & (fabs(z) < HUGE_VAL);
+}
+
+/* What many drivers send for "no return". */
+GM_INLINE bool gm_is_origin(double x, double y, double z)
+{
+    return (x == 0) & (y == 0) & (z == 0);
+}
+
+GM_INLINE bool gm_out_of_range(const gm_rules *rules, double x, double y, double z)
+{
+    double dx = x - rules->sensor[0], dy = y - rules->sensor[1], dz = z - rules->sensor[2];
+    double range = sqrt(dx * dx + dy * dy + dz * dz);
+    return (range < rules->min_range) | (range > rules->max_range);
+}
+
+GM_INLINE bool gm_excluded(const gm_rules *rules, double x, double y, double z)
+{
+    const double *min = rules->exclude_min, *max = rules->exclude_max;
+    return (x >= min[0]) & (x <= max[0]) & (y >= min[1]) & (y <= max[1]) & (z >= min[2]) & (z <= max[2]);
+}
+
+GM_INLINE bool gm_has_label_filter(const gm_rules *rules, const gm_layout *layout)
+{
+    return rules->has_classes || rules->returns || gm_layout_has(layout, GM_WITHHELD);
+}
+
+/* Whether the record is withheld, or of a class or return that was not asked for. */
+GM_INLINE bool gm_wrong_label(const gm_rules *rules, const gm_layout *layout, const uint8_t *record)
+{
+    if (gm_field_read(&layout->fields[GM_WITHHELD], record) > 0)
+        return true;
+    if (rules->has_classes) {
+        double label = gm_field_read(&layout->fields[GM_CLASS], record);
+        if (!(label >= 0 && label < 256 && (rules->classes[(int)label / 64] >> (int)label % 64 & 1)))
+            return true;
+    }
+    if (!rules->returns)
+        return false;
+    /* Writers that do not number returns leave 0, for a pulse's only one. */
+    double stored = gm_field_read(&layout->fields[GM_RETURN], record), number = stored == 0 ? 1 : stored;
+    bool is_last = number >= gm_field_read(&layout->fields[GM_RETURNS], record);
+    return !((number >= 1 && number < 32 && (rules->returns >> (int)number & 1)) ||
+             (is_last && (rules->returns & GM_LAST_RETURN)));
+}
+
+/* The verdict of the filters in the points' frame. */
+GM_INLINE bool gm_is_dropped(const gm_rules *rules, const gm_layout *layout, const uint8_t *record,
+                             const double at[3])
+{
+    return (rules->has_range && gm_out_of_range(rules, at[0], at[1], at[2])) ||
+           (rules->has_exclude && gm_excluded(rules, at[0], at[1], at[2])) ||
+           (gm_has_label_filter(rules, layout) && gm_wrong_label(rules, layout, record));
+}
+
+/* The cell's index, or why there is none. x, y, z are in the map's frame, where a coordinate that was not
+ * finite before the pose still is not. `dropped` is the verdict of the filters in the points' frame. */
+GM_INLINE int32_t gm_place(const gm_rules *rules, const gm_geometry *grid, double x, double y, double z,
+                           double value, bool dropped)
+{
+    double col = gm_lattice(x, grid->anchor_x, grid->inverse) - (double)grid->col;
+    double row = gm_lattice(y, grid->anchor_y, grid->inverse) - (double)grid->row;
+    double width = grid->width, height = grid->height;
+    bool valid = gm_is_finite(x, y, z) & (fabs(z) < GM_HEIGHT_LIMIT) & (fabs(value) < GM_VALUE_LIMIT);
+    bool filtered = dropped | (z < rules->zmin) | (z > rules->zmax);
+    bool inside = (col >= 0) & (col < width) & (row >= 0) & (row < height);
+    double place = row * width + col;
+    place = inside ? place : (double)GM_OUTSIDE;
+    place = filtered ? (double)GM_FILTERED : place;
+    return (int32_t)(valid ? place : (double)GM_INVALID);
+}
+
+GM_INLINE uint32_t gm_read_color(const gm_layout *layout, const uint8_t *record)
+{
+    if (!gm_layout_has(layout, GM_RED))
+        return 0;
+    uint32_t channels[3];
+    for (int i = 0; i < 3; i++) {
+        double level = gm_field_read(&layout->fields[GM_RED + i], record);
+        if (!(level >= 0 && level <= 65535))
+            return 0;
+        channels[i] = (uint32_t)(level + 0.5);
+    }
+    /* LAS asks for 16 bits, and many of its writers store 8. */
+    int excess = (channels[0] | channels[1] | channels[2]) > 255 ? 8 : 0;
+    return GM_HAS_COLOR | channels[0] >> excess << 16 | channels[1] >> excess << 8 | channels[2] >> excess;
+}
+
+/* Fills the sample's position and value from coordinates in the points' frame. */
+GM_INLINE void gm_sample_locate(gm_sample *sample, const gm_rules *rules, const gm_layout *layout,
+                                const uint8_t *record, const double at[3])
+{
+    sample->x = rules->has_pose ? gm_pose_row(rules->pose[0], at[0], at[1], at[2]) : at[0];
+    sample->y = rules->has_pose ? gm_pose_row(rules->pose[1], at[0], at[1], at[2]) : at[1];
+    sample->z = rules->has_pose ? gm_pose_row(rules->pose[2], at[0], at[1], at[2]) : at[2];
+    sample->value =
+        gm_layout_has(layout, GM_VALUE) ? gm_field_read(&layout->fields[GM_VALUE], record) : sample->z;
+    if (rules->by_direction)
+        gm_sight_project(rules->origin, &sample->x, &sample->y, &sample->z, &sample->value);
+}
+
+GM_INLINE double gm_sample_variance(const gm_rules *rules, const gm_sample *sample)
+{
+    return gm_height_variance(&rules->noise, sample->x - rules->origin[0], sample->y - rules->origin[1],
+                              sample->z - rules->origin[2]);
+}
+
+GM_INLINE void gm_read_position(const gm_layout *layout, const uint8_t *record, double at[3])
+{
+    at[0] = gm_field_read(&layout->fields[GM_X], record);
+    at[1] = gm_field_read(&layout->fields[GM_Y], record);
+    at[2] = gm_field_read(&layout->fields[GM_Z], record);
+}
+
+GM_INLINE gm_sample gm_sample_of(const gm_rules *rules, const gm_layout *layout, const uint8_t *record)
+{
+    gm_sample sample;
+    double at[3];
+    gm_read_position(layout, record, at);
+    gm_sample_locate(&sample, rules, layout, record, at);
+    sample.intensity = gm_field_read(&layout->fields[GM_INTENSITY], record);
+    sample.color = gm_read_color(layout, record);
+    return sample;
+}
