@@ -16,7 +16,7 @@ if(NOT curl_FOUND)
   return()
 endif()
 
-add_library(gridmap_objects OBJECT client.c exchange.c grid.c lease.c request.c shared.c)
+add_library(gridmap_objects OBJECT client.c exchange.c grid.c lease.c request.c shared.c state.c)
 set_target_properties(gridmap_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(gridmap_objects PUBLIC .)
 target_link_libraries(gridmap_objects PUBLIC PkgConfig::curl PkgConfig::cjson)

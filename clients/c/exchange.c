@@ -1,12 +1,11 @@
-/* One request and its answer, on libcurl's kept-alive connection. */
+#include "exchange.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "internal.h"
 
 /* For files of this size or more, it is worth a round trip to hear of a refusal before the upload. */
 enum { LARGE_UPLOAD = 1 << 20 };

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "internal.h"
+#include "request.h"
 
 #define AS_ARRAYS "format=arrays&dtype=float32"
 

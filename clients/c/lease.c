@@ -1,5 +1,7 @@
-/* Borrows a buffer from the daemon. Its descriptors ride on the answer's first bytes, where libcurl would
- * drop them, so this one request is written by hand. */
+/* The descriptors ride on the answer's first bytes, where libcurl would drop them, so this one request is
+ * written by hand. */
+#include "lease.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,8 +9,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
-
-#include "internal.h"
 
 enum { MEMORY, LEASE, DESCRIPTORS };
 

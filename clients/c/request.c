@@ -1,10 +1,12 @@
-/* A request from start to end: by shared memory where that can be had, and again if it broke.
- * Every request is safe to repeat: it reads, is idempotent, or carries an Idempotency-Key. */
+#include "request.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <time.h>
 
-#include "internal.h"
+#include "exchange.h"
+#include "shared.h"
 
 enum { NOT_FOUND = 404, GONE = 410, LONGEST_WAIT_MS = 10000 };
 

@@ -1,8 +1,10 @@
-/* A client's buffers: the caller's, one to copy other points into, and one for answers. */
+#include "shared.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "internal.h"
+#include "exchange.h"
+#include "lease.h"
 
 enum {
     SMALL = 64 << 10,       /* Below this the socket is as fast. */
