@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridmapd.files import write_geotiff, write_npy, write_npz, write_png
 from gridmapd.points import FilePath
 
 if TYPE_CHECKING:
@@ -126,6 +128,20 @@ class Grid(Summary, Mapping[str, NDArray[Any]]):
 
     def save(self, path: FilePath) -> None:
         """By extension: .npz, .npy, .tif, .nc or .png."""
-        from gridmapd.files import save
-
-        save(self, path)
+        file = Path(path)
+        match file.suffix.lower():
+            case ".npz":
+                write_npz(file, {"origin": self.origin, "resolution": self.resolution, **self})
+            case ".npy":
+                write_npy(file, self.array)
+            case ".tif" | ".tiff":
+                write_geotiff(file, self.array, self.layers, self.bounds, self.resolution)
+            case ".nc":
+                # Gathered first: SciPy cannot write from Dask's workers, which may not share our disk.
+                self.to_xarray().compute().to_netcdf(file)
+            case ".png":
+                write_png(file, self.masked(self.main_layer))
+            case _:
+                raise ValueError(
+                    f"cannot tell a format from '{path}'; end it with one of .npz .npy .tif .tiff .nc .png"
+                )
