@@ -1,3 +1,5 @@
+#include "cpu/queue.h" /* First, as its parameters would shadow the global `queue`. */
+
 #include "tests/backend/harness.h"
 
 #include <stdio.h>
@@ -54,6 +56,11 @@ Suite *test_suite(void)
 {
     const char *name = getenv("GRIDMAPD_TEST_BACKEND"), *required = getenv("GRIDMAPD_REQUIRE_GPU");
     bool on_gpu = name && strcmp(name, "gpu") == 0;
+    const char *bits = getenv("GRIDMAPD_VECTOR_BITS");
+    if (!on_gpu && bits && cpu_vector_bits() < strtoul(bits, NULL, 10)) {
+        printf("NO %s-BIT VECTORS ON THIS PROCESSOR, SO THEIR TESTS DID NOT RUN\n", bits);
+        exit(EXIT_SKIPPED);
+    }
     gm_error err;
     const char *threads = getenv("GRIDMAPD_THREADS");
     workers = on_gpu ? NULL : gm_workers_open(threads ? (unsigned)strtoul(threads, NULL, 10) : 4, &err);

@@ -1,6 +1,7 @@
 """The same bytes from every processor, vector width and number of threads."""
 
 import hashlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from harness import model
 from harness.gridmapd import document_of
 
 LAYERS = "count,min,max,mean,variance,stddev,intensity,p95,filled,slope,roughness,ground,cost,distance"
+# The daemon takes narrower vectors without a word where these are missing.
+INSTRUCTIONS = {512: {"avx512dq", "avx512bw", "avx512vl", "avx512cd"}, 256: {"avx2", "bmi2"}, 128: set()}
 
 
 def hills():
@@ -27,8 +30,10 @@ def digest(daemon):
     return hashlib.sha256(answer + document.content.partition(b'"layers"')[2]).hexdigest()[:16]
 
 
-@pytest.mark.parametrize(("bits", "threads"), [(512, 1), (512, 5), (256, 2), (128, 3)])
+@pytest.mark.parametrize(("bits", "threads"), [(512, 1), (512, 5), (256, 2), (128, 1), (128, 3), (128, 5)])
 def test_every_machine_gives_the_bytes_of_the_first(start_daemon, bits, threads):
     """The digest pins the answer; other tests say that it is right. Renew it when a layer is corrected."""
+    if not INSTRUCTIONS[bits] <= set(Path("/proc/cpuinfo").read_text().split()):
+        pytest.skip(f"NO {bits}-BIT VECTORS on this processor")
     daemon = start_daemon("--threads", str(threads), env={"GRIDMAPD_VECTOR_BITS": str(bits)})
     assert digest(daemon) == "20fd18fa53097792"
