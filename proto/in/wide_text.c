@@ -1,16 +1,21 @@
 /* proto/in/wide_text.c: the wrapping that turns UTF-16 and UTF-32, as Windows writes them, into UTF-8. */
+#include <errno.h>
+#include <iconv.h>
+
 #include "proto/in/formats.h"
 
-enum { BYTE_ORDER_MARK = 0xfeff, REPLACEMENT = 0xfffd };
+enum { BYTE_ORDER_MARK = 0xfeff, BLOCK_SIZE = 8192 };
 
 typedef struct {
     uint32_t size;
     bool big_endian;
+    const char *charset;
 } unit_kind;
 
 typedef struct {
     gm_stage stage;
     unit_kind unit;
+    iconv_t converter;
 } wide_reader;
 
 static gm_match match_unit(gm_cursor head, unit_kind unit)
@@ -30,7 +35,9 @@ static gm_match match_unit(gm_cursor head, unit_kind unit)
 
 static gm_match find_unit(gm_cursor head, unit_kind *unit)
 {
-    static const unit_kind kinds[] = {{2, false}, {2, true}, {4, false}, {4, true}};
+    /* As UCS-2, no character spans two units. Those that would are never part of a number. */
+    static const unit_kind kinds[] = {
+        {2, false, "UCS-2LE"}, {2, true, "UCS-2BE"}, {4, false, "UTF-32LE"}, {4, true, "UTF-32BE"}};
     gm_match best = GM_NO_MATCH;
     for (size_t i = 0; i < GM_COUNT_OF(kinds); i++) {
         gm_match match = match_unit(head, kinds[i]);
@@ -48,30 +55,25 @@ static gm_match detect_wide_text(gm_cursor head)
     return find_unit(head, &unit);
 }
 
-/* Characters past the first 65,536 are never part of a number, and are replaced. */
-static uint8_t *put_utf8(uint8_t *to, uint64_t code)
-{
-    if (code > 0xffff || (code >= 0xd800 && code < 0xe000))
-        code = REPLACEMENT;
-    if (code >= 0x800) {
-        *to++ = (uint8_t)(0xe0 | code >> 12);
-        *to++ = (uint8_t)(0x80 | (code >> 6 & 63));
-    } else if (code >= 0x80) {
-        *to++ = (uint8_t)(0xc0 | code >> 6);
-    }
-    *to++ = (uint8_t)(code < 0x80 ? code : 0x80 | (code & 63));
-    return to;
-}
-
 static bool read_wide_text(gm_stage *stage, gm_cursor *in, gm_error *err)
 {
-    unit_kind *unit = &((wide_reader *)stage)->unit;
-    if (unit->size == 0)
-        find_unit(gm_head_of(in), unit);
-    while (gm_left(in) >= unit->size) {
-        uint8_t block[8192], *to = block;
-        for (; gm_left(in) >= unit->size && to + 3 <= block + sizeof block; in->at += unit->size)
-            to = put_utf8(to, gm_load(in->at, unit->size, unit->big_endian));
+    wide_reader *wide = (wide_reader *)stage;
+    if (!wide->converter) {
+        find_unit(gm_head_of(in), &wide->unit);
+        iconv_t converter = iconv_open("UTF-8", wide->unit.charset);
+        if ((intptr_t)converter == -1)
+            return gm_fail(err, GM_UNAVAILABLE, "cannot convert %s: %s; send UTF-8", wide->unit.charset,
+                           strerror(errno));
+        wide->converter = converter;
+    }
+    while (gm_left(in) >= wide->unit.size) {
+        char block[BLOCK_SIZE], *to = block, *from = (char *)in->at;
+        size_t size = GM_MIN(gm_left(in), BLOCK_SIZE / 2), room = BLOCK_SIZE; /* So that it always fits. */
+        if (iconv(wide->converter, &from, &size, &to, &room) == (size_t)-1 && errno == EILSEQ) {
+            to = stpcpy(to, "\ufffd");
+            from += wide->unit.size;
+        }
+        in->at = (const uint8_t *)from;
         if (!gm_feed_inner(stage, block, (size_t)(to - block), false, err))
             return false;
     }
@@ -80,5 +82,14 @@ static bool read_wide_text(gm_stage *stage, gm_cursor *in, gm_error *err)
     return !in->last || gm_feed_inner(stage, NULL, 0, true, err);
 }
 
-const gm_format gm_wide_text_wrapping = {
-    .name = "UTF-16 or -32", .size = sizeof(wide_reader), .detect = detect_wide_text, .read = read_wide_text};
+static void close_wide_text(gm_stage *stage)
+{
+    if (((wide_reader *)stage)->converter)
+        iconv_close(((wide_reader *)stage)->converter);
+}
+
+const gm_format gm_wide_text_wrapping = {.name = "UTF-16 or -32",
+                                         .size = sizeof(wide_reader),
+                                         .detect = detect_wide_text,
+                                         .read = read_wide_text,
+                                         .close = close_wide_text};

@@ -74,6 +74,17 @@ def test_same_cells(daemon, name):
     assert expect_cloud(daemon, body, CLOUD, input=kind)["format"] == kind
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_wide_text_may_hold_broken_characters_but_not_end_in_one(daemon, encoding):
+    text = "\ufeffx,y,z,h\xf6he\udc00\n# \ud800 \U0001f600\n" + "1,1,\u22122,0\n" * 9000
+    body = text.encode(encoding, "surrogatepass")
+    for whole in body, body + b"\n":
+        document = daemon.rasterize(whole, **GRID)
+        assert document["input"]["detail"].count("x y z h\xf6he\ufffd") == 1
+        assert (document["points"]["binned"], document["stats"]["max"]["max"]) == (9000, -2)
+    assert "the rest of a UTF-16 or UTF-32 character" in daemon.refusal(body + b"1", **GRID)
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [
