@@ -1,5 +1,6 @@
 /* proto/in/json.c: JSON and JSON Lines: points as rows, as objects or as columns. */
 #include <inttypes.h>
+#include <zlib.h>
 
 #include "proto/in/formats.h"
 #include "proto/in/json_tokens.h"
@@ -31,7 +32,7 @@ typedef struct {
     bool present[GM_MAX_COLUMNS];
     bool wordy[GM_MAX_COLUMNS];       /* Holds no number, which matters only if the cell is wanted. */
     gm_buffer lists[GM_MAX_COLUMNS];  /* The numbers of each column, which must wait for the others. */
-    uint64_t indexes[GM_MAX_COLUMNS]; /* A hash of the keys of a column that is an object; else 0. */
+    uint64_t indexes[GM_MAX_COLUMNS]; /* A CRC of the keys of a column that is an object; else 0. */
     bool has_lists;
     uint64_t points, documents;
     uint64_t points_before_holder;
@@ -271,15 +272,6 @@ static bool add_to_column(json_reader *json, const gm_json_token *token, gm_erro
     return gm_buffer_append(list, &number, sizeof number, err);
 }
 
-/* FNV-1a, with the key's length to part it from the next. */
-static void add_to_index(uint64_t *hash, gm_cursor key)
-{
-    const uint64_t prime = 0x100000001b3;
-    *hash = (*hash ^ (gm_left(&key) + 256)) * prime;
-    for (; key.at < key.end; key.at++)
-        *hash = (*hash ^ *key.at) * prime;
-}
-
 /* Numbers are paired by their place, as keeping every key would cost more than the points. */
 static bool check_indexes(const json_reader *json, gm_error *err)
 {
@@ -389,8 +381,9 @@ static bool take_token(json_reader *json, const gm_json_token *token, gm_error *
     if (token->kind == GM_JSON_CLOSE)
         return close_bracket(json, err);
     if (token->kind == GM_JSON_KEY) {
-        if (json->open[json->depth] == COLUMN)
-            add_to_index(&json->indexes[json->cell], token->text);
+        if (json->open[json->depth] == COLUMN) /* The closing quote parts a key from the next. */
+            json->indexes[json->cell] =
+                crc32_z(json->indexes[json->cell], token->text.at, gm_left(&token->text) + 1);
         else
             gm_column_rename(&json->key, token->text);
         return true;
