@@ -15,39 +15,21 @@ typedef struct {
     bool takes_points, gives_cells;
 } plan;
 
-static void put_escaped(FILE *stream, const char *text, size_t size)
-{
-    for (const unsigned char *at = (const unsigned char *)text; size--; at++) {
-        bool plain = (*at >= '0' && *at <= '9') || ((*at | 32) >= 'a' && (*at | 32) <= 'z');
-        fprintf(stream, plain || strchr("-._,:@", *at) ? "%c" : "%%%02X", *at);
-    }
-}
-
 static char *target_of(const char *map, const char *route, const char *const *options, const char *own)
 {
-    char *target = NULL, separator = '?';
-    size_t size;
-    FILE *stream = open_memstream(&target, &size);
-    if (!stream)
-        return NULL;
-    if (map) {
-        fputs("/v1/maps/", stream);
-        put_escaped(stream, map, strlen(map));
-    }
-    fputs(route, stream);
-    for (; options && *options; options++, separator = '&') {
-        const char *equals = strchrnul(*options, '='), *value = equals + (*equals != 0);
-        fputc(separator, stream);
-        put_escaped(stream, *options, (size_t)(equals - *options));
-        fputc('=', stream);
-        put_escaped(stream, value, strlen(value));
-    }
-    if (own)
-        fprintf(stream, "%c%s", separator, own);
-    if (fclose(stream) == 0)
-        return target;
-    free(target);
-    return NULL;
+    CURLU *url = curl_url();
+    char *name = curl_easy_escape(NULL, map ? map : "", 0), *query = NULL, *target = NULL;
+    bool ok = url && name;
+    for (; ok && options && *options; options++)
+        ok = !curl_url_set(url, CURLUPART_QUERY, *options, CURLU_APPENDQUERY | CURLU_URLENCODE);
+    ok = ok && !(own && curl_url_set(url, CURLUPART_QUERY, own, CURLU_APPENDQUERY)) &&
+         curl_url_get(url, CURLUPART_QUERY, &query, 0) != CURLUE_OUT_OF_MEMORY &&
+         asprintf(&target, "%s%s%s%s%s", map ? "/v1/maps/" : "", name, route, query ? "?" : "",
+                  query ? query : "") >= 0;
+    curl_free(query);
+    curl_free(name);
+    curl_url_cleanup(url);
+    return ok ? target : NULL;
 }
 
 static gmc_outcome exchange_sharing(gridmap_client *client, const plan *self)
