@@ -9,7 +9,9 @@ import pytest
 
 from harness import ROOT, cloud_files
 from harness.gridmapd import Daemon, document_of, program
+from harness.input_checks import expect_cloud
 
+CLOUD = cloud_files.sample(500)
 BUILD = program().parent
 UNITS = ["gridmapd.service", "gridmapd@0.service"]
 
@@ -44,37 +46,53 @@ def package(tmp_path_factory, tool):
     return folder / "root"
 
 
-@pytest.mark.parametrize("tree", ["prefix", "package"])
-def test_the_installed_daemon_works_without_the_checkout(request, tree, cpu_daemon, tmp_path):
-    folder = request.getfixturevalue(tree)
-    unit = next(folder.rglob("gridmapd.service")).read_text()
+@pytest.fixture(params=["prefix", "package"])
+def tree(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def installed(tree, tmp_path):
+    """The daemon, started as its unit says."""
+    unit = next(tree.rglob("gridmapd.service")).read_text()
     binary, _, config, *_ = shlex.split(re.findall(r"(?m)^ExecStart=(.*)", unit)[0])
-    root = folder if tree == "package" else ""
+    root = tree if (tree / "DEBIAN").is_dir() else ""
     binary, config = Path(f"{root}{binary}"), Path(f"{root}{config}")
-    assert folder in binary.parents
+    assert tree in binary.parents
+    no_hints = {"GRIDMAPD_LASZIP": "", "LD_LIBRARY_PATH": ""}
+    daemon = Daemon(
+        tmp_path, "--config", config, "--state-dir", tmp_path / "maps", binary=binary, env=no_hints
+    )
+    yield daemon
+    assert daemon.stop() == 0
+
+
+def mapped_files(daemon):
+    return set(map(Path, re.findall(r"(?m) (/.*)$", Path(f"/proc/{daemon.process.pid}/maps").read_text())))
+
+
+def test_the_installed_daemon_works_without_the_checkout(installed, tree, tmp_path):
+    binary = installed.process.args[0]
     assert not re.search("RPATH|RUNPATH", output_of("readelf", "-d", binary))
     assert b".deps/laszip" not in binary.read_bytes()
-
-    cloud = cloud_files.sample(500)
-    daemon = Daemon(tmp_path, "--config", config, "--state-dir", tmp_path / "maps", binary=binary)
-    try:
-        for body in cloud_files.pcd(cloud), cloud_files.las_by_laspy(cloud, 3, compress=True):
-            # Without LASzip, both refuse the second.
-            ours, built = (each.post(body, "bounds=auto&resolution=1") for each in (daemon, cpu_daemon))
-            assert ours.status_code == built.status_code
-            assert built.status_code in (200, 415)
-            assert not built.ok or ours.content == built.content
-        assert daemon.request("PUT", "/v1/maps/yard?preset=wheeled").status_code == 201
-        assert document_of(daemon.request("POST", "/v1/maps/yard/points", json=[[1, 1, 0]]))["version"] == 1
-        assert document_of(daemon.get("/openapi.json"))["paths"]
-        loaded = Path(f"/proc/{daemon.process.pid}/maps").read_text().replace(str(folder), "")
-        assert f"{ROOT}/" not in loaded
-        assert all(
-            line.split()[-1].startswith(("/lib", "/usr/lib")) for line in re.findall(".*liblaszip.*", loaded)
-        )
-    finally:
-        assert daemon.stop() == 0
+    expect_cloud(installed, cloud_files.pcd(CLOUD), CLOUD)
+    assert installed.request("PUT", "/v1/maps/yard?preset=wheeled").status_code == 201
+    assert document_of(installed.request("POST", "/v1/maps/yard/points", json=[[1, 1, 0]]))["version"] == 1
+    assert document_of(installed.get("/openapi.json"))["paths"]
+    assert not [path for path in mapped_files(installed) if ROOT in path.parents and tree not in path.parents]
+    assert installed.stop() == 0
     assert (tmp_path / "maps/yard.sqlite").is_file()
+
+
+def test_the_installed_daemon_reads_laz_if_the_build_found_laszip(installed, tree):
+    found = re.findall(r"(?m)^GRIDMAPD_LASZIP:\w+=(/.*)", (BUILD / "CMakeCache.txt").read_text())
+    if not found:
+        pytest.skip("NO LASZIP in this build, so none was installed")
+    expect_cloud(installed, cloud_files.las_by_laspy(CLOUD, 3, compress=True), CLOUD)
+    [loaded] = [path for path in mapped_files(installed) if "liblaszip" in path.name]
+    # The system's own library is not copied.
+    is_the_systems = loaded.samefile(found[0]) and found[0].startswith(("/lib", "/usr/lib"))
+    assert tree in loaded.parents or is_the_systems
 
 
 def test_installing_again_keeps_an_edited_configuration(prefix):
