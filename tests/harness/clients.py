@@ -1,7 +1,9 @@
 """What the tests of the clients share."""
 
+import random
 import socket
 import uuid
+from contextlib import suppress
 
 from gridmapd import Grid
 from harness import model
@@ -25,5 +27,8 @@ def fresh_name() -> str:
 
 
 def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+    """Below the ports that Linux hands out, so that no test alongside is given it while it lies unused."""
+    for port in random.SystemRandom().sample(range(20000, 32768), 100):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return f"127.0.0.1:{port}"
+    raise OSError("no free port")
