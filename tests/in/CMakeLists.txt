@@ -3,6 +3,7 @@ get_target_property(sources gm_in SOURCES)
 add_library(gm_in_small STATIC ${sources})
 target_compile_definitions(gm_in_small PRIVATE GM_SMALL_BUFFERS)
 target_link_libraries(gm_in_small PUBLIC gm_engine gm_in_dependencies)
+set_target_properties(gm_in_small PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Or clang-tidy reads each file twice.
 
 add_library(reading OBJECT reading.c)
 add_library(expect OBJECT expect.c)
