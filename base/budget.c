@@ -1,32 +1,54 @@
 #include "base/budget.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <uv.h>
 
-#include "base/pool.h"
-
 enum { ALWAYS_GRANTED = 64 << 10, WORTH_TRIMMING = 1 << 20, RETRY_MS = 2, LONGEST_STAGGER = 8 };
 
-static struct account {
-    _Atomic uint64_t limit, claimed, booked;
+typedef struct {
+    _Atomic uint64_t limit, claimed, idle, booked;
     atomic_uint waiting;
-} accounts[GM_MEMORY_KINDS] = {{.limit = UINT64_MAX}, {.limit = UINT64_MAX}};
-static _Atomic uint64_t patience_ns;
+} account;
 
-void gm_budget_set_limit(gm_memory_kind kind, uint64_t bytes)
+struct gm_budget {
+    account accounts[GM_MEMORY_KINDS];
+    _Atomic uint64_t patience_ns;
+    pthread_rwlock_t listing; /* Caches come and go only as an engine opens and closes. */
+    gm_cache *caches;
+};
+
+static _Thread_local gm_share *current_share;
+
+gm_budget *gm_budget_open(void)
 {
-    accounts[kind].limit = bytes;
+    gm_budget *budget = malloc(sizeof *budget);
+    if (budget)
+        *budget = (gm_budget){.accounts = {{.limit = UINT64_MAX}, {.limit = UINT64_MAX}},
+                              .listing = PTHREAD_RWLOCK_INITIALIZER};
+    return budget;
 }
 
-void gm_budget_set_patience(double seconds)
+void gm_budget_close(gm_budget *budget)
 {
-    patience_ns = (uint64_t)(seconds * 1e9);
+    free(budget);
 }
 
-gm_budget_state gm_budget_of(gm_memory_kind kind)
+void gm_budget_set_limit(gm_budget *budget, gm_memory_kind kind, uint64_t bytes)
 {
-    return (gm_budget_state){accounts[kind].limit, accounts[kind].claimed, accounts[kind].waiting};
+    budget->accounts[kind].limit = bytes;
+}
+
+void gm_budget_set_patience(gm_budget *budget, double seconds)
+{
+    budget->patience_ns = (uint64_t)(seconds * 1e9);
+}
+
+gm_budget_state gm_budget_of(gm_budget *budget, gm_memory_kind kind)
+{
+    const account *own = &budget->accounts[kind];
+    return (gm_budget_state){own->limit, own->claimed, own->idle, own->waiting};
 }
 
 const char *gm_budget_key(gm_memory_kind kind)
@@ -34,9 +56,44 @@ const char *gm_budget_key(gm_memory_kind kind)
     return kind == GM_HOST_MEMORY ? "max_memory" : "max_gpu_memory";
 }
 
-bool gm_budget_could_hold(gm_memory_kind kind, uint64_t size, gm_error *err)
+void gm_budget_add_cache(gm_budget *budget, gm_cache *cache)
 {
-    uint64_t limit = accounts[kind].limit;
+    pthread_rwlock_wrlock(&budget->listing);
+    gm_cache **link = &budget->caches;
+    while (*link)
+        link = &(*link)->next;
+    *link = cache;
+    pthread_rwlock_unlock(&budget->listing);
+}
+
+void gm_budget_remove_cache(gm_budget *budget, gm_cache *cache)
+{
+    pthread_rwlock_wrlock(&budget->listing);
+    gm_cache **link = &budget->caches;
+    while (*link != cache)
+        link = &(*link)->next;
+    *link = cache->next;
+    pthread_rwlock_unlock(&budget->listing);
+}
+
+void gm_budget_count_idle(gm_budget *budget, gm_memory_kind kind, int64_t change)
+{
+    budget->accounts[kind].idle += (uint64_t)change;
+}
+
+bool gm_budget_evict(gm_budget *budget, gm_memory_kind kind, size_t size)
+{
+    pthread_rwlock_rdlock(&budget->listing);
+    gm_cache *cache = budget->caches;
+    while (cache && !cache->evict(cache, kind, size))
+        cache = cache->next;
+    pthread_rwlock_unlock(&budget->listing);
+    return cache;
+}
+
+bool gm_budget_could_hold(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err)
+{
+    uint64_t limit = budget->accounts[kind].limit;
     return size <= limit ||
            gm_fail(err, GM_TOO_LARGE,
                    "the request needs more than the daemon's %ju MiB of memory; ask for fewer cells or "
@@ -44,79 +101,106 @@ bool gm_budget_could_hold(gm_memory_kind kind, uint64_t size, gm_error *err)
                    (uintmax_t)(limit >> 20), gm_budget_key(kind));
 }
 
-static bool try_claim(struct account *account, size_t size)
+static bool try_claiming(gm_budget *budget, gm_memory_kind kind, uint64_t size)
 {
-    uint64_t claimed = account->claimed;
-    while (claimed + size <= account->limit)
-        if (atomic_compare_exchange_weak(&account->claimed, &claimed, claimed + size))
+    account *own = &budget->accounts[kind];
+    for (;;) {
+        uint64_t claimed = own->claimed, limit = own->limit;
+        if (claimed + size > limit) {
+            if (!gm_budget_evict(budget, kind, claimed + size - limit))
+                return false;
+        } else if (atomic_compare_exchange_weak(&own->claimed, &claimed, claimed + size)) {
+            return true;
+        }
+    }
+}
+
+static bool try_booking(gm_budget *budget, gm_memory_kind kind, uint64_t size)
+{
+    account *own = &budget->accounts[kind];
+    uint64_t booked = own->booked;
+    while (booked == 0 || booked + size <= own->limit)
+        if (atomic_compare_exchange_weak(&own->booked, &booked, booked + size))
             return true;
     return false;
 }
 
-static bool try_hard(gm_memory_kind kind, uint64_t size)
+static bool wait_for(bool (*attempt)(gm_budget *, gm_memory_kind, uint64_t), gm_budget *budget,
+                     gm_memory_kind kind, uint64_t size, gm_error *err)
 {
-    while (!try_claim(&accounts[kind], size))
-        if (!gm_pools_shed(kind, size))
-            return false;
-    return true;
-}
-
-static bool try_booking(gm_memory_kind kind, uint64_t size)
-{
-    uint64_t booked = accounts[kind].booked;
-    while (booked == 0 || booked + size <= accounts[kind].limit)
-        if (atomic_compare_exchange_weak(&accounts[kind].booked, &booked, booked + size))
-            return true;
-    return false;
-}
-
-static bool wait_for(bool (*attempt)(gm_memory_kind, uint64_t), gm_memory_kind kind, uint64_t size,
-                     gm_error *err)
-{
-    if (attempt(kind, size))
+    if (attempt(budget, kind, size))
         return true;
     /* Waiters may hold what the others need. Giving up in turn lets the later ones have it. */
-    unsigned ahead = accounts[kind].waiting++;
-    uint64_t deadline = uv_hrtime() + patience_ns + patience_ns / LONGEST_STAGGER * (ahead % LONGEST_STAGGER);
+    account *own = &budget->accounts[kind];
+    uint64_t patience = budget->patience_ns, ahead = own->waiting++;
+    uint64_t deadline = uv_hrtime() + patience + patience / LONGEST_STAGGER * (ahead % LONGEST_STAGGER);
+    gm_fail(err, GM_UNAVAILABLE, "the daemon's %ju MiB of memory are in use; try again, or raise %s",
+            (uintmax_t)(own->limit >> 20), gm_budget_key(kind));
     bool granted = false;
-    while (!granted && uv_hrtime() < deadline) {
+    while (!granted && uv_hrtime() < deadline && gm_may_go_on(err)) {
         uv_sleep(RETRY_MS);
-        granted = attempt(kind, size);
+        granted = attempt(budget, kind, size);
     }
-    accounts[kind].waiting--;
-    return granted ||
-           gm_fail(err, GM_UNAVAILABLE, "the daemon's %ju MiB of memory are in use; try again, or raise %s",
-                   (uintmax_t)(accounts[kind].limit >> 20), gm_budget_key(kind));
+    own->waiting--;
+    if (granted)
+        err->status = GM_OK;
+    return granted;
 }
 
-bool gm_budget_claim(gm_memory_kind kind, size_t size, gm_error *err)
+bool gm_budget_claim(gm_budget *budget, gm_memory_kind kind, size_t size, gm_error *err)
 {
-    return gm_budget_could_hold(kind, size, err) && wait_for(try_hard, kind, size, err);
+    return gm_budget_could_hold(budget, kind, size, err) && wait_for(try_claiming, budget, kind, size, err);
 }
 
-bool gm_budget_book(gm_memory_kind kind, uint64_t size, gm_error *err)
+void gm_budget_release(gm_budget *budget, gm_memory_kind kind, size_t size)
 {
-    return wait_for(try_booking, kind, size, err);
+    budget->accounts[kind].claimed -= size;
 }
 
-void gm_budget_unbook(gm_memory_kind kind, uint64_t size)
+bool gm_budget_book(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err)
 {
-    accounts[kind].booked -= size;
+    return wait_for(try_booking, budget, kind, size, err);
 }
 
-void gm_budget_release(gm_memory_kind kind, size_t size)
+void gm_budget_unbook(gm_budget *budget, gm_memory_kind kind, uint64_t size)
 {
-    accounts[kind].claimed -= size;
+    budget->accounts[kind].booked -= size;
+}
+
+gm_share *gm_share_enter(gm_share *share)
+{
+    gm_share *before = current_share;
+    current_share = share;
+    return before;
+}
+
+gm_share *gm_share_current(void)
+{
+    return current_share;
+}
+
+void gm_share_cancel(gm_share *share)
+{
+    __atomic_store_n(&share->cancelled, true, __ATOMIC_RELAXED);
+}
+
+bool gm_may_go_on(gm_error *err)
+{
+    return !current_share || !__atomic_load_n(&current_share->cancelled, __ATOMIC_RELAXED) ||
+           gm_fail(err, GM_UNAVAILABLE, "the work was cancelled");
 }
 
 bool gm_claim_raise(gm_claim *claim, size_t size, gm_error *err)
 {
     if (size <= claim->size)
         return true;
-    if (size <= ALWAYS_GRANTED)
-        accounts[GM_HOST_MEMORY].claimed += size - claim->size;
-    else if (!gm_budget_could_hold(GM_HOST_MEMORY, size, err) ||
-             !gm_budget_claim(GM_HOST_MEMORY, size - claim->size, err))
+    if (!claim->size)
+        claim->budget = current_share ? current_share->budget : NULL;
+    gm_budget *budget = claim->budget;
+    if (budget && size <= ALWAYS_GRANTED)
+        budget->accounts[GM_HOST_MEMORY].claimed += size - claim->size;
+    else if (budget && !(gm_budget_could_hold(budget, GM_HOST_MEMORY, size, err) &&
+                         gm_budget_claim(budget, GM_HOST_MEMORY, size - claim->size, err)))
         return false;
     claim->size = size;
     return true;
@@ -132,7 +216,7 @@ void gm_return_freed(size_t size)
 void gm_claim_drop(gm_claim *claim)
 {
     gm_return_freed(claim->size);
-    if (claim->size)
-        gm_budget_release(GM_HOST_MEMORY, claim->size);
-    claim->size = 0;
+    if (claim->budget)
+        gm_budget_release(claim->budget, GM_HOST_MEMORY, claim->size);
+    *claim = (gm_claim){0};
 }

@@ -1,5 +1,5 @@
-/* base/budget.h: the process's memory budget. Whatever grows with a request or a map is claimed here before
- * it is allocated, so that a crowd gets refusals where the kernel would kill. Any thread may call. */
+/* base/budget.h: a memory budget. Whatever grows with its input is claimed here before it is allocated, so
+ * that a crowd gets refusals where the kernel would kill. Any thread may call. */
 #pragma once
 
 #include "base/error.h"
@@ -8,33 +8,62 @@ GM_BEGIN_C
 
 typedef enum { GM_HOST_MEMORY, GM_DEVICE_MEMORY, GM_MEMORY_KINDS } gm_memory_kind;
 
+typedef struct gm_budget gm_budget;
+
 typedef struct {
     uint64_t limit, claimed;
+    uint64_t idle;    /* Of that, what is only kept for reuse. */
     unsigned waiting; /* Claims that wait for room. */
 } gm_budget_state;
 
-/* Until these are called, there is no limit. */
-void gm_budget_set_limit(gm_memory_kind kind, uint64_t bytes);
-void gm_budget_set_patience(double seconds);
-gm_budget_state gm_budget_of(gm_memory_kind kind);
+gm_budget *gm_budget_open(void); /* With no limit. NULL is out of memory. */
+void gm_budget_close(gm_budget *budget);
+
+void gm_budget_set_limit(gm_budget *budget, gm_memory_kind kind, uint64_t bytes);
+void gm_budget_set_patience(gm_budget *budget, double seconds);
+gm_budget_state gm_budget_of(gm_budget *budget, gm_memory_kind kind);
 const char *gm_budget_key(gm_memory_kind kind); /* Its name in the configuration. */
 
 /* Fails, as GM_TOO_LARGE, if `size` would not fit even with nothing else running. */
-bool gm_budget_could_hold(gm_memory_kind kind, uint64_t size, gm_error *err);
-/* Frees idle pool blocks if it must, then waits a while for others to finish, then fails. */
-bool gm_budget_claim(gm_memory_kind kind, size_t size, gm_error *err);
-void gm_budget_release(gm_memory_kind kind, size_t size);
+bool gm_budget_could_hold(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err);
+/* Takes idle memory back if it must, then waits a while for others to finish, then fails. */
+bool gm_budget_claim(gm_budget *budget, gm_memory_kind kind, size_t size, gm_error *err);
+void gm_budget_release(gm_budget *budget, gm_memory_kind kind, size_t size);
 
-/* Admits a request that will need about `size` in all, once those already admitted leave room for it. Were
+/* Admits work that will need about `size` in all, once what is already admitted leaves room for it. Were
  * all let in, each would hold a part and wait for the rest. One alone is always admitted. */
-bool gm_budget_book(gm_memory_kind kind, uint64_t size, gm_error *err);
-void gm_budget_unbook(gm_memory_kind kind, uint64_t size);
+bool gm_budget_book(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err);
+void gm_budget_unbook(gm_budget *budget, gm_memory_kind kind, uint64_t size);
 
-/* Hands the system what was freed in many small blocks, if that is worth the time. */
-void gm_return_freed(size_t size);
+/* Something that keeps claimed memory only for reuse. The budget asks them in the order of their coming. */
+typedef struct gm_cache {
+    /* Gives up about `size` bytes, and says whether it had any. It may not claim. */
+    bool (*evict)(struct gm_cache *cache, gm_memory_kind kind, size_t size);
+    struct gm_cache *next;
+} gm_cache;
+
+void gm_budget_add_cache(gm_budget *budget, gm_cache *cache);
+void gm_budget_remove_cache(gm_budget *budget, gm_cache *cache);
+void gm_budget_count_idle(gm_budget *budget, gm_memory_kind kind, int64_t change);
+/* Asks the first cache that has any. False if none has. */
+bool gm_budget_evict(gm_budget *budget, gm_memory_kind kind, size_t size);
+
+/* One caller's part in a budget. A thread works for one at a time, whose budget its claims go to. */
+typedef struct {
+    gm_budget *budget;
+    bool cancelled; /* Any thread may set it, by gm_share_cancel. */
+} gm_share;
+
+/* Returns the share that the thread worked for until now. Either may be NULL. */
+gm_share *gm_share_enter(gm_share *share);
+gm_share *gm_share_current(void);
+void gm_share_cancel(gm_share *share);
+/* For long work to call between its steps. Fails once the thread's share is cancelled. */
+bool gm_may_go_on(gm_error *err);
 
 /* Host memory that one owner has claimed. All zeros is none. */
 typedef struct {
+    gm_budget *budget; /* That of the thread that first raised it. With none, nothing is counted. */
     size_t size;
 } gm_claim;
 
@@ -42,5 +71,7 @@ typedef struct {
  * are answered with the budget spent. */
 bool gm_claim_raise(gm_claim *claim, size_t size, gm_error *err);
 void gm_claim_drop(gm_claim *claim);
+/* Hands the system what was freed in many small blocks, if that is worth the time. */
+void gm_return_freed(size_t size);
 
 GM_END_C

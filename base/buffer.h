@@ -18,4 +18,9 @@ bool gm_buffer_append(gm_buffer *buffer, const void *bytes, size_t size, gm_erro
 void gm_buffer_consume(gm_buffer *buffer, size_t size);
 void gm_buffer_free(gm_buffer *buffer);
 
+/* Loops over a buffer that is an array of `type`, with `item` pointing at each. */
+#define GM_EACH(type, item, buffer)                                                                          \
+    for (type *item = (type *)(buffer)->bytes; item && (uint8_t *)item < (buffer)->bytes + (buffer)->size;   \
+         item++)
+
 GM_END_C

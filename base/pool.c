@@ -4,41 +4,34 @@
 #include <sanitizer/asan_interface.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <uv.h>
 
-enum { SMALLEST_BLOCK = 4096 };
+enum { SMALLEST_BLOCK = 4096, SIZES_A_DOUBLING = 4, SIZE_CLASSES = 64 * SIZES_A_DOUBLING };
 
 struct gm_pool {
+    gm_cache cache;
+    gm_budget *budget;
     gm_memory_source source;
-    uv_mutex_t mutex;
-    gm_block *idle; /* The last given first. */
+    atomic_size_t bytes_in_use;
+
+    pthread_mutex_t mutex;
     size_t idle_bytes;
-    atomic_size_t obtained_bytes;
-    gm_pool *next;
+    TAILQ_HEAD(, gm_block) idle; /* The longest idle first. */
+    LIST_HEAD(, gm_block) sizes[SIZE_CLASSES];
 };
 
-/* Pools are opened and closed at the process's start and end, so readers seldom wait. */
-static pthread_rwlock_t listing = PTHREAD_RWLOCK_INITIALIZER;
-static gm_pool *pools;
-
-gm_pool *gm_pool_open(gm_memory_source source)
+size_t gm_pool_block_size(size_t size)
 {
-    gm_pool *pool = calloc(1, sizeof *pool);
-    if (!pool || uv_mutex_init(&pool->mutex)) {
-        free(pool);
-        return NULL;
-    }
-    pool->source = source;
-    pthread_rwlock_wrlock(&listing);
-    pool->next = pools;
-    pools = pool;
-    pthread_rwlock_unlock(&listing);
-    return pool;
+    size_t step = SMALLEST_BLOCK;
+    while (step < size / 2 / SIZES_A_DOUBLING + 1)
+        step *= 2;
+    return GM_MAX(gm_divide_up(size, step), 1) * step;
 }
 
-const gm_memory_source *gm_pool_source(const gm_pool *pool)
+/* A block's size has three significant bits at most. */
+static size_t class_of(size_t size)
 {
-    return &pool->source;
+    size_t top_bit = 63 - (size_t)__builtin_clzll(size);
+    return top_bit * SIZES_A_DOUBLING + (size >> (top_bit - 2)) % SIZES_A_DOUBLING;
 }
 
 void gm_block_expose(const gm_block *block, size_t size)
@@ -50,141 +43,93 @@ void gm_block_expose(const gm_block *block, size_t size)
     (void)size;
 }
 
-static void release(gm_block *block)
+static void destroy(gm_block *block)
 {
     gm_block_expose(block, block->size);
     block->pool->source.release(block->memory, block->size);
-    gm_budget_release(block->pool->source.kind, block->size);
-    block->pool->obtained_bytes -= block->size;
+    gm_budget_release(block->pool->budget, block->pool->source.kind, block->size);
     free(block);
 }
 
-static void trim(gm_pool *pool, size_t limit)
+/* Of that size, or with 0 the longest idle, if over `kept` bytes are. */
+static gm_block *take_idle(gm_pool *pool, size_t size, size_t kept)
 {
-    gm_block *surplus = NULL;
-    uv_mutex_lock(&pool->mutex);
-    if (pool->idle_bytes > limit) {
-        gm_block **link = &pool->idle;
-        for (pool->idle_bytes = 0; *link && pool->idle_bytes + (*link)->size <= limit; link = &(*link)->next)
-            pool->idle_bytes += (*link)->size;
-        surplus = *link;
-        *link = NULL;
+    pthread_mutex_lock(&pool->mutex);
+    gm_block *block = size ? LIST_FIRST(&pool->sizes[class_of(size)]) : TAILQ_FIRST(&pool->idle);
+    if (block && pool->idle_bytes > kept) {
+        LIST_REMOVE(block, by_size);
+        TAILQ_REMOVE(&pool->idle, block, by_age);
+        pool->idle_bytes -= block->size;
+        gm_budget_count_idle(pool->budget, pool->source.kind, -(int64_t)block->size);
+    } else {
+        block = NULL;
     }
-    uv_mutex_unlock(&pool->mutex);
-    for (gm_block *next; surplus; surplus = next) {
-        next = surplus->next;
-        release(surplus);
-    }
+    pthread_mutex_unlock(&pool->mutex);
+    return block;
 }
 
-static size_t idle_bytes_of(gm_pool *pool)
+static bool evict(gm_cache *cache, gm_memory_kind kind, size_t size)
 {
-    uv_mutex_lock(&pool->mutex);
-    size_t bytes = pool->idle_bytes;
-    uv_mutex_unlock(&pool->mutex);
-    return bytes;
-}
-
-bool gm_pools_shed(gm_memory_kind kind, size_t size)
-{
-    bool found = false;
-    pthread_rwlock_rdlock(&listing);
-    for (gm_pool *pool = pools; pool && size; pool = pool->next) {
-        size_t idle = pool->source.kind == kind ? idle_bytes_of(pool) : 0, part = GM_MIN(idle, size);
-        if (part)
-            trim(pool, idle - part);
-        found |= part > 0;
-        size -= part;
+    gm_pool *pool = (gm_pool *)cache;
+    size_t freed = 0;
+    for (gm_block *block; pool->source.kind == kind && freed < size && (block = take_idle(pool, 0, 0));) {
+        freed += block->size;
+        destroy(block);
     }
-    pthread_rwlock_unlock(&listing);
-    return found;
+    return freed;
 }
 
-size_t gm_pools_idle_bytes(gm_memory_kind kind)
+gm_pool *gm_pool_open(gm_budget *budget, gm_memory_source source)
 {
-    size_t bytes = 0;
-    pthread_rwlock_rdlock(&listing);
-    for (gm_pool *pool = pools; pool; pool = pool->next)
-        bytes += pool->source.kind == kind ? idle_bytes_of(pool) : 0;
-    pthread_rwlock_unlock(&listing);
-    return bytes;
+    gm_pool *pool = budget ? malloc(sizeof *pool) : NULL;
+    if (!pool)
+        return NULL;
+    *pool = (gm_pool){
+        .cache.evict = evict, .budget = budget, .source = source, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    TAILQ_INIT(&pool->idle);
+    gm_budget_add_cache(budget, &pool->cache);
+    return pool;
 }
 
 void gm_pool_close(gm_pool *pool)
 {
     if (!pool)
         return;
-    pthread_rwlock_wrlock(&listing);
-    gm_pool **link = &pools;
-    while (*link != pool)
-        link = &(*link)->next;
-    *link = pool->next;
-    pthread_rwlock_unlock(&listing);
-    trim(pool, 0);
-    uv_mutex_destroy(&pool->mutex);
+    gm_budget_remove_cache(pool->budget, &pool->cache);
+    evict(&pool->cache, pool->source.kind, SIZE_MAX);
     free(pool);
 }
 
-size_t gm_pool_block_size(size_t size)
+const gm_memory_source *gm_pool_source(const gm_pool *pool)
 {
-    size_t step = SMALLEST_BLOCK;
-    while (step < size / 8)
-        step *= 2;
-    return GM_MAX(gm_divide_up(size, step), 1) * step;
+    return &pool->source;
 }
 
-static gm_block *take_idle(gm_pool *pool, size_t size)
+size_t gm_pool_bytes_in_use(const gm_pool *pool)
 {
-    uv_mutex_lock(&pool->mutex);
-    gm_block **link = &pool->idle;
-    while (*link && (*link)->size != size)
-        link = &(*link)->next;
-    gm_block *block = *link;
-    if (block) {
-        *link = block->next;
-        pool->idle_bytes -= size;
-    }
-    uv_mutex_unlock(&pool->mutex);
-    return block;
-}
-
-static bool check_share(gm_pool *pool, size_t size, gm_error *err)
-{
-    uint64_t share = gm_budget_of(pool->source.kind).limit / 2;
-    return !pool->source.is_lasting || pool->obtained_bytes + size <= share ||
-           gm_fail(err, GM_UNAVAILABLE,
-                   "maps fill their half of the daemon's memory, %ju MiB; delete one, or raise %s",
-                   (uintmax_t)(share >> 20), gm_budget_key(pool->source.kind));
+    return pool->bytes_in_use;
 }
 
 static void *obtain(gm_pool *pool, size_t size, gm_error *err)
 {
     gm_memory_kind kind = pool->source.kind;
-    if (!check_share(pool, size, err) || !gm_budget_claim(kind, size, err))
+    if (!gm_budget_claim(pool->budget, kind, size, err))
         return NULL;
     void *memory = pool->source.obtain(size);
-    if (!memory && gm_pools_shed(kind, SIZE_MAX))
+    while (!memory && gm_budget_evict(pool->budget, kind, SIZE_MAX))
         memory = pool->source.obtain(size);
-    if (memory) {
-        pool->obtained_bytes += size;
+    if (memory)
         return memory;
-    }
-    gm_budget_release(kind, size);
+    gm_budget_release(pool->budget, kind, size);
     gm_fail(err, GM_UNAVAILABLE,
             "the %s is out of memory (%.0f MB more were needed); try again, or ask for fewer cells or layers",
             kind == GM_HOST_MEMORY ? "host" : "GPU", ceil((double)size / 1e6));
     return NULL;
 }
 
-gm_block *gm_pool_take(gm_pool *pool, size_t size, gm_error *err)
+static gm_block *new_block(gm_pool *pool, size_t size, gm_error *err)
 {
-    size = gm_pool_block_size(size);
-    gm_block *block = take_idle(pool, size);
-    if (block) {
-        gm_block_expose(block, size);
-        return block;
-    }
-    block = malloc(sizeof *block);
+    gm_block *block = malloc(sizeof *block);
     if (!block) {
         gm_out_of_memory(err);
         return NULL;
@@ -197,19 +142,43 @@ gm_block *gm_pool_take(gm_pool *pool, size_t size, gm_error *err)
     return NULL;
 }
 
-void gm_pool_give(gm_block *block)
+gm_block *gm_pool_take(gm_pool *pool, size_t size, gm_error *err)
 {
+    size = gm_pool_block_size(size);
+    gm_block *block = take_idle(pool, size, 0);
+    if (!block && !(block = new_block(pool, size, err)))
+        return NULL;
+    gm_block_expose(block, size);
+    block->holders = 1;
+    pool->bytes_in_use += size;
+    return block;
+}
+
+gm_block *gm_block_hold(gm_block *block)
+{
+    if (block)
+        __atomic_add_fetch(&block->holders, 1, __ATOMIC_RELAXED);
+    return block;
+}
+
+void gm_block_release(gm_block *block)
+{
+    if (!block || __atomic_sub_fetch(&block->holders, 1, __ATOMIC_ACQ_REL))
+        return;
     gm_pool *pool = block->pool;
+    pool->bytes_in_use -= block->size;
     if (block->size > pool->source.idle_limit) {
-        release(block);
+        destroy(block);
         return;
     }
     block->is_zero = false;
     gm_block_expose(block, 0);
-    uv_mutex_lock(&pool->mutex);
-    block->next = pool->idle;
-    pool->idle = block;
+    pthread_mutex_lock(&pool->mutex);
+    TAILQ_INSERT_TAIL(&pool->idle, block, by_age);
+    LIST_INSERT_HEAD(&pool->sizes[class_of(block->size)], block, by_size);
     pool->idle_bytes += block->size;
-    uv_mutex_unlock(&pool->mutex);
-    trim(pool, pool->source.idle_limit);
+    gm_budget_count_idle(pool->budget, pool->source.kind, (int64_t)block->size);
+    pthread_mutex_unlock(&pool->mutex);
+    while ((block = take_idle(pool, 0, pool->source.idle_limit)))
+        destroy(block);
 }

@@ -70,7 +70,33 @@ GM_INLINE void gm_raise_flag(uint8_t *flag)
 #ifdef __CUDACC__
     *flag = 1;
 #else
-    __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+    /* A store alone would take the cache line from the other cores each time. */
+    if (!__atomic_load_n(flag, __ATOMIC_RELAXED))
+        __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Raises a word that other threads of the same operation may be raising too. */
+GM_INLINE void gm_raise_word(uint64_t *word, uint64_t value)
+{
+#if defined(__CUDA_ARCH__)
+    if (value > *word)
+        atomicMax((unsigned long long *)word, value);
+#else
+    uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (value > seen &&
+           !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+#endif
+}
+
+/* Adds to a counter that other threads share, and returns what it held before. */
+GM_INLINE uint32_t gm_count_up(uint32_t *counter, uint32_t more)
+{
+#if defined(__CUDA_ARCH__)
+    return atomicAdd(counter, more);
+#else
+    return __atomic_fetch_add(counter, more, __ATOMIC_RELAXED);
 #endif
 }
 

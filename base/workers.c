@@ -24,7 +24,9 @@ static void run_next_part(gm_workers *workers, gm_work *work)
         *link = work->next;
     }
     uv_mutex_unlock(&workers->mutex);
+    gm_share *own = gm_share_enter(work->share);
     work->run(work->context, part);
+    gm_share_enter(own);
     uv_mutex_lock(&workers->mutex);
     if (++work->finished == work->parts)
         uv_cond_broadcast(&workers->finished);
@@ -95,6 +97,7 @@ unsigned gm_workers_count(const gm_workers *workers)
 void gm_workers_start(gm_workers *workers, gm_work *work)
 {
     work->started = work->finished = 0;
+    work->share = gm_share_current();
     work->next = NULL;
     if (work->parts == 0)
         return;

@@ -1,7 +1,7 @@
 /* base/workers.h: the threads that all requests share. Idle workers sleep. */
 #pragma once
 
-#include "base/error.h"
+#include "base/budget.h"
 
 typedef struct gm_workers gm_workers;
 typedef void gm_work_fn(void *context, size_t part);
@@ -11,6 +11,7 @@ typedef struct gm_work {
     gm_work_fn *run;
     void *context;
     size_t parts;
+    gm_share *share; /* The starter's, which whoever runs a part works for. */
     size_t started, finished;
     struct gm_work *next;
 } gm_work;

@@ -23,7 +23,7 @@ enum {
 typedef struct {
     gm_queue *queue;
     gm_bin_job job;
-    gm_read_quantities_args layers;
+    gm_read_cell_layers_args layers;
     const uint8_t *copies[COPIES];
     size_t count, runs;
 } bench;
@@ -40,7 +40,7 @@ static void require(bool ok)
 
 static void clear(bench *self)
 {
-    gm_zero(self->queue, self->job.cells.stats, sizeof(gm_stats) * SIDE * SIDE);
+    gm_zero(self->queue, self->job.cells.planes.stats, sizeof(gm_stats) * SIDE * SIDE);
 }
 
 static void bin(bench *self, const uint8_t *records)
@@ -52,7 +52,7 @@ static void bin_with_layers(bench *self, const uint8_t *records)
 {
     clear(self);
     bin(self, records);
-    gm_run(self->queue, GM_OP_read_quantities, &self->layers, SIDE, SIDE);
+    gm_run(self->queue, GM_OP_read_cell_layers, &self->layers, SIDE, SIDE);
 }
 
 /* The first run is dropped. */
@@ -116,11 +116,11 @@ static void prepare(bench *self)
                              .tally = gm_alloc_zeroed(self->queue, sizeof(gm_tally))};
     for (uint32_t axis = GM_X; axis <= GM_Z; axis++)
         self->job.layout.fields[axis] = (gm_field){.type = GM_F32, .offset = 4 * axis};
-    self->layers =
-        (gm_read_quantities_args){.cells = self->job.cells,
-                                  .area = grid,
-                                  .quantities = {GM_COUNT, GM_MINIMUM, GM_MAXIMUM, GM_MEAN, GM_VARIANCE},
-                                  .count = 5};
+    self->layers = (gm_read_cell_layers_args){
+        .cells = self->job.cells,
+        .area = grid,
+        .layers = {GM_LAYER_count, GM_LAYER_min, GM_LAYER_max, GM_LAYER_mean, GM_LAYER_variance},
+        .count = 5};
     for (uint32_t i = 0; i < self->layers.count; i++)
         self->layers.outputs[i] = gm_alloc(self->queue, sizeof(double) * SIDE * SIDE);
 }

@@ -10,6 +10,7 @@ enum {
     IDLE_LIMIT = 512 << 20,
     LARGEST_ON_HUGE_PAGES = 256 << 20, /* Larger grids are mostly empty, and untouched pages are free. */
     SPAN_BYTES = 1 << 20,
+    FEW_TRANSFERS = 8,
 };
 
 typedef struct {
@@ -74,26 +75,36 @@ static void wait_for_queue(gm_queue *queue)
     cpu_settle(queue);
 }
 
-typedef struct {
-    uint8_t *to;
-    const uint8_t *from; /* NULL for zeros. */
-    size_t size;
-} transfer;
+static void transfer_part(const gm_transfer *whole, size_t first, size_t size)
+{
+    if (whole->from)
+        memcpy((char *)whole->to + first, (const char *)whole->from + first, size);
+    else
+        memset((char *)whole->to + first, 0, size);
+}
 
 static void transfer_span(void *context, size_t part)
 {
-    const transfer *whole = context;
-    size_t first = part * SPAN_BYTES, size = GM_MIN((size_t)SPAN_BYTES, whole->size - first);
-    if (whole->from)
-        memcpy(whole->to + first, whole->from + first, size);
-    else
-        memset(whole->to + first, 0, size);
+    const gm_transfer *whole = context;
+    transfer_part(whole, part * SPAN_BYTES, GM_MIN((size_t)SPAN_BYTES, whole->size - part * SPAN_BYTES));
+}
+
+static void transfer_item(void *list, size_t part)
+{
+    const gm_transfer *item = (const gm_transfer *)list + part;
+    transfer_part(item, 0, item->size);
+}
+
+static void copy_all(gm_queue *queue, const gm_transfer *list, size_t count)
+{
+    gm_workers *workers = cpu_settle(queue);
+    gm_workers_run(count > FEW_TRANSFERS ? workers : NULL, count, transfer_item, (void *)list);
 }
 
 static void copy(gm_queue *queue, void *to, const void *from, size_t size)
 {
     gm_workers_run(cpu_settle(queue), gm_divide_up(size, SPAN_BYTES), transfer_span,
-                   &(transfer){to, from, size});
+                   &(gm_transfer){to, from, size});
 }
 
 static void zero(gm_queue *queue, void *memory, size_t size)
@@ -109,6 +120,7 @@ static const gm_driver driver = {
     .wait = wait_for_queue,
     .zero = zero,
     .copy = copy,
+    .copy_all = copy_all,
     .stage = cpu_stage,
     .stage_lent = cpu_stage_lent,
     .bin = cpu_bin,
@@ -122,17 +134,22 @@ static const gm_driver driver = {
 gm_backend *gm_cpu_open(gm_workers *workers, gm_error *err)
 {
     cpu_backend *backend = malloc(sizeof *backend);
-    gm_pool *pool = gm_pool_open((gm_memory_source){
-        .obtain = map_memory, .release = unmap_memory, .is_plain = true, .idle_limit = IDLE_LIMIT});
+    gm_budget *budget = gm_budget_open();
+    gm_pool *pool = gm_pool_open(budget, (gm_memory_source){.obtain = map_memory,
+                                                            .release = unmap_memory,
+                                                            .is_plain = true,
+                                                            .idle_limit = IDLE_LIMIT});
     if (!backend || !pool) {
         free(backend);
         gm_pool_close(pool);
+        gm_budget_close(budget);
         gm_out_of_memory(err);
         return NULL;
     }
     *backend = (cpu_backend){.base = {.driver = &driver,
                                       .name = "cpu",
                                       .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                      .budget = budget,
                                       .memory = pool,
                                       .host_memory = pool,
                                       .lock_count = (size_t)CPU_BANDS * CPU_LOCK_SPACING},

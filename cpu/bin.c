@@ -34,19 +34,23 @@ GM_INLINE size_t point_at(const uint16_t *order, size_t i)
     return order ? order[i] : i;
 }
 
-static void add_samples(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
+#define ADD_TO_CHANNEL(name, type, check, add, merge)                                                        \
+    if (GM_CHANNEL(name) != GM_CHANNEL(stats) && job->cells.planes.name) {                                   \
+        __builtin_prefetch(&job->cells.planes.name[GM_MAX(coming, 0)], 1);                                   \
+        add(&job->cells.planes.name[place], &sample);                                                        \
+    }
+
+/* To every channel but the statistics, which need only the values. */
+GM_INLINE void add_samples(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         int32_t place = points->places[point_at(order, i)],
                 coming = points->places[point_at(order, GM_MIN(i + 8, count - 1))];
-        __builtin_prefetch(&job->cells.details[GM_MAX(coming, 0)], 1);
         if (place < 0)
             continue;
         gm_sample sample = gm_sample_of(&job->rules, &job->layout,
                                         points->records + point_at(order, i) * job->layout.stride);
-        gm_details_add(&job->cells.details[place], &sample);
-        if (job->cells.tops)
-            gm_top_slabs_add(&job->cells.tops[place], sample.z, gm_sample_variance(&job->rules, &sample));
+        GM_POINT_CHANNELS(ADD_TO_CHANNEL)
     }
 }
 
@@ -68,7 +72,7 @@ GM_INLINE void add_points(const gm_bin_job *job, const slice *points, const uint
                known = GM_MIN(size + LOOKAHEAD, count - first);
         for (size_t i = 0; i < known; i++) {
             int32_t place = points->places[point_at(order, first + i)];
-            cells[i] = place < 0 ? &spare : &job->cells.stats[place];
+            cells[i] = place < 0 ? &spare : &job->cells.planes.stats[place];
         }
         for (size_t i = known; i < size + LOOKAHEAD; i++)
             cells[i] = &spare;
@@ -146,7 +150,7 @@ GM_INLINE void unload_pile(const gm_bin_job *job, pile *heap, bool banded)
     if (heap->stats.count == 0)
         return;
     int *lock = take_lock(job, banded ? band_of(heap->place) : 0);
-    gm_stats_merge(&job->cells.stats[heap->place], &heap->stats);
+    gm_stats_merge(&job->cells.planes.stats[heap->place], &heap->stats);
     __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
     heap->stats = (gm_stats){0};
 }

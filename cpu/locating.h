@@ -83,7 +83,7 @@ GM_INLINE void filter_block(const gm_bin_job *job, const uint8_t *records, size_
             block->dropped[i] |= gm_out_of_range(rules, block->x[i], block->y[i], block->z[i]);
     if (rules->has_exclude)
         for (size_t i = 0; i < count; i++)
-            block->dropped[i] |= gm_excluded(rules, block->x[i], block->y[i], block->z[i]);
+            block->dropped[i] |= gm_in_exclude_box(rules, block->x[i], block->y[i], block->z[i]);
     if (rules->has_classes || rules->returns) {
         for (size_t i = 0; i < count; i++)
             block->dropped[i] |= gm_wrong_label(rules, &job->layout, records + i * job->layout.stride);
@@ -96,16 +96,6 @@ GM_INLINE void filter_block(const gm_bin_job *job, const uint8_t *records, size_
     }
 }
 
-GM_INLINE void pose_block(const gm_rules *rules, size_t count, point_block *restrict block)
-{
-    for (size_t i = 0; i < count; i++) {
-        double x = block->x[i], y = block->y[i], z = block->z[i];
-        block->x[i] = gm_pose_row(rules->pose[0], x, y, z);
-        block->y[i] = gm_pose_row(rules->pose[1], x, y, z);
-        block->z[i] = gm_pose_row(rules->pose[2], x, y, z);
-    }
-}
-
 GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t count,
                            int32_t *restrict places, double *restrict values, gm_tally *tally)
 {
@@ -115,15 +105,12 @@ GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t
     read_positions(&job->layout, records, count, &block);
     filter_block(job, records, count, &block);
     if (job->rules.has_pose)
-        pose_block(&job->rules, count, &block);
+        for (size_t i = 0; i < count; i++)
+            gm_apply_pose(&job->rules, &block.x[i], &block.y[i], &block.z[i]);
     if (gm_layout_has(&job->layout, GM_VALUE))
         read_column(&job->layout, GM_VALUE, records, count, values);
     else
         memcpy(values, block.z, count * sizeof *values);
-
-    if (job->rules.by_direction)
-        for (size_t i = 0; i < count; i++)
-            gm_sight_project(job->rules.origin, &block.x[i], &block.y[i], &block.z[i], &values[i]);
 
     int64_t notable = 0;
     for (size_t i = 0; i < count; i++) {
@@ -131,6 +118,8 @@ GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t
                              block.dropped[i] != 0);
         notable |= (places[i] < 0) | block.at_origin[i];
     }
+    for (size_t i = 0; job->cells.slots && i < count; i++)
+        places[i] = gm_slot_of(job, places[i]);
     if (!notable)
         return;
     gm_tally own = *tally;

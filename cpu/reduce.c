@@ -6,14 +6,16 @@ enum { SPAN = 65536 };
 
 typedef struct {
     const gm_reduction *arrays;
-    size_t size, spans;
+    size_t runs, size, spans;
     gm_stats *partial;
 } reduction;
 
 GM_INLINE void reduce_span_body(void *context, size_t part)
 {
     const reduction *whole = context;
-    const gm_reduction array = whole->arrays[part / whole->spans];
+    size_t run = part / whole->spans;
+    gm_reduction array = whole->arrays[run / whole->runs];
+    array.values += run % whole->runs * whole->size;
     size_t first = part % whole->spans * SPAN, end = GM_MIN(first + SPAN, whole->size);
     gm_stats stats = {0};
     for (size_t i = first; i < end; i += MOST_SUMMED)
@@ -23,16 +25,17 @@ GM_INLINE void reduce_span_body(void *context, size_t part)
 
 CPU_VECTORISED(reduce_span, reduce_span_body)
 
-void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results)
+void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t parts, size_t size,
+                gm_stats *results)
 {
     gm_workers *workers = cpu_settle(queue);
-    reduction whole = {.arrays = arrays, .size = size, .spans = gm_divide_up(size, SPAN)};
-    size_t parts = count * whole.spans;
-    whole.partial = gm_alloc(queue, parts * sizeof(gm_stats));
+    reduction whole = {.arrays = arrays, .runs = parts, .size = size, .spans = gm_divide_up(size, SPAN)};
+    size_t spans = count * parts * whole.spans;
+    whole.partial = gm_alloc(queue, spans * sizeof(gm_stats));
     if (!whole.partial)
         return;
-    gm_workers_run(count * size > SPAN ? workers : NULL, parts, reduce_span, &whole);
-    for (size_t part = 0; part < parts; part++)
+    gm_workers_run(count * parts * size > SPAN ? workers : NULL, spans, reduce_span, &whole);
+    for (size_t part = 0; part < spans; part++)
         gm_stats_merge(&results[part / whole.spans], &whole.partial[part]);
     gm_free(queue, whole.partial);
 }

@@ -116,8 +116,8 @@ static const struct {
 
 void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height)
 {
-    if (op == GM_OP_read_quantities) {
-        cpu_read_quantities(cpu_settle(queue), arguments, width, height);
+    if (op == GM_OP_read_cell_layers && !((const gm_read_cell_layers_args *)arguments)->cells.slots) {
+        cpu_read_cell_layers(cpu_settle(queue), arguments, width, height);
         return;
     }
     op_run run = {.arguments = arguments, .width = width, .height = height, .places = (size_t)width * height};

@@ -5,7 +5,7 @@ pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(gm_daemon STATIC ${sources})
-target_link_libraries(gm_daemon PUBLIC gm_in gm_out gm_cpu gm_gpu gm_presets PkgConfig::mhd PkgConfig::inih
+target_link_libraries(gm_daemon PUBLIC gm_proto gm_cpu gm_gpu gm_presets PkgConfig::mhd PkgConfig::inih
   PkgConfig::systemd)
 add_dependencies(gm_daemon gm_spec)
 target_compile_definitions(gm_daemon PRIVATE GM_VERSION="${PROJECT_VERSION}")

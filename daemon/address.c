@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/un.h>
 
-#include "engine/options/option.h"
+#include "engine/options/values.h"
 
 static bool parse_unix(const char *path, gm_address *address, gm_error *err)
 {

@@ -42,7 +42,7 @@ gm_buffer_usage gm_buffers_usage(gm_buffers *buffers)
     pthread_mutex_lock(&buffers->mutex);
     gm_buffer_usage usage = buffers->usage;
     pthread_mutex_unlock(&buffers->mutex);
-    usage.limit = gm_budget_of(GM_HOST_MEMORY).limit / BUDGET_SHARE;
+    usage.limit = gm_budget_of(gm_backend_budget(buffers->backend), GM_HOST_MEMORY).limit / BUDGET_SHARE;
     return usage;
 }
 
@@ -53,7 +53,7 @@ static void destroy(gm_buffers *buffers, entry *item)
     if (item->shared.bytes)
         munmap(item->shared.bytes, item->footprint);
     if (item->claimed)
-        gm_budget_release(GM_HOST_MEMORY, item->footprint);
+        gm_budget_release(gm_backend_budget(buffers->backend), GM_HOST_MEMORY, item->footprint);
     if (item->lease >= 0)
         close(item->lease);
     pthread_mutex_lock(&buffers->mutex);
@@ -169,7 +169,7 @@ const gm_shared *gm_buffers_make(gm_buffers *buffers, size_t size, int descripto
     item->footprint = footprint;
     item->holders = 1;
     item->lease = descriptors[0] = descriptors[1] = -1;
-    item->claimed = gm_budget_claim(GM_HOST_MEMORY, footprint, err);
+    item->claimed = gm_budget_claim(gm_backend_budget(buffers->backend), GM_HOST_MEMORY, footprint, err);
     if (item->claimed && name(&item->shared, err) && map_memory(buffers, item, &descriptors[0], err) &&
         lease(buffers, item, &descriptors[1], err))
         return &item->shared;

@@ -6,12 +6,12 @@
 #include "config/presets.h"
 #include "daemon/config_keys.h"
 #include "daemon/ini_file.h"
-#include "daemon/settings.h"
 #include "daemon/text_file.h"
-#include "engine/store/state_dir.h"
+#include "engine/engine.h"
 
 typedef struct {
     gm_config *config;
+    gm_buffer *presets;
     bool built_in;
     gm_params seen; /* The daemon's own keys, to catch one given twice. */
 } loading;
@@ -22,14 +22,36 @@ static gm_named_options *items_of(const gm_buffer *list, size_t *count)
     return (gm_named_options *)list->bytes;
 }
 
-const gm_params *gm_config_preset(const gm_config *config, const char *name, gm_error *err)
+static const gm_named_options *find_preset(const gm_buffer *list, const char *name, gm_error *err)
 {
     size_t count, index;
-    const gm_named_options *presets = items_of(&config->presets, &count);
+    const gm_named_options *presets = items_of(list, &count);
     if (gm_parse_name(name, presets, count, sizeof *presets, &index, err))
-        return &presets[index].options;
+        return &presets[index];
     gm_fail_at(err, "preset=%.64s", name);
     return NULL;
+}
+
+bool gm_config_read_options(const gm_config *config, gm_option_sources sources, gm_request_options *options,
+                            gm_error *err)
+{
+    /* A route with only its own options refuses a preset: a clear would pass over its window, and take all.
+     */
+    const char *name = sources.kinds & GM_PRESET_OPTIONS ? gm_params_get(sources.own, "preset") : NULL;
+    const gm_named_options *preset = name ? find_preset(&config->presets, name, err) : NULL;
+    options->engine.params = (gm_params){0};
+    sources.preset = sources.preset ? sources.preset : preset ? &preset->options : NULL;
+    sources.defaults = &config->defaults;
+    return (!name || preset) && gm_request_options_read(options, sources, err);
+}
+
+const gm_params *gm_config_preset_in_release_1(const gm_config *config, const char *name)
+{
+    gm_error none;
+    const gm_named_options *now = name ? find_preset(&config->presets, name, &none) : NULL;
+    const gm_named_options *then =
+        now && now->built_in ? find_preset(&config->first_presets, name, &none) : NULL;
+    return then ? &then->options : NULL;
 }
 
 const gm_named_options *gm_config_maps(const gm_config *config, size_t *count)
@@ -74,7 +96,12 @@ static void free_list(gm_buffer *list)
 
 static bool add_request_option(gm_params *options, const char *key, const char *value, gm_error *err)
 {
-    return !key || (gm_params_add(options, key, value, err) && gm_settings_check(options, err));
+    gm_request_options trial = {0};
+    bool ok = !key ||
+              (gm_params_add(options, key, value, err) &&
+               gm_request_options_read(&trial, (gm_option_sources){GM_PRESET_OPTIONS, .own = options}, err));
+    gm_options_free(&trial.engine);
+    return ok;
 }
 
 /* Its preset may stand further down, so that waits for check_maps. */
@@ -97,12 +124,12 @@ static bool take_key(void *context, const gm_ini_section *section, const char *k
     gm_config *config = load->config;
     const char *kind = section->kind, *name = section->name;
     if (*name && strcmp(kind, "preset") == 0) {
-        gm_named_options *preset = section_to_fill(load, &config->presets, name, err);
+        gm_named_options *preset = section_to_fill(load, load->presets, name, err);
         return preset && add_request_option(&preset->options, key, value, err);
     }
     if (*name && strcmp(kind, "map") == 0)
-        return map_check_name(name, err) && add_map_option(section_to_fill(load, &config->maps, name, err),
-                                                           section->line, key, value, err);
+        return gm_check_map_name(name, err) && add_map_option(section_to_fill(load, &config->maps, name, err),
+                                                              section->line, key, value, err);
     if (!*name && strcmp(kind, "defaults") == 0)
         return add_request_option(&config->defaults, key, value, err);
     if (!*name && gm_config_is_section(kind))
@@ -117,12 +144,13 @@ static bool take_key(void *context, const gm_ini_section *section, const char *k
 
 static bool check_map(const gm_config *config, const gm_params *options, gm_error *err)
 {
-    gm_settings settings;
+    gm_request_options trial;
     gm_geometry window;
-    gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = options};
-    bool ok = gm_settings_read(&settings, &source, config, err) && gm_settings_check_map(&settings, err) &&
-              gm_grid_settle(&settings.grid, config->max_cells, &window, err);
-    gm_settings_free(&settings);
+    bool ok =
+        gm_config_read_options(config, (gm_option_sources){GM_STORED_OPTIONS, .own = options}, &trial, err) &&
+        gm_check_options_for_map(&trial, err) &&
+        gm_check_map_options(&trial.engine, config->max_cells, &window, err);
+    gm_options_free(&trial.engine);
     return ok;
 }
 
@@ -157,8 +185,10 @@ static bool check_maps(const gm_config *config, const char *path, gm_error *err)
 
 static bool read_keys(gm_config *config, const gm_config_source *source, gm_error *err)
 {
-    loading load = {.config = config, .built_in = true};
-    bool ok = gm_ini_read_text(gm_built_in_presets, "the built-in presets", take_key, &load, err);
+    loading load = {.config = config, .presets = &config->first_presets, .built_in = true};
+    bool ok = gm_ini_read_text(gm_presets_of_release_1, "the presets of release 1", take_key, &load, err);
+    load.presets = &config->presets;
+    ok = ok && gm_ini_read_text(gm_built_in_presets, "the built-in presets", take_key, &load, err);
     load.built_in = false;
     ok = ok && (!source->path || gm_ini_read_file(source->path, take_key, &load, err)) &&
          gm_config_set_from_environment(config, err);
@@ -209,6 +239,7 @@ void gm_config_release(const gm_config *config)
     if (!own || --own->holders)
         return;
     free_list(&own->presets);
+    free_list(&own->first_presets);
     free_list(&own->maps);
     gm_params_free(&own->defaults);
     gm_tokens_free(&own->tokens);

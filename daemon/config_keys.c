@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "daemon/address.h"
+#include "engine/options/values.h"
 
 typedef struct key key;
 typedef bool key_parser(const key *row, const char *text, void *field, gm_error *err);
@@ -153,7 +154,7 @@ static const key keys[] = {
     {KEY("server", stop_timeout), "30", parse_integer, .max = 86400},
     {KEY("server", hang_timeout), "auto", parse_integer_or_auto, .min = 1, .max = 86400},
     {KEY("server", log_level), "info", .parse = parse_log_level},
-    /* grid/fusion/top_slabs.h sums this many without overflow. */
+    /* grid/cells/top_slabs.h sums this many without overflow. */
     {KEY("limits", max_points), "1000000000", parse_integer, .min = 1, .max = 0x1p32},
     /* A cell's index is an int32. */
     {KEY("limits", max_cells), "100000000", parse_integer, .min = 1, .max = 0x1p30},

@@ -26,7 +26,7 @@ typedef struct {
 
 static void flush_maps(uv_work_t *work)
 {
-    maps_flush(((process *)work->loop->data)->service->maps);
+    gm_engine_flush(((process *)work->loop->data)->service->engine);
 }
 
 static void on_flushed(uv_work_t *work, GM_UNUSED int status)
@@ -124,7 +124,7 @@ static void on_stop_signal(uv_signal_t *handle, GM_UNUSED int number)
     sd_notify(0, "STOPPING=1");
     self->deadline = uv_now(&self->loop) + 1000 * self->service->config->stop_timeout;
     http_server_quiesce(self->server);
-    maps_dismiss_listeners(self->service->maps);
+    gm_engine_dismiss_listeners(self->service->engine);
     gm_log(GM_LOG_NOTICE, "stopping");
     uv_timer_start(&self->drain, check_drained, DRAIN_POLL_MS, DRAIN_POLL_MS);
 }

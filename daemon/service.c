@@ -30,7 +30,7 @@ static bool choose_device(const char *device, gm_error *err)
     return setenv("CUDA_VISIBLE_DEVICES", chosen, 1) == 0 || gm_out_of_memory(err);
 }
 
-static bool open_backend(gm_service *service, const gm_config *config, gm_error *err)
+static bool open_backend(gm_service *service, const gm_config *config, gm_workers *workers, gm_error *err)
 {
     if (config->backend != GM_BACKEND_CPU) {
         service->backend = choose_device(config->device, err) ? gm_gpu_open(err) : NULL;
@@ -41,7 +41,7 @@ static bool open_backend(gm_service *service, const gm_config *config, gm_error 
         snprintf(service->why_no_gpu, sizeof service->why_no_gpu, "%s", err->detail);
         gm_log(GM_LOG_NOTICE, "no usable GPU, so using the CPU: %s", err->detail);
     }
-    service->backend = gm_cpu_open(service->workers, err);
+    service->backend = gm_cpu_open(workers, err);
     return service->backend;
 }
 
@@ -49,11 +49,12 @@ static void set_budget(const gm_service *service, const gm_config *config)
 {
     uint64_t spare = service->spare_memory, device = gm_backend_device_bytes(service->backend);
     uint64_t for_connections = GM_MIN(config->max_connections * CONNECTION_OVERHEAD, spare / 2);
-    gm_budget_set_limit(GM_HOST_MEMORY,
+    gm_budget *budget = gm_backend_budget(service->backend);
+    gm_budget_set_limit(budget, GM_HOST_MEMORY,
                         config->max_memory ? config->max_memory : (spare - for_connections) / 4 * 3);
-    gm_budget_set_limit(GM_DEVICE_MEMORY,
+    gm_budget_set_limit(budget, GM_DEVICE_MEMORY,
                         config->max_gpu_memory && device ? config->max_gpu_memory : device / 10 * 9);
-    gm_budget_set_patience(config->memory_wait);
+    gm_budget_set_patience(budget, config->memory_wait);
 }
 
 void gm_service_configure(gm_service *service, const gm_config *config)
@@ -65,8 +66,12 @@ void gm_service_configure(gm_service *service, const gm_config *config)
     gm_config_release(old);
     gm_log_set_level(config->log_level);
     set_budget(service, config);
-    if (service->maps)
-        maps_set_limits(service->maps, config);
+    if (!service->engine)
+        return;
+    gm_resources *resources = gm_engine_resources(service->engine);
+    resources->max_points = config->max_points;
+    resources->max_cells = config->max_cells;
+    resources->max_maps = config->max_maps;
 }
 
 const gm_config *gm_service_config(gm_service *service)
@@ -77,45 +82,59 @@ const gm_config *gm_service_config(gm_service *service)
     return config;
 }
 
+gm_map *gm_service_put_map(gm_service *service, const gm_config *config, const char *name,
+                           const gm_params *options, bool *created, gm_error *err)
+{
+    gm_request_options now, then = {0};
+    gm_option_sources sources = {.kinds = GM_STORED_OPTIONS, .own = options};
+    bool ok = gm_config_read_options(config, sources, &now, err) && gm_check_options_for_map(&now, err);
+    sources.preset = gm_config_preset_in_release_1(config, gm_params_get(options, "preset"));
+    bool had_preset = ok && sources.preset && gm_config_read_options(config, sources, &then, &(gm_error){0});
+    gm_map_request request = {&now.engine, had_preset ? &then.engine : NULL};
+    gm_map *map = ok ? gm_engine_put(service->engine, name, &request, created, err) : NULL;
+    gm_options_free(&now.engine);
+    gm_options_free(&then.engine);
+    return map;
+}
+
 void gm_service_make_maps(gm_service *service)
 {
     const gm_config *config = gm_service_config(service);
     size_t count;
     const gm_named_options *wanted = gm_config_maps(config, &count);
     for (size_t i = 0; i < count; i++) {
-        gm_settings settings;
-        gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = &wanted[i].options};
         gm_error err;
         bool created = false;
-        gm_map *map = gm_settings_read(&settings, &source, config, &err)
-                          ? maps_put(service->maps, wanted[i].name, &settings, &created, &err)
-                          : NULL;
+        gm_map *map = gm_service_put_map(service, config, wanted[i].name, &wanted[i].options, &created, &err);
         if (!map)
             gm_log(GM_LOG_WARNING, "[map %s] has no effect: %s", wanted[i].name, err.detail);
         else if (created)
             gm_log(GM_LOG_INFO, "made map %s", wanted[i].name);
-        maps_release(service->maps, map);
-        gm_settings_free(&settings);
+        gm_engine_release(service->engine, map);
     }
     gm_config_release(config);
 }
 
 bool gm_service_open(gm_service *service, const gm_config *config, gm_error *err)
 {
-    *service = (gm_service){.workers = gm_workers_open((unsigned)config->threads, err),
-                            .mutex = PTHREAD_MUTEX_INITIALIZER};
-    if (!service->workers || !open_backend(service, config, err))
+    *service = (gm_service){.mutex = PTHREAD_MUTEX_INITIALIZER};
+    gm_workers *workers = gm_workers_open((unsigned)config->threads, err);
+    if (!workers || !open_backend(service, config, workers, err)) {
+        gm_workers_close(workers);
         return false;
+    }
     uint64_t usable = gm_usable_memory(), used = gm_resident_memory();
     service->spare_memory = usable - GM_MIN(used, usable / 2);
     gm_service_configure(service, config);
     gm_log(GM_LOG_INFO, "backend %s (%s), with a budget of %ju MiB of host memory",
            gm_backend_name(service->backend), gm_backend_device(service->backend),
-           (uintmax_t)(gm_budget_of(GM_HOST_MEMORY).limit >> 20));
-    if (!(service->metrics = gm_metrics_open(err)) ||
-        !(service->buffers = gm_buffers_open(service->backend, err)) ||
-        !(service->maps = maps_open(config, service->backend, service->workers, err)))
+           (uintmax_t)(gm_budget_of(gm_backend_budget(service->backend), GM_HOST_MEMORY).limit >> 20));
+    service->engine =
+        gm_engine_open(service->backend, workers, config->state_dir[0] ? config->state_dir : NULL, err);
+    if (!service->engine || !(service->metrics = gm_metrics_open(err)) ||
+        !(service->buffers = gm_buffers_open(service->backend, err)))
         return false;
+    gm_service_configure(service, config);
     gm_service_make_maps(service);
     return true;
 }
@@ -123,10 +142,8 @@ bool gm_service_open(gm_service *service, const gm_config *config, gm_error *err
 bool gm_service_close(gm_service *service, gm_error *err)
 {
     gm_buffers_close(service->buffers);
-    bool stored = maps_close(service->maps, err);
+    bool stored = gm_engine_close(service->engine, err);
     gm_metrics_close(service->metrics);
-    gm_backend_close(service->backend);
-    gm_workers_close(service->workers);
     gm_config_release(service->config);
     return stored;
 }

@@ -3,7 +3,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "grid/backend/health.h"
+#include "grid/backend/probe.h"
 
 enum {
     TICK_MS = 1000,

@@ -1,221 +1,269 @@
 #include "engine/scan.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-#include "grid/backend/ops.h"
+#include "engine/intake.h"
 
-/* Records held in backend memory for a second pass. */
+enum {
+    ROUND_BYTES = 8 << 20,       /* A sparse scan waits for the backend once for each round of records. */
+    MOST_ALWAYS_DENSE = 1 << 20, /* In cells. */
+    CELLS_A_SPARSE_POINT = 8,
+};
+
+/* Records held in backend memory. */
 typedef struct {
     gm_layout layout;
     const uint8_t *records;
     size_t count;
-} kept_chunk;
+} chunk;
 
-struct gm_batch {
-    gm_sink sink;
-    gm_queue *queue;
-    gm_batch_plan plan;
-    gm_bin_job job, ray_job;
-    uint8_t *chunk; /* Staged and being filled, or NULL. */
-    size_t chunk_used, chunk_size;
-    uint64_t received; /* Before the chunk. */
-    unsigned roles;
-    gm_buffer kept;
-    uintptr_t lent_start, lent_end;
-};
+/* What the host learns of a survey. */
+typedef struct {
+    uint32_t slots_taken;
+    uint8_t touched[];
+} findings;
 
-static bool keeps_points(const gm_batch *batch)
+typedef struct {
+    gm_scan scan;
+    gm_intake intake;
+    gm_task *task;
+    gm_buffer kept; /* Chunks, of which the first `binned` are. */
+    size_t binned, waiting_bytes;
+    bool finds_extent;
+    findings *found;
+    gm_tally *tally; /* On the host. */
+} scanner;
+
+static scanner *scanner_of(gm_intake *intake)
 {
-    return batch->plan.automatic || (batch->plan.planes & GM_PLANE_POINTS);
+    return (scanner *)((char *)intake - offsetof(scanner, intake));
 }
 
-static bool bin_records(gm_batch *batch, const uint8_t *staged, size_t count, gm_error *err)
+static size_t dense_bytes(const gm_scan_plan *plan)
 {
-    if (keeps_points(batch)) {
-        size_t size = count * batch->job.layout.stride;
-        uint8_t *records = gm_alloc(batch->queue, size);
-        gm_copy(batch->queue, records, staged, size);
-        kept_chunk kept = {.layout = batch->job.layout, .records = records, .count = count};
-        if (!gm_buffer_append(&batch->kept, &kept, sizeof kept, err))
-            return false;
-    }
-    gm_bin(batch->queue, &batch->job, staged, count);
-    if (batch->plan.with_rays) {
-        batch->ray_job.layout = batch->job.layout;
-        gm_bin(batch->queue, &batch->ray_job, staged, count);
-    }
-    batch->received += count;
-    return true;
+    return gm_cell_count(&plan->grid) * gm_bytes_a_cell(plan->channels);
 }
 
-static bool submit_chunk(gm_batch *batch, gm_error *err)
+static void aim(scanner *self, const gm_geometry *grid)
 {
-    if (!batch->chunk)
-        return true;
-    uint32_t stride = batch->job.layout.stride;
-    size_t count = batch->chunk_used / stride;
-    if (batch->chunk_used % stride)
-        return gm_fail(err, GM_BAD_INPUT, "the body ends inside point %" PRIu64 ", after %zu of its %u bytes",
-                       batch->received + count + 1, batch->chunk_used % stride, stride);
-    if (!bin_records(batch, batch->chunk, count, err))
+    self->scan.job.cells = (gm_cells){.grid = *grid};
+    self->scan.job.room = 0;
+    self->scan.job.locks = NULL;
+    self->scan.job.tally = gm_alloc_zeroed(self->task->queue, sizeof(gm_tally));
+}
+
+static void make_dense_cells(scanner *self)
+{
+    const gm_scan_plan *plan = &self->scan.plan;
+    /* With layers and an answer, the work takes about three times what its cells do. */
+    gm_book(self->task->queue, 3 * dense_bytes(plan));
+    gm_bin_job_reserve(self->task->queue, &self->scan.job, plan->channels, gm_cell_count(&plan->grid));
+}
+
+/* Finds the cells that the waiting points reach, and makes room for them. */
+static void survey(scanner *self)
+{
+    gm_queue *queue = self->task->queue;
+    gm_scan *scan = &self->scan;
+    gm_bin_job *job = &scan->job;
+    const gm_geometry *grid = &job->cells.grid;
+    gm_tile_range tiles = gm_tiles_under(grid);
+    size_t size = sizeof(findings) + gm_range_size(&tiles);
+    if (!self->found) {
+        job->cells.slots = gm_alloc_zeroed(queue, gm_cell_count(grid) * sizeof(uint32_t));
+        scan->image = scan->plan.with_rays ? gm_alloc_zeroed(queue, sizeof *scan->image) : NULL;
+        if (!(self->found = gm_alloc_zeroed(queue, size)))
+            return;
+    }
+    uint32_t *slots = (uint32_t *)job->cells.slots;
+    for (size_t i = self->binned; i < self->kept.size / sizeof(chunk); i++) {
+        const chunk *part = (const chunk *)self->kept.bytes + i;
+        GM_RUN(queue, survey_points, (uint32_t)part->count, 1, .layout = part->layout, .rules = job->rules,
+               .grid = *grid, .records = part->records, .slots = slots, .touched = self->found->touched,
+               .image = scan->image);
+    }
+    GM_RUN(queue, number_slots, GM_TILE_SIDE, (uint32_t)gm_range_size(&tiles), .grid = *grid,
+           .touched = self->found->touched, .slots = slots, .taken = &self->found->slots_taken);
+    if (scan->image && !scan->farthest)
+        scan->farthest = gm_alloc_host(queue, sizeof scan->image->farthest);
+    if (scan->image)
+        gm_copy(queue, (void *)scan->farthest, scan->image->farthest, sizeof scan->image->farthest);
+    const findings *found = gm_fetch(queue, self->found, size);
+    if (!found)
+        return;
+    scan->touched = found->touched;
+    size_t needed = (size_t)found->slots_taken + 1;
+    /* In powers of two, so that the next sweep finds blocks of its size in the pool. */
+    if (needed > job->room)
+        gm_bin_job_reserve(queue, job, scan->plan.channels,
+                           GM_MIN((size_t)2 << (63 - __builtin_clzll(needed)), gm_cell_count(grid) + 1));
+}
+
+static void bin_waiting(scanner *self)
+{
+    gm_bin_job *job = &self->scan.job;
+    if (self->scan.plan.is_sparse)
+        survey(self);
+    else if (!job->locks)
+        make_dense_cells(self);
+    for (; self->binned < self->kept.size / sizeof(chunk); self->binned++) {
+        const chunk *part = (const chunk *)self->kept.bytes + self->binned;
+        job->layout = part->layout;
+        gm_bin(self->task->queue, job, part->records, part->count);
+        if (!self->scan.plan.sorts_points)
+            gm_free(self->task->queue, part->records);
+    }
+    if (!self->scan.plan.sorts_points)
+        self->kept.size = self->binned = 0;
+    self->waiting_bytes = 0;
+}
+
+/* Until its points weigh something beside a large grid, they wait, and a slow sender holds little. */
+static bool bins_at_once(const scanner *self, size_t size)
+{
+    const gm_scan_plan *plan = &self->scan.plan;
+    if (plan->is_sparse || self->finds_extent)
         return false;
-    batch->chunk = NULL;
-    batch->chunk_used = 0;
-    return true;
+    gm_memory_kind kind = gm_pool_source(self->task->resources->tile_pool)->kind;
+    bool is_cheap = dense_bytes(plan) <= gm_budget_of(self->task->resources->budget, kind).limit / 32;
+    return self->scan.job.locks || gm_cell_count(&plan->grid) <= MOST_ALWAYS_DENSE ||
+           (is_cheap && !self->intake.is_ending) || self->waiting_bytes + size >= dense_bytes(plan) / 4;
 }
 
-/* In pieces, so that the backend may bin one while it copies the next. */
-static bool bin_lent_records(gm_batch *batch, const uint8_t *records, size_t count, gm_error *err)
+static bool reads_once(gm_intake *intake)
 {
-    uint32_t stride = batch->job.layout.stride;
-    bool read_once = !keeps_points(batch) && !batch->plan.with_rays && !gm_needs_samples(&batch->job);
-    for (size_t part; count; count -= part, records += part * stride) {
-        part = count;
-        const uint8_t *staged = gm_stage_lent(batch->queue, records, stride, &part, read_once);
-        if (!(staged ? bin_records(batch, staged, part, err) : gm_wait(batch->queue, err)))
+    const scanner *self = scanner_of(intake);
+    return bins_at_once(self, 0) && !self->scan.plan.sorts_points &&
+           self->scan.plan.channels == GM_CHANNEL(stats);
+}
+
+static bool take_records(gm_intake *intake, const uint8_t *staged, size_t count, gm_error *err)
+{
+    scanner *self = scanner_of(intake);
+    gm_queue *queue = self->task->queue;
+    size_t size = count * intake->layout.stride;
+    bool at_once = bins_at_once(self, size);
+    if (at_once)
+        bin_waiting(self);
+    if (!at_once || self->scan.plan.sorts_points) {
+        uint8_t *records = gm_alloc(queue, size);
+        gm_copy(queue, records, staged, size);
+        if (!gm_buffer_append(&self->kept, &(chunk){intake->layout, records, count}, sizeof(chunk), err))
             return false;
+        self->binned += at_once;
+        self->waiting_bytes += size;
     }
-    return true;
-}
-
-static bool check_layout(const gm_layout *layout, const gm_rules *rules, gm_error *err)
-{
-    if (layout->stride == 0 || layout->stride > GM_MAX_STRIDE)
-        return gm_fail(err, GM_BAD_INPUT, "a point takes %u bytes, but must take 1 to %d", layout->stride,
-                       GM_MAX_STRIDE);
-    for (int role = 0; role < GM_ROLES; role++) {
-        const gm_field *field = &layout->fields[role];
-        if (role <= GM_Z && field->type == GM_ABSENT)
-            return gm_fail(err, GM_BAD_INPUT, "the points have no %c", 'x' + role);
-        if (field->type != GM_ABSENT && (uint64_t)field->offset + gm_type_size(field->type) > layout->stride)
-            return gm_fail(err, GM_BAD_INPUT, "the field at offset %u ends past the point's %u bytes",
-                           field->offset, layout->stride);
-    }
-    if (rules->has_classes && !gm_layout_has(layout, GM_CLASS))
-        return gm_fail(err, GM_BAD_INPUT, "classes was given, but the points have no classification field");
-    if (rules->returns && !gm_layout_has(layout, GM_RETURN))
-        return gm_fail(err, GM_BAD_INPUT, "returns was given, but the points have no return number");
-    if ((rules->returns & GM_LAST_RETURN) && !gm_layout_has(layout, GM_RETURNS))
-        return gm_fail(err, GM_BAD_INPUT, "returns=last was given, but the points have no number of returns");
+    self->scan.job.layout = intake->layout;
+    if (at_once || self->finds_extent)
+        gm_bin(queue, &self->scan.job, staged, count);
+    else if (self->scan.plan.is_sparse && self->waiting_bytes >= ROUND_BYTES)
+        bin_waiting(self);
     return true;
 }
 
 static bool describe(gm_sink *sink, const gm_layout *layout, gm_error *err)
 {
-    gm_batch *batch = (gm_batch *)sink;
-    if (!check_layout(layout, &batch->plan.rules, err) || !submit_chunk(batch, err))
-        return false;
-    batch->job.layout = *layout;
-    for (gm_role role = 0; role < GM_ROLES; role++)
-        batch->roles |= gm_layout_has(layout, role) ? GM_ROLE_BIT(role) : 0;
-    return true;
-}
-
-static bool stage_records(gm_batch *batch, const uint8_t *from, size_t size, gm_error *err)
-{
-    uint32_t stride = batch->job.layout.stride;
-    while (size) {
-        if (!batch->chunk) {
-            batch->chunk = gm_stage(batch->queue, &batch->chunk_size);
-            if (!batch->chunk)
-                return gm_wait(batch->queue, err);
-            batch->chunk_size -= batch->chunk_size % stride;
-        }
-        size_t part = GM_MIN(size, batch->chunk_size - batch->chunk_used);
-        memcpy(batch->chunk + batch->chunk_used, from, part);
-        batch->chunk_used += part;
-        from += part;
-        size -= part;
-        if (batch->chunk_used == batch->chunk_size && !submit_chunk(batch, err))
-            return false;
-    }
-    return true;
+    return gm_intake_describe(&((scanner *)sink)->intake, layout, &((gm_scan *)sink)->job.rules, err);
 }
 
 static bool write_records(gm_sink *sink, const void *bytes, size_t size, gm_error *err)
 {
-    gm_batch *batch = (gm_batch *)sink;
-    uint32_t stride = batch->job.layout.stride;
-    if (size && batch->received + (batch->chunk_used + size) / stride > batch->plan.max_points)
-        return gm_fail(err, GM_TOO_LARGE,
-                       "the body holds more than the limit of %" PRIu64
-                       " points; send it in parts, or raise max_points",
-                       batch->plan.max_points);
-    const uint8_t *from = bytes;
-    if ((uintptr_t)from < batch->lent_start || (uintptr_t)from >= batch->lent_end)
-        return stage_records(batch, from, size, err);
-    size_t to_finish = GM_MIN(size, (stride - batch->chunk_used % stride) % stride),
-           count = (size - to_finish) / stride;
-    size_t done = to_finish + count * stride;
-    return stage_records(batch, from, to_finish, err) &&
-           (!count || (submit_chunk(batch, err) && bin_lent_records(batch, from + to_finish, count, err))) &&
-           stage_records(batch, from + done, size - done, err);
+    return gm_intake_write(&((scanner *)sink)->intake, bytes, size, err);
 }
 
-void gm_batch_lend(gm_batch *batch, const uint8_t *bytes, size_t size)
+gm_scan *gm_scan_open(gm_task *task, const gm_scan_plan *plan, gm_error *err)
 {
-    batch->lent_start = (uintptr_t)bytes;
-    batch->lent_end = batch->lent_start + size;
-}
-
-static void aim(gm_queue *queue, gm_bin_job *job, const gm_geometry *grid, unsigned planes)
-{
-    job->cells = gm_cells_alloc(queue, grid, planes);
-    job->locks = gm_locks_alloc(queue, grid);
-    job->tally = gm_alloc_zeroed(queue, sizeof(gm_tally));
-}
-
-/* A return that is too high, low or far for the map still shows that the way to it was free. */
-static void prepare_rays(gm_batch *batch)
-{
-    gm_rules *rules = &batch->ray_job.rules;
-    *rules = batch->plan.rules;
-    rules->by_direction = true;
-    rules->zmin = -HUGE_VAL;
-    rules->zmax = rules->max_range = HUGE_VAL;
-    aim(batch->queue, &batch->ray_job,
-        &(gm_geometry){.resolution = 1, .inverse = 1, .width = GM_SIGHT_COLS, .height = GM_SIGHT_ROWS}, 0);
-}
-
-gm_batch *gm_batch_open(gm_queue *queue, const gm_batch_plan *plan, gm_error *err)
-{
-    gm_batch *batch = malloc(sizeof *batch);
-    if (!batch) {
+    if (!gm_task_start(task, err))
+        return NULL;
+    scanner *self = malloc(sizeof *self);
+    if (!self) {
         gm_out_of_memory(err);
         return NULL;
     }
-    *batch = (gm_batch){.sink = {describe, write_records}, .queue = queue, .plan = *plan};
-    batch->job.rules = plan->rules;
+    *self = (scanner){.scan = {.sink = {describe, write_records},
+                               .plan = *plan,
+                               .job.rules = gm_options_rules(plan->options)},
+                      .intake = {.queue = task->queue, task->resources->max_points, take_records, reads_once},
+                      .task = task,
+                      .finds_extent = !plan->grid.width};
     /* Every point falls outside a grid of no cells, so a first pass on one finds their extent. */
-    aim(queue, &batch->job, plan->automatic ? &(gm_geometry){.resolution = 1, .inverse = 1} : &plan->grid,
-        plan->planes);
-    if (plan->with_rays)
-        prepare_rays(batch);
-    if (plan->with_rays ? batch->ray_job.tally : batch->job.tally)
-        return batch;
-    gm_wait(queue, err);
-    free(batch);
-    return NULL;
+    aim(self, self->finds_extent ? &(gm_geometry){.resolution = 1, .inverse = 1} : &plan->grid);
+    if (self->finds_extent)
+        gm_bin_job_reserve(task->queue, &self->scan.job, GM_CHANNEL(stats), 0);
+    return &self->scan;
 }
 
-gm_sink *gm_batch_sink(gm_batch *batch)
+gm_scan *gm_scan_open_for(gm_task *task, const gm_options *options, const gm_layer_list *layers,
+                          gm_error *err)
 {
-    return &batch->sink;
+    gm_layer needs = gm_layers_joined(layers);
+    gm_scan_plan plan = {.options = options,
+                         .channels = needs.channels,
+                         .roles = needs.roles,
+                         .sorts_points = needs.needs_points};
+    gm_geometry area;
+    if (!gm_options_grid(options, task->resources->max_cells, &plan.grid, err) ||
+        !gm_options_check_spans(options, needs.options, options->resolution, err))
+        return NULL;
+    if (needs.channels & ~GM_ALL_POINT_CHANNELS) {
+        gm_fail(
+            err, GM_BAD_INPUT,
+            "elevation, elevation_variance and age are layers of a map; use max or mean here, or create a "
+            "map with PUT /v1/maps/NAME");
+        return NULL;
+    }
+    /* A window that misses is refused now, not once the points are in. */
+    if (plan.grid.width && options->has.window &&
+        !gm_geometry_window(&plan.grid, options->window, &area, err))
+        return NULL;
+    return gm_scan_open(task, &plan, err);
 }
 
-static bool read_counts(gm_batch *batch, gm_point_counts *counts, gm_error *err)
+void gm_scan_close(gm_scan *scan)
 {
-    const gm_tally *tally = gm_fetch(batch->queue, batch->job.tally, sizeof *tally);
-    if (!tally)
-        return gm_wait(batch->queue, err);
-    const uint64_t *words = tally->words;
-    *counts = (gm_point_counts){.received = batch->received,
+    if (scan)
+        gm_buffer_free(&((scanner *)scan)->kept);
+    free(scan);
+}
+
+unsigned gm_scan_roles(const gm_scan *scan)
+{
+    const gm_rules *rules = &scan->job.rules;
+    return scan->plan.roles | GM_ROLE_BIT(GM_WITHHELD) | (rules->has_classes ? GM_ROLE_BIT(GM_CLASS) : 0) |
+           (rules->returns ? GM_ROLE_BIT(GM_RETURN) | GM_ROLE_BIT(GM_RETURNS) : 0);
+}
+
+void gm_scan_lend(gm_scan *scan, const uint8_t *bytes, size_t size)
+{
+    gm_intake *intake = &((scanner *)scan)->intake;
+    intake->lent_start = (uintptr_t)bytes;
+    intake->lent_end = intake->lent_start + size;
+}
+
+uint64_t gm_scan_received(const gm_scan *scan)
+{
+    return ((const scanner *)scan)->intake.received;
+}
+
+static void fetch_tally(scanner *self)
+{
+    if (!self->tally)
+        self->tally = gm_alloc_host(self->task->queue, sizeof *self->tally);
+    gm_copy(self->task->queue, self->tally, self->scan.job.tally, sizeof *self->tally);
+}
+
+bool gm_scan_count(gm_scan *scan, gm_point_counts *counts, gm_error *err)
+{
+    scanner *self = (scanner *)scan;
+    if (!gm_wait(self->task->queue, err))
+        return false;
+    const uint64_t *words = self->tally->words;
+    *counts = (gm_point_counts){.received = self->intake.received,
                                 .outside = words[GM_TALLY_OUTSIDE],
                                 .filtered = words[GM_TALLY_FILTERED],
                                 .invalid = words[GM_TALLY_INVALID],
                                 .at_origin = words[GM_TALLY_AT_ORIGIN],
-                                .roles = batch->roles};
+                                .roles = self->intake.roles};
     counts->binned = counts->received - counts->outside - counts->filtered - counts->invalid;
     if (counts->outside)
         counts->outside_extent =
@@ -224,62 +272,61 @@ static bool read_counts(gm_batch *batch, gm_point_counts *counts, gm_error *err)
     return true;
 }
 
-static bool bin_kept_points(gm_batch *batch, gm_box extent, gm_error *err)
+static bool fit_grid(scanner *self, gm_error *err)
 {
-    gm_geometry grid;
-    if (!gm_geometry_holding(batch->plan.grid.resolution, extent, batch->plan.max_cells, &grid, err))
+    gm_point_counts counts;
+    fetch_tally(self);
+    if (!gm_scan_count(&self->scan, &counts, err))
+        return false;
+    gm_box extent = counts.outside_extent;
+    gm_geometry *grid = &self->scan.plan.grid;
+    if (!gm_geometry_holding(grid->resolution, extent, self->task->resources->max_cells, grid, err))
         return gm_fail_at(err, "bounds=auto found points from %.10g,%.10g to %.10g,%.10g", extent.xmin,
                           extent.ymin, extent.xmax, extent.ymax);
-    aim(batch->queue, &batch->job, &grid, batch->plan.planes);
-    const kept_chunk *kept = (const kept_chunk *)batch->kept.bytes;
-    for (size_t i = 0; i < batch->kept.size / sizeof *kept; i++) {
-        batch->job.layout = kept[i].layout;
-        gm_bin(batch->queue, &batch->job, kept[i].records, kept[i].count);
+    aim(self, grid);
+    self->finds_extent = false;
+    return true;
+}
+
+static gm_sorted sort_points(scanner *self)
+{
+    gm_queue *queue = self->task->queue;
+    const gm_bin_job *job = &self->scan.job;
+    size_t count = self->intake.received, done = 0;
+    uint32_t *cells = gm_alloc(queue, count * sizeof *cells);
+    uint64_t *keys = gm_alloc(queue, count * sizeof *keys);
+    if (!keys)
+        return (gm_sorted){0};
+    GM_EACH(const chunk, part, &self->kept) {
+        GM_RUN(queue, list_values, (uint32_t)part->count, 1, .layout = part->layout, .rules = job->rules,
+               .grid = job->cells.grid, .records = part->records, .cells = cells + done, .keys = keys + done);
+        done += part->count;
     }
-    return true;
+    gm_sort(queue, cells, keys, count, (uint32_t)gm_cell_count(&job->cells.grid));
+    return (gm_sorted){cells, keys, count};
 }
 
-static gm_sorted sort_kept_points(gm_batch *batch)
+bool gm_scan_finish(gm_scan *scan, gm_error *err)
 {
-    const gm_geometry *grid = &batch->job.cells.grid;
-    uint32_t *cells = gm_alloc(batch->queue, batch->received * sizeof *cells);
-    uint64_t *keys = gm_alloc(batch->queue, batch->received * sizeof *keys);
-    const kept_chunk *kept = (const kept_chunk *)batch->kept.bytes;
-    for (size_t i = 0, done = 0; keys && i < batch->kept.size / sizeof *kept; done += kept[i++].count)
-        GM_RUN(batch->queue, list_values, (uint32_t)kept[i].count, 1, .layout = kept[i].layout,
-               .rules = batch->job.rules, .grid = *grid, .records = kept[i].records, .cells = cells + done,
-               .keys = keys + done);
-    gm_sort(batch->queue, cells, keys, batch->received, (uint32_t)gm_cell_count(grid));
-    return (gm_sorted){cells, keys, batch->received};
-}
-
-bool gm_batch_finish(gm_batch *batch, gm_cells *cells, gm_point_counts *counts, gm_error *err)
-{
-    if (!submit_chunk(batch, err) || !read_counts(batch, counts, err))
+    scanner *self = (scanner *)scan;
+    if (!gm_intake_finish(&self->intake, err) || (self->finds_extent && !fit_grid(self, err)))
         return false;
-    if (batch->plan.automatic &&
-        !(bin_kept_points(batch, counts->outside_extent, err) && read_counts(batch, counts, err)))
-        return false;
-    *cells = batch->job.cells;
-    if (batch->plan.planes & GM_PLANE_POINTS)
-        cells->points = sort_kept_points(batch);
-    return true;
+    size_t cells = gm_cell_count(&scan->plan.grid);
+    if (!scan->job.locks && cells > MOST_ALWAYS_DENSE && cells / CELLS_A_SPARSE_POINT > self->intake.received)
+        scan->plan.is_sparse = true;
+    if (self->waiting_bytes || !scan->job.locks)
+        bin_waiting(self);
+    if (scan->plan.sorts_points)
+        scan->job.cells.points = sort_points(self);
+    fetch_tally(self);
+    return gm_queue_check(self->task->queue, err);
 }
 
-const gm_ray *gm_batch_rays(gm_batch *batch)
+gm_snapshot *gm_scan_snapshot(const gm_scan *scan, gm_error *err)
 {
-    if (!batch->plan.with_rays)
-        return NULL;
-    gm_ray *rays = gm_alloc(batch->queue, sizeof *rays * GM_SIGHT_COLS * GM_SIGHT_ROWS);
-    GM_RUN(batch->queue, find_rays, GM_SIGHT_COLS, GM_SIGHT_ROWS, .pixels = batch->ray_job.cells.stats,
-           .rays = rays);
-    return rays;
-}
-
-void gm_batch_close(gm_batch *batch)
-{
-    if (!batch)
-        return;
-    gm_buffer_free(&batch->kept);
-    free(batch);
+    gm_snapshot whole = {.resources = ((const scanner *)scan)->task->resources,
+                         .head = {.window = scan->plan.grid, .extent = scan->plan.grid},
+                         .scanned = &scan->job.cells};
+    memcpy(whole.head.origin, scan->job.rules.origin, sizeof whole.head.origin);
+    return gm_snapshot_like(&whole, err);
 }

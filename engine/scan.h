@@ -1,17 +1,8 @@
-/* engine/scan.h: bins a stream of records into scratch cells while it arrives. */
+/* engine/scan.h: one sensor's points, placed, filtered and binned while they arrive. */
 #pragma once
 
-#include "grid/backend/backend.h"
+#include "engine/snapshot.h"
 #include "grid/sensors/sink.h"
-
-typedef struct {
-    gm_geometry grid; /* Only its resolution counts if the bounds are automatic. */
-    bool automatic;   /* The grid is fitted to the points, which are kept until the end for that. */
-    gm_rules rules;
-    unsigned planes; /* The gm_plane bits to fill. */
-    bool with_rays;  /* Also bin by direction, for gm_batch_rays. */
-    uint64_t max_points, max_cells;
-} gm_batch_plan;
 
 /* Each point counts once: received is the sum of the next four. */
 typedef struct {
@@ -21,15 +12,40 @@ typedef struct {
     unsigned roles;        /* The fields that the points had, as GM_ROLE_BIT. */
 } gm_point_counts;
 
-typedef struct gm_batch gm_batch;
+typedef struct {
+    const gm_options *options; /* Borrowed until the scan closes. */
+    gm_geometry grid;          /* With no cells, it is fitted to the points, at its resolution. */
+    unsigned channels;
+    unsigned roles;    /* The fields wanted for them, as GM_ROLE_BIT. */
+    bool is_sparse;    /* Only the cells that points reach get memory. */
+    bool with_rays;    /* Of a sparse one. */
+    bool sorts_points; /* For percentiles. */
+} gm_scan_plan;
 
-gm_batch *gm_batch_open(gm_queue *queue, const gm_batch_plan *plan, gm_error *err);
-gm_sink *gm_batch_sink(gm_batch *batch);
-/* Promises that these bytes outlive the queue, so that records written from them need no staging. They need
+typedef struct {
+    gm_sink sink; /* Takes the points. */
+    gm_scan_plan plan;
+    gm_bin_job job;         /* Its rules and, once finished, its cells. */
+    const uint8_t *touched; /* Of a finished sparse one, on the host: a flag for each tile under the grid. */
+    gm_range_image *image;  /* With rays, in backend memory... */
+    const uint64_t *farthest; /* ...and that part of it on the host. */
+} gm_scan;
+
+gm_scan *gm_scan_open(gm_task *task, const gm_scan_plan *plan, gm_error *err);
+/* A scan from which these layers can be read, on the grid that the options give. */
+gm_scan *gm_scan_open_for(gm_task *task, const gm_options *options, const gm_layer_list *layers,
+                          gm_error *err);
+void gm_scan_close(gm_scan *scan); /* Accepts NULL. */
+
+/* The fields to give the sink beside x, y and z, as GM_ROLE_BIT. */
+unsigned gm_scan_roles(const gm_scan *scan);
+/* Promises that these bytes outlive the task, so that records written from them need no staging. They need
  * not stay the same: each record is read once. */
-void gm_batch_lend(gm_batch *batch, const uint8_t *bytes, size_t size);
-/* The cells belong to the queue. */
-bool gm_batch_finish(gm_batch *batch, gm_cells *cells, gm_point_counts *counts, gm_error *err);
-/* After gm_batch_finish: the nearest return in each direction, in backend memory; NULL if not planned. */
-const gm_ray *gm_batch_rays(gm_batch *batch);
-void gm_batch_close(gm_batch *batch); /* Accepts NULL. */
+void gm_scan_lend(gm_scan *scan, const uint8_t *bytes, size_t size);
+/* After the last point. The binning may go on behind the caller's back. */
+bool gm_scan_finish(gm_scan *scan, gm_error *err);
+
+uint64_t gm_scan_received(const gm_scan *scan);
+bool gm_scan_count(gm_scan *scan, gm_point_counts *counts, gm_error *err); /* Waits for the binning. */
+/* Its cells last as long as the scan does. */
+gm_snapshot *gm_scan_snapshot(const gm_scan *scan, gm_error *err);

@@ -163,6 +163,8 @@ static void copy(gm_queue *queue, void *to, const void *from, size_t size)
 static uint8_t *stage(gm_queue *queue, size_t *capacity)
 {
     gpu_queue *own = (gpu_queue *)queue;
+    if (own->chunks[own->staged])
+        gpu_check(queue, cudaEventRecord(own->handles.copied[own->staged], own->stream), "uploading points");
     unsigned slot = own->staged = (own->staged + 1) % GPU_CHUNKS;
     if (own->chunks[slot])
         gpu_check(queue, cudaEventSynchronize(own->handles.copied[slot]), "uploading points");
@@ -198,7 +200,8 @@ static const uint8_t *stage_lent(gm_queue *queue, const uint8_t *records, size_t
 
 static void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
 {
-    bool tiled = !gm_needs_samples(job) && gm_cell_count(&job->cells.grid) <= GPU_MOST_TILED_CELLS;
+    bool tiled = !gm_needs_samples(job) && !job->cells.slots &&
+                 gm_cell_count(&job->cells.grid) <= GPU_MOST_TILED_CELLS;
     (tiled ? gpu_bin_tiles : gpu_bin_runs)(queue, job, records, count);
 }
 
@@ -214,7 +217,6 @@ static void bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, 
     if (own->uploaded_size < count * job->layout.stride) {
         own->uploaded_size = count * job->layout.stride;
         gm_copy(queue, own->uploaded, records, own->uploaded_size);
-        gpu_check(queue, cudaEventRecord(own->handles.copied[own->staged], own->stream), "uploading points");
     }
     if (gm_queue_ok(queue))
         gpu_bin(queue, job, own->uploaded, count);
@@ -228,6 +230,7 @@ static const gm_driver driver = {
     .wait = wait_for_queue,
     .zero = zero,
     .copy = copy,
+    .copy_all = gpu_copy_all,
     .stage = stage,
     .stage_lent = stage_lent,
     .bin = bin,
@@ -280,18 +283,22 @@ gm_backend *gm_gpu_open(gm_error *err)
     size_t idle_limit = device.totalGlobalMem / IDLE_SHARE;
     /* On a Jetson, the GPU takes its memory from the host's. */
     gm_memory_kind kind = device.integrated ? GM_HOST_MEMORY : GM_DEVICE_MEMORY;
+    gm_budget *budget = gm_budget_open();
     backend->processors = (unsigned)device.multiProcessorCount;
     backend->base = (gm_backend){
         .driver = &driver,
         .name = "gpu",
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .device_bytes = device.integrated ? 0 : device.totalGlobalMem,
-        .memory = gm_pool_open((gm_memory_source){
-            .obtain = obtain_device, .release = release_device, .kind = kind, .idle_limit = idle_limit}),
-        .host_memory =
-            gm_pool_open((gm_memory_source){.obtain = obtain_pinned,
-                                            .release = release_pinned,
-                                            .idle_limit = GM_MIN(idle_limit, (size_t)PINNED_IDLE_LIMIT)}),
+        .budget = budget,
+        .memory = gm_pool_open(budget, (gm_memory_source){.obtain = obtain_device,
+                                                          .release = release_device,
+                                                          .kind = kind,
+                                                          .idle_limit = idle_limit}),
+        .host_memory = gm_pool_open(
+            budget, (gm_memory_source){.obtain = obtain_pinned,
+                                       .release = release_pinned,
+                                       .idle_limit = GM_MIN(idle_limit, (size_t)PINNED_IDLE_LIMIT)}),
     };
     snprintf(backend->base.device, sizeof backend->base.device, "%s", device.name);
     if (backend->base.memory && backend->base.host_memory)

@@ -51,7 +51,7 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
             const uint8_t *record = group.records + (size_t)point * job.layout.stride;
             double at[3], value;
             gm_read_position(&job.layout, record, at);
-            place = place_point(job, record, at, &value, &tally);
+            place = gm_slot_of(&job, place_point(job, record, at, &value, &tally));
             group.cells[point] = place;
             group.words[point] = Part::word_of(value, point);
         }
@@ -135,7 +135,7 @@ static __device__ __forceinline__ Part fold_share(const gm_bin_job &job, const g
 {
     if (member == 0)
         group.counts[work.cell] = 0;
-    constexpr int UNROLLED = sizeof(Part) == sizeof(plain_part) ? 4 : 1;
+    constexpr int UNROLLED = Part::IS_PLAIN ? 4 : 1;
     Part part{};
 #pragma unroll UNROLLED
     for (uint32_t i = member; i < work.length; i += team)
@@ -150,7 +150,7 @@ static __device__ __forceinline__ void fold_block_runs(const gm_bin_job &job, co
     for (uint32_t i = blockIdx.x; i < group.total->block_runs; i += gridDim.x) {
         run work = group.block_runs[i];
         Part part = fold_share<Part>(job, group, work, threadIdx.x, GPU_BLOCK);
-        merge_across_warp(part);
+        part.merge_across_warp();
         if (threadIdx.x % GPU_WARP == 0)
             warp_parts[threadIdx.x / GPU_WARP] = part;
         __syncthreads();
@@ -176,7 +176,7 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
     for (uint32_t i = thread / GPU_WARP; i < claimed >> WARP_RUNS_AT; i += threads / GPU_WARP) {
         run work = group.warp_runs[i];
         Part part = fold_share<Part>(job, group, work, thread % GPU_WARP, GPU_WARP);
-        merge_across_warp(part);
+        part.merge_across_warp();
         if (thread % GPU_WARP == 0)
             commit(job, work.cell, part);
     }
@@ -202,7 +202,7 @@ template <class Part> static void launch(const gpu_queue *queue, const gm_bin_jo
 extern "C" void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
 {
     gpu_queue *own = (gpu_queue *)queue;
-    size_t cell_count = gm_cell_count(&job->cells.grid), most = GM_MIN(count, (size_t)MOST_POINTS);
+    size_t cell_count = job->room, most = GM_MIN(count, (size_t)MOST_POINTS);
     if (own->count_room < cell_count) {
         gm_free(queue, own->counts);
         own->counts = (uint32_t *)gm_alloc_zeroed(queue, cell_count * sizeof(uint32_t));
@@ -226,12 +226,13 @@ extern "C" void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8
                           warp_runs.memory,
                           block_runs.memory,
                           total.memory};
-        if (job->cells.tops)
-            launch<mapping_part>(own, *job, group);
-        else if (gm_needs_samples(job))
-            launch<full_part>(own, *job, group);
-        else
+        constexpr unsigned DETAILED = GM_CHANNEL(stats) | GM_CHANNEL(details);
+        if (!gm_needs_samples(job))
             launch<plain_part>(own, *job, group);
+        else if (gm_channels_in(&job->cells.planes) == DETAILED)
+            launch<cell_part<DETAILED>>(own, *job, group);
+        else
+            launch<cell_part<GM_ALL_POINT_CHANNELS>>(own, *job, group);
         gpu_check(queue, cudaGetLastError(), "binning points");
     }
 }

@@ -33,13 +33,10 @@ struct dealing {
 static __device__ __forceinline__ int32_t place_simple_point(const gm_bin_job &job, const float at[3],
                                                              double *value)
 {
-    const gm_rules &rules = job.rules;
     double x = at[0], y = at[1], z = at[2];
-    *value = rules.has_pose ? gm_pose_row(rules.pose[2], x, y, z) : z;
-    if (!rules.has_pose)
-        return gm_place(&rules, &job.cells.grid, x, y, z, z, false);
-    return gm_place(&rules, &job.cells.grid, gm_pose_row(rules.pose[0], x, y, z),
-                    gm_pose_row(rules.pose[1], x, y, z), *value, *value, false);
+    gm_apply_pose(&job.rules, &x, &y, &z);
+    *value = z;
+    return gm_place(&job.rules, &job.cells.grid, x, y, z, z, false);
 }
 
 /* SIMPLE is for float32 positions with no filter but zmin and zmax. Then all of a thread's loads are under
@@ -355,8 +352,7 @@ static bool is_simple(const gm_bin_job &job, const uint8_t *records)
 {
     const gm_layout &layout = job.layout;
     bool plain = (uintptr_t)records % 4 == 0 && layout.stride % 4 == 0 && !gm_layout_has(&layout, GM_VALUE) &&
-                 !job.rules.has_range && !job.rules.has_exclude && !job.rules.by_direction &&
-                 !gm_has_label_filter(&job.rules, &layout);
+                 !job.rules.has_range && !job.rules.has_exclude && !gm_has_label_filter(&job.rules, &layout);
     for (const gm_field *field = layout.fields; field <= &layout.fields[GM_Z]; field++)
         plain &= gm_is_plain_float(field) && field->offset % 4 == 0;
     return plain;

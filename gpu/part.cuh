@@ -1,6 +1,8 @@
 /* gpu/part.cuh: some of a cell's points, folded in registers, and their way into the cell. */
 #pragma once
 
+#include <type_traits>
+
 #include "gpu/cell_lock.cuh"
 #include "gpu/queue.h"
 
@@ -14,132 +16,109 @@ template <class Kernel> static int blocks_per_processor(Kernel kernel)
     return GM_MAX(blocks, 1);
 }
 
+/* A cell moves in the widest words that make it up exactly. */
+template <class T> struct words_of {
+    using word = std::conditional_t<sizeof(T) % sizeof(uint4) == 0, uint4, uint32_t>;
+    static_assert(sizeof(T) % sizeof(word) == 0, "a channel's cell must be whole 32-bit words");
+    static constexpr unsigned COUNT = sizeof(T) / sizeof(word);
+};
+
 /* Through the second-level cache, which all multiprocessors share: the first may hold a stale cell. */
 template <class T> static __device__ __forceinline__ T load_shared_by_all(const T *from)
 {
-    uint4 words[sizeof(T) / sizeof(uint4)];
-    for (unsigned i = 0; i < GM_COUNT_OF(words); i++)
-        words[i] = __ldcg((const uint4 *)from + i);
+    typename words_of<T>::word words[words_of<T>::COUNT];
+    for (unsigned i = 0; i < words_of<T>::COUNT; i++)
+        words[i] = __ldcg((const typename words_of<T>::word *)from + i);
     T value;
     memcpy(&value, words, sizeof value);
     return value;
 }
 
-template <class T, class Merge>
-static __device__ __forceinline__ void merge_into(T *cell, const T &part, Merge merge)
+template <class T> static __device__ __forceinline__ void store_shared_by_all(T *to, const T &value)
 {
-    T merged = load_shared_by_all(cell);
-    merge(&merged, &part);
-    uint4 words[sizeof(T) / sizeof(uint4)];
-    memcpy(words, &merged, sizeof merged);
-    for (unsigned i = 0; i < GM_COUNT_OF(words); i++)
-        __stcg((uint4 *)cell + i, words[i]);
+    typename words_of<T>::word words[words_of<T>::COUNT];
+    memcpy(words, &value, sizeof value);
+    for (unsigned i = 0; i < words_of<T>::COUNT; i++)
+        __stcg((typename words_of<T>::word *)to + i, words[i]);
 }
 
-/* Each point is one word to a part: here, its value. */
-struct plain_part {
-    gm_stats stats;
+template <class T> static __device__ __forceinline__ T from_lane_above(const T &value, int gap)
+{
+    uint32_t words[sizeof value / sizeof(uint32_t)];
+    memcpy(words, &value, sizeof value);
+#pragma unroll
+    for (uint32_t &word : words)
+        word = __shfl_down_sync(ALL_LANES, word, gap);
+    T other;
+    memcpy(&other, words, sizeof other);
+    return other;
+}
 
-    static __device__ uint64_t word_of(double value, uint32_t /* point */)
-    {
-        return gm_bits_of(value);
+#define PART_MEMBER(name, type, ...) type name;
+#define PART_ADD(name, type, check, add_sample, merge_cells)                                                 \
+    if constexpr (CHANNELS & GM_CHANNEL(name))                                                               \
+        add_sample(&name, &sample);
+#define PART_MERGE(name, type, check, add_sample, merge_cells)                                               \
+    if constexpr (CHANNELS & GM_CHANNEL(name))                                                               \
+        merge_cells(&name, &other.name);
+#define PART_SHUFFLE(name, ...)                                                                              \
+    if constexpr (CHANNELS & GM_CHANNEL(name))                                                               \
+        other.name = from_lane_above(name, gap);
+#define PART_STORE(name, type, check, add_sample, merge_cells)                                               \
+    if constexpr (CHANNELS & GM_CHANNEL(name)) {                                                             \
+        if (planes.name) {                                                                                   \
+            type merged = load_shared_by_all(&planes.name[cell]);                                            \
+            merge_cells(&merged, &name);                                                                     \
+            store_shared_by_all(&planes.name[cell], merged);                                                 \
+        }                                                                                                    \
     }
 
-    __device__ void add(const gm_bin_job & /* job */, const uint8_t * /* records */, uint64_t word)
-    {
-        gm_stats_add(&stats, gm_double_of(word), GM_TICKS);
-    }
+/* The members of other channels than these are never touched, and take no registers. */
+template <unsigned CHANNELS> struct cell_part {
+    GM_POINT_CHANNELS(PART_MEMBER)
 
-    __device__ void merge(const plain_part &other)
-    {
-        gm_stats_merge(&stats, &other.stats);
-    }
+    static constexpr bool IS_PLAIN = CHANNELS == GM_CHANNEL(stats);
 
-    __device__ void store(const gm_cells &cells, uint32_t cell) const
-    {
-        merge_into(&cells.stats[cell], stats, gm_stats_merge);
-    }
-};
-
-/* Here the word is the point's number, and its record is read again. */
-struct full_part {
-    gm_stats stats;
-    gm_details details;
-
-    static __device__ uint64_t word_of(double /* value */, uint32_t point)
-    {
-        return point;
-    }
-
-    __device__ gm_sample add(const gm_bin_job &job, const uint8_t *records, uint64_t word)
-    {
-        gm_sample sample = gm_sample_of(&job.rules, &job.layout, records + word * job.layout.stride);
-        gm_stats_add(&stats, sample.value, GM_TICKS);
-        gm_details_add(&details, &sample);
-        return sample;
-    }
-
-    __device__ void merge(const full_part &other)
-    {
-        gm_stats_merge(&stats, &other.stats);
-        gm_details_merge(&details, &other.details);
-    }
-
-    __device__ void store(const gm_cells &cells, uint32_t cell) const
-    {
-        merge_into(&cells.stats[cell], stats, gm_stats_merge);
-        merge_into(&cells.details[cell], details, gm_details_merge);
-    }
-};
-
-/* For a batch that joins a map. */
-struct mapping_part {
-    full_part full;
-    gm_top_slabs tops;
-
+    /* Each point is one word to a part: its value if that is enough, and else its number. */
     static __device__ uint64_t word_of(double value, uint32_t point)
     {
-        return full_part::word_of(value, point);
+        return IS_PLAIN ? gm_bits_of(value) : point;
     }
 
     __device__ void add(const gm_bin_job &job, const uint8_t *records, uint64_t word)
     {
-        gm_sample sample = full.add(job, records, word);
-        gm_top_slabs_add(&tops, sample.z, gm_sample_variance(&job.rules, &sample));
+        gm_sample sample;
+        if constexpr (IS_PLAIN)
+            sample.value = gm_double_of(word);
+        else
+            sample = gm_sample_of(&job.rules, &job.layout, records + word * job.layout.stride);
+        GM_POINT_CHANNELS(PART_ADD)
     }
 
-    __device__ void merge(const mapping_part &other)
+    __device__ void merge(const cell_part &other){GM_POINT_CHANNELS(PART_MERGE)}
+
+    /* Lane 0 ends with the whole warp's points. */
+    __device__ void merge_across_warp()
     {
-        full.merge(other.full);
-        gm_top_slabs_merge(&tops, &other.tops);
+#pragma unroll 1
+        for (int gap = GPU_WARP / 2; gap; gap /= 2) {
+            cell_part other;
+            GM_POINT_CHANNELS(PART_SHUFFLE)
+            merge(other);
+        }
     }
 
-    __device__ void store(const gm_cells &cells, uint32_t cell) const
+    __device__ void store(const gm_planes &planes, uint32_t cell) const
     {
-        full.store(cells, cell);
-        merge_into(&cells.tops[cell], tops, gm_top_slabs_merge);
+        GM_POINT_CHANNELS(PART_STORE)
     }
 };
+
+using plain_part = cell_part<GM_CHANNEL(stats)>;
 
 /* The only way into a cell. */
 template <class Part>
 static __device__ __forceinline__ void commit(const gm_bin_job &job, uint32_t cell, const Part &part)
 {
-    with_cell_lock(&job.locks[cell], [&] { part.store(job.cells, cell); });
-}
-
-/* Lane 0 ends with the whole warp's points. */
-template <class Part> static __device__ __forceinline__ void merge_across_warp(Part &part)
-{
-#pragma unroll 1
-    for (int gap = GPU_WARP / 2; gap; gap /= 2) {
-        uint32_t words[sizeof part / sizeof(uint32_t)];
-        memcpy(words, &part, sizeof part);
-#pragma unroll
-        for (uint32_t &word : words)
-            word = __shfl_down_sync(ALL_LANES, word, gap);
-        Part other;
-        memcpy(&other, words, sizeof other);
-        part.merge(other);
-    }
+    with_cell_lock(&job.locks[cell], [&] { part.store(job.cells.planes, cell); });
 }

@@ -58,8 +58,10 @@ cudaError_t gpu_try_kernels(void);
 /* `records` is device memory. Tiles are quicker, but only for statistics and up to GPU_MOST_TILED_CELLS. */
 void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
 void gpu_bin_tiles(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
+void gpu_copy_all(gm_queue *queue, const gm_transfer *list, size_t count);
 void gpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
-void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
+void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t parts, size_t size,
+                gm_stats *results);
 const uint32_t *gpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
 void gpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
 void gpu_print_now(gm_queue *queue);

@@ -1,5 +1,5 @@
-/* The statistics of arrays, by tree reductions in shared memory. One launch does all arrays: blockIdx.y
- * is the array, and the last of its blocks to finish folds the blocks' results. */
+/* The statistics of arrays, by tree reductions in shared memory. One launch does all arrays: blockIdx.z
+ * is the array and blockIdx.x its run, and the last of a run's blocks to finish folds the blocks' results. */
 #include "gpu/part.cuh"
 
 constexpr int STATS_WORDS = offsetof(gm_stats, padding) / sizeof(uint64_t);
@@ -55,8 +55,8 @@ static __device__ __forceinline__ gm_stats thread_share(const gm_reduction &arra
     gm_stats stats{};
     uint32_t count = 0;
     double min = HUGE_VAL, max = -HUGE_VAL, empty = array.zero_is_empty ? 0 : gm_null();
-    for (uint32_t first = blockIdx.x * GPU_BLOCK * LOADS + threadIdx.x; first < size;
-         first += gridDim.x * GPU_BLOCK * LOADS) {
+    for (uint32_t first = blockIdx.y * GPU_BLOCK * LOADS + threadIdx.x; first < size;
+         first += gridDim.y * GPU_BLOCK * LOADS) {
         double values[LOADS];
 #pragma unroll
         for (uint32_t i = 0; i < LOADS; i++)
@@ -84,15 +84,22 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
 {
     __shared__ tree shared;
     __shared__ bool is_last;
-    const gm_reduction &array = all.arrays[blockIdx.y];
-    partial += blockIdx.y * gridDim.x;
+    gm_reduction array = all.arrays[blockIdx.z];
+    array.values += blockIdx.x * size;
+    size_t run = (size_t)blockIdx.z * gridDim.x + blockIdx.x;
+    partial += run * gridDim.y;
 
     gm_stats stats = thread_share(array, (uint32_t)size);
     shared.reduce(stats);
+    if (gridDim.y == 1) {
+        if (threadIdx.x == 0)
+            results[run] = stats;
+        return;
+    }
     if (threadIdx.x == 0) {
-        partial[blockIdx.x] = stats;
+        partial[blockIdx.y] = stats;
         __threadfence(); /* The result comes before the count that announces it. */
-        is_last = atomicAdd(&finished[blockIdx.y], 1) == gridDim.x - 1;
+        is_last = atomicAdd(&finished[run], 1) == gridDim.y - 1;
         __threadfence();
     }
     __syncthreads();
@@ -100,24 +107,25 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
         return;
 
     stats = gm_stats{};
-    for (unsigned block = threadIdx.x; block < gridDim.x; block += GPU_BLOCK) {
+    for (unsigned block = threadIdx.x; block < gridDim.y; block += GPU_BLOCK) {
         gm_stats other = load_shared_by_all(&partial[block]);
         gm_stats_merge(&stats, &other);
     }
     shared.reduce(stats);
     if (threadIdx.x == 0)
-        results[blockIdx.y] = stats;
+        results[run] = stats;
 }
 
-extern "C" void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size,
-                           gm_stats *results)
+extern "C" void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t parts,
+                           size_t size, gm_stats *results)
 {
     gpu_queue *own = (gpu_queue *)queue;
     reductions all{};
     memcpy(all.arrays, arrays, count * sizeof *arrays);
     static const int resident = blocks_per_processor(reduce_kernel);
-    dim3 blocks(gpu_blocks(own, size, GPU_BLOCK * VALUES_PER_THREAD, resident), count);
-    gm_stats *partial = (gm_stats *)gm_alloc(queue, blocks.x * count * sizeof(gm_stats));
+    dim3 blocks(parts, gpu_blocks(own, size, GPU_BLOCK * VALUES_PER_THREAD, resident), count);
+    count *= parts;
+    gm_stats *partial = (gm_stats *)gm_alloc(queue, blocks.y * count * sizeof(gm_stats));
     unsigned *finished = (unsigned *)gm_alloc_zeroed(queue, count * sizeof(unsigned));
     /* The kernel writes these few bytes straight to the host. */
     gm_stats *pinned = (gm_stats *)gm_alloc_host(queue, count * sizeof(gm_stats));

@@ -1,7 +1,10 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_subdirectory(in)
+
+pkg_check_modules(out_libraries REQUIRED IMPORTED_TARGET libdeflate libpng libtiff-4 libzstd)
+file(GLOB sources CONFIGURE_DEPENDS *.c out/*.c)
 list(FILTER sources EXCLUDE REGEX yaml_to_json)
 add_library(gm_proto STATIC ${sources})
-target_link_libraries(gm_proto PUBLIC gm_engine)
+target_link_libraries(gm_proto PUBLIC gm_in PRIVATE PkgConfig::out_libraries)
 
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 add_executable(yaml_to_json yaml_to_json.c)
@@ -13,6 +16,3 @@ add_custom_command(OUTPUT ${header} DEPENDS openapi.yaml yaml_to_json ${script} 
     -DOUTPUT=${header} -P ${script})
 add_custom_target(gm_spec DEPENDS ${header})
 install(FILES openapi.yaml TYPE DOC)
-
-add_subdirectory(in)
-add_subdirectory(out)

@@ -53,7 +53,7 @@ static bool rescales(const gm_rules *rules)
 static void advise_on_unit(const char *unit, const gm_purpose *purpose, gm_warnings *warnings)
 {
     bool to_map = purpose->destination != GM_TO_RASTER;
-    if (unit && (to_map || gm_layer_options(purpose->layers)) && !rescales(purpose->rules))
+    if (unit && (to_map || gm_layers_joined(purpose->layers).options) && !rescales(purpose->rules))
         gm_warn(warnings, "the file's coordinate system is in %s, but %s assume metres; %s", unit,
                 to_map ? "a map's elevation and terrain layers" : "terrain layers",
                 strcmp(unit, "feet") == 0

@@ -46,14 +46,6 @@ static bool add_members(gm_params *params, const cJSON *object, gm_error *err)
     return ok;
 }
 
-bool gm_params_add_json(gm_params *params, const char *text, size_t size, gm_error *err)
-{
-    cJSON *object = gm_json_parse(text, size, err);
-    bool ok = add_members(params, object, err);
-    cJSON_Delete(object);
-    return ok;
-}
-
 static double number_in(const cJSON *object, const char *name)
 {
     return cJSON_GetNumberValue(cJSON_GetObjectItem(object, name));
@@ -101,15 +93,4 @@ bool gm_params_add_map_json(gm_params *params, const char *text, size_t size, gm
                                                                   : add_members(params, object, err);
     cJSON_Delete(object);
     return ok;
-}
-
-cJSON *gm_json_params(const gm_params *params)
-{
-    size_t count;
-    const gm_param *items = gm_params_items(params, &count);
-    cJSON *object = cJSON_CreateObject();
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = gm_json_add(object, items[i].name, gm_json_text(items[i].value));
-    return gm_json_if(ok, object);
 }

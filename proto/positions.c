@@ -1,6 +1,6 @@
 #include "proto/positions.h"
 
-#include "engine/options/option.h"
+#include "engine/options/values.h"
 #include "proto/document.h"
 
 bool gm_positions_from_list(const char *text, gm_buffer *positions, gm_error *err)
@@ -44,14 +44,4 @@ bool gm_positions_from_json(const char *text, size_t size, gm_buffer *positions,
     bool ok = value && add_rows(rows, positions, err);
     cJSON_Delete(value);
     return ok;
-}
-
-gm_box gm_positions_box(const gm_buffer *positions)
-{
-    const double *at = (const double *)positions->bytes;
-    gm_box box = positions->size ? (gm_box){at[0], at[1], at[0], at[1]} : (gm_box){0};
-    for (size_t i = 0; i < positions->size / sizeof *at; i += 2)
-        box = (gm_box){fmin(box.xmin, at[i]), fmin(box.ymin, at[i + 1]), fmax(box.xmax, at[i]),
-                       fmax(box.ymax, at[i + 1])};
-    return box;
 }

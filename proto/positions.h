@@ -2,11 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "grid/geometry/geometry.h"
 
 /* X,Y,X,Y,... */
 bool gm_positions_from_list(const char *text, gm_buffer *positions, gm_error *err);
 /* Rows of x and y, bare or under "points" or "positions". A third number, a height, is passed over. */
 bool gm_positions_from_json(const char *text, size_t size, gm_buffer *positions, gm_error *err);
-/* Around them all. */
-gm_box gm_positions_box(const gm_buffer *positions);

@@ -40,19 +40,24 @@ static bool pass_descriptors(int socket, const int descriptors[2], gm_error *err
            gm_fail(err, GM_UNAVAILABLE, "cannot pass the buffer: %s", strerror(errno));
 }
 
-static bool parse_size(const char *text, void *size, gm_error *err)
+static bool read_size(const gm_params *query, uint64_t *size, gm_error *err)
 {
-    return gm_parse_integer(text, 1, 1ULL << 50, size, err);
+    static const gm_option table[] = {{"bytes", GM_OWN_OPTIONS, gm_whole_parser, .least = 1, .most = 0x1p50},
+                                      {0}};
+    const gm_option_group groups[] = {{table, size}, {0}};
+    gm_options options;
+    bool ok = gm_options_read(&options, &(gm_option_sources){GM_OWN_OPTIONS, query, .groups = groups}, err);
+    gm_options_free(&options);
+    return ok;
 }
 
 static bool make(http_request *request, gm_error *err)
 {
-    static const gm_option table[] = {{"bytes", parse_size}, {0}};
     const gm_address *peer = &request->connection->peer;
     uint64_t size = 0;
     if (!request->config->shared_memory)
         return gm_fail(err, GM_FORBIDDEN, "shared_memory is turned off in the daemon's configuration");
-    if (!gm_params_apply(&request->query, &(gm_option_group){table, &size}, 1, err))
+    if (!read_size(&request->query, &size, err))
         return false;
     if (!size || peer->socket.ss_family != AF_UNIX || peer->tls)
         return gm_fail(

@@ -41,6 +41,7 @@ void *http_exchange_begin(GM_UNUSED void *context, const char *target, struct MH
     http_request *request = &self->request;
     request->service = connection->all->service;
     request->config = gm_service_config(request->service);
+    request->task = gm_task_for(gm_engine_resources(request->service->engine));
     request->handle = handle;
     request->connection = connection;
     request->target = memcpy(self + 1, target, size);
@@ -55,9 +56,11 @@ static void end_route(http_request *request)
     gm_rope_free(&request->body);
     if (request->state && request->route->end)
         request->route->end(request);
+    gm_task_end(&request->task);
     free(request->state);
     request->state = NULL;
     request->stream = NULL;
+    request->stream_size = 0;
     http_release_buffers(request);
 }
 
@@ -121,8 +124,9 @@ static enum MHD_Result answer(exchange *self)
     self->answered = true;
     request->connection->uploading = false;
     bool queued = http_respond(request);
-    if (!request->stream)
-        http_connection_expect(request->connection, request->config, request->body.size);
+    if (!request->stream || request->stream_size)
+        http_connection_expect(request->connection, request->config,
+                               request->body.size + request->stream_size);
     return queued ? MHD_YES : MHD_NO;
 }
 
@@ -167,6 +171,7 @@ enum MHD_Result http_exchange_step(GM_UNUSED void *context, GM_UNUSED struct MHD
         return MHD_NO;
     http_request *request = &self->request;
     http_connection_pause(request->connection);
+    gm_share_enter(&request->task.share);
     enum MHD_Result result;
     gm_error err;
     if (!self->begun) {
@@ -179,6 +184,7 @@ enum MHD_Result http_exchange_step(GM_UNUSED void *context, GM_UNUSED struct MHD
             note_failure(self, &err);
         result = answer(self);
     }
+    gm_share_enter(NULL);
     http_restart_idle_clock(request);
     return result;
 }

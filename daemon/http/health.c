@@ -1,4 +1,3 @@
-#include "grid/backend/health.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
 

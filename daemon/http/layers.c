@@ -1,12 +1,20 @@
-/* GET /v1/layers: the table of layers, and the options that they read. */
+/* GET /v1/layers and /v1/options: the engine's tables. */
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
-#include "proto/layer_options.h"
+#include "proto/descriptions.h"
 
-static bool finish(http_request *request, gm_error *err)
+static bool list_layers(http_request *request, gm_error *err)
 {
-    return http_answer_json(request, gm_json_layers(), err);
+    return http_answer_json(request, gm_describe_layers(), err);
 }
 
 const http_route http_layers_route = {
-    .methods = HTTP_GET, .path = "/v1/layers", .begin = http_refuse_options, .finish = finish};
+    .methods = HTTP_GET, .path = "/v1/layers", .begin = http_refuse_options, .finish = list_layers};
+
+static bool list_options(http_request *request, gm_error *err)
+{
+    return http_answer_json(request, gm_describe_options(), err);
+}
+
+const http_route http_options_route = {
+    .methods = HTTP_GET, .path = "/v1/options", .begin = http_refuse_options, .finish = list_options};

@@ -9,9 +9,16 @@
 /* A listener that has left shows only when it is written to. */
 enum { HEARTBEAT_SECONDS = 5 };
 
-static bool write_event(map_request *self)
+typedef struct {
+    map_request base;
+    gm_news heard; /* The last that it was told. */
+    char event[512];
+    size_t event_size, event_sent;
+} listener;
+
+static bool write_event(listener *self)
 {
-    const map_news *news = &self->heard;
+    const gm_news *news = &self->heard;
     cJSON *object = cJSON_CreateObject();
     char data[sizeof self->event - 64];
     bool ok = gm_json_add(object, "version", gm_json_count(news->version)) &&
@@ -27,35 +34,36 @@ static bool write_event(map_request *self)
 
 static bool next_event(http_request *request)
 {
-    map_request *self = request->state;
+    listener *self = request->state;
     uint64_t idle = request->config->idle_timeout;
-    map_wait_result result = map_wait(self->map, self->heard.version,
-                                      (unsigned)GM_MIN(idle, (uint64_t)HEARTBEAT_SECONDS), &self->heard);
+    gm_wait_result result =
+        gm_history_wait(gm_map_history(self->base.map), self->heard.version,
+                        (unsigned)GM_MIN(idle, (uint64_t)HEARTBEAT_SECONDS), &self->heard);
     self->event_sent = 0;
-    if (result == MAP_QUIET)
+    if (result == GM_QUIET)
         self->event_size = (size_t)snprintf(self->event, sizeof self->event, ":\n\n");
-    return result == MAP_QUIET || (result == MAP_NEWS && write_event(self));
+    return result == GM_QUIET || (result == GM_NEWS && write_event(self));
 }
 
-static size_t stream(http_request *request, char *bytes, size_t room)
+static ssize_t stream(http_request *request, char *bytes, size_t room)
 {
-    map_request *self = request->state;
+    listener *self = request->state;
     if (self->event_sent == self->event_size && !next_event(request))
         return 0;
     size_t size = GM_MIN(room, self->event_size - self->event_sent);
     memcpy(bytes, self->event + self->event_sent, size);
     self->event_sent += size;
-    return size;
+    return (ssize_t)size;
 }
 
 /* The first event is the current version, unless the listener comes back and has missed some. */
 static bool finish(http_request *request, gm_error *err)
 {
-    map_request *self = request->state;
-    if (!http_refuse_options(request, err) || !map_request_begin(request, 0, NULL, err))
+    listener *self = request->state;
+    if (!http_refuse_options(request, err) || !map_request_begin(request, 0, err))
         return false;
-    map_head head = map_current_head(self->map);
-    self->heard = (map_news){head.version, head.window, head.now};
+    gm_head head = gm_map_head(self->base.map);
+    self->heard = (gm_news){head.version, head.window, head.now};
     const char *last = http_header(request, "Last-Event-ID");
     uint64_t seen;
     if (last && gm_parse_integer(last, 0, head.version, &seen, &(gm_error){0}))
@@ -70,6 +78,6 @@ static bool finish(http_request *request, gm_error *err)
 
 const http_route http_events_route = {.methods = HTTP_GET,
                                       .path = "/v1/maps/*/events",
-                                      .state_size = sizeof(map_request),
+                                      .state_size = sizeof(listener),
                                       .finish = finish,
                                       .end = map_request_end};

@@ -1,14 +1,20 @@
 /* Listing, creating, describing and deleting maps. */
-#include "daemon/http/map_description.h"
 #include "daemon/http/map_request.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
+#include "proto/descriptions.h"
 #include "proto/params_json.h"
+
+static cJSON *map_describe(gm_map *map)
+{
+    gm_head head = gm_map_head(map);
+    return gm_describe_map(map, &head);
+}
 
 static cJSON *describe_damage(gm_map *map, const gm_error *damage)
 {
     cJSON *object = cJSON_CreateObject();
-    return gm_json_if(gm_json_add(object, "name", gm_json_text(map_name(map))) &&
+    return gm_json_if(gm_json_add(object, "name", gm_json_text(gm_map_name(map))) &&
                           gm_json_add(object, "error", gm_json_text(damage->detail)),
                       object);
 }
@@ -23,7 +29,8 @@ static bool list(http_request *request, gm_error *err)
 {
     cJSON *object = cJSON_CreateObject(), *maps = cJSON_AddArrayToObject(object, "maps");
     return http_answer_json(
-        request, gm_json_if(maps && maps_each(request->service->maps, list_one, maps, err), object), err);
+        request, gm_json_if(maps && gm_engine_each(request->service->engine, list_one, maps, err), object),
+        err);
 }
 
 const http_route http_list_maps_route = {
@@ -32,14 +39,12 @@ const http_route http_list_maps_route = {
 static bool put(http_request *request, gm_error *err)
 {
     map_request *self = request->state;
-    gm_settings *settings = &self->pipeline.settings;
-    gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = &request->query};
-    if ((self->body.size &&
-         !gm_params_add_map_json(&request->query, (char *)self->body.bytes, self->body.size, err)) ||
-        !gm_settings_read(settings, &source, request->config, err))
+    if (self->body.size &&
+        !gm_params_add_map_json(&request->query, (char *)self->body.bytes, self->body.size, err))
         return false;
     bool created;
-    self->map = maps_put(request->service->maps, request->name, settings, &created, err);
+    self->map =
+        gm_service_put_map(request->service, request->config, request->name, &request->query, &created, err);
     if (!self->map)
         return false;
     if (created) {
@@ -58,9 +63,9 @@ const http_route http_put_map_route = {.methods = HTTP_PUT,
 
 static bool get(http_request *request, gm_error *err)
 {
-    gm_map *map = maps_find(request->service->maps, request->name, err);
+    gm_map *map = gm_engine_find(request->service->engine, request->name, err);
     bool ok = map && http_answer_json(request, map_describe(map), err);
-    maps_release(request->service->maps, map);
+    gm_engine_release(request->service->engine, map);
     return ok;
 }
 
@@ -70,7 +75,7 @@ const http_route http_get_map_route = {
 static bool delete_map(http_request *request, gm_error *err)
 {
     request->status = 204;
-    return maps_delete(request->service->maps, request->name, err);
+    return gm_engine_delete(request->service->engine, request->name, err);
 }
 
 const http_route http_delete_map_route = {

@@ -2,37 +2,11 @@
 
 enum { LARGEST_JSON = 64 << 20, NODE_BYTES = 112 };
 
-bool map_parse_center(const char *text, void *options, gm_error *err)
-{
-    route_options *own = options;
-    own->has_center = true;
-    return gm_parse_numbers(text, "X,Y", own->center, 2, err);
-}
-
-bool map_parse_window(const char *text, void *options, gm_error *err)
-{
-    route_options *own = options;
-    own->has_window = true;
-    return gm_parse_box(text, &own->window, err);
-}
-
-bool map_request_begin(http_request *request, unsigned kinds, const gm_option *table, gm_error *err)
+bool map_request_begin(http_request *request, unsigned kinds, gm_error *err)
 {
     map_request *self = request->state;
-    self->map = maps_find(request->service->maps, request->name, err);
-    if (!self->map)
-        return false;
-    gm_settings_source source = {kinds, &request->query, map_settings(self->map), {table, &self->options}};
-    return gm_settings_read(&self->pipeline.settings, &source, request->config, err) &&
-           gm_settings_check_terrain(&self->pipeline.settings, &request->query,
-                                     map_current_head(self->map).window.resolution, err);
-}
-
-bool map_request_open_queue(http_request *request, gm_error *err)
-{
-    http_pipeline *pipeline = request->state;
-    pipeline->queue = gm_queue_open(request->service->backend, err);
-    return pipeline->queue;
+    self->map = gm_engine_find(request->service->engine, request->name, err);
+    return self->map && http_pipeline_read_options(request, kinds, self->map, err);
 }
 
 bool map_request_take_json(http_request *request, const char *bytes, size_t size, gm_error *err)
@@ -47,23 +21,11 @@ bool map_request_take_json(http_request *request, const char *bytes, size_t size
            gm_buffer_append(&self->body, bytes, size, err);
 }
 
-bool map_request_compute(map_request *self, gm_error *err)
-{
-    http_pipeline *pipeline = &self->pipeline;
-    map_reading *reading = &self->reading;
-    reading->source.terrain = pipeline->settings.terrain;
-    if (!gm_raster_compute(pipeline->queue, &reading->source, &reading->area, reading->layers,
-                           &pipeline->raster, err))
-        return false;
-    pipeline->raster.listed = reading->changed;
-    return true;
-}
-
 void map_request_end(http_request *request)
 {
     map_request *self = request->state;
     http_pipeline_end(request);
-    maps_release(request->service->maps, self->map);
+    gm_engine_release(request->service->engine, self->map);
     gm_buffer_free(&self->body);
     gm_claim_drop(&self->tree);
 }

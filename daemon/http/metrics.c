@@ -20,12 +20,14 @@ static void gauge_by_memory(FILE *out, const char *name, const char *help, uint6
 
 static void write_memory(const gm_service *service, FILE *out)
 {
-    gm_budget_state host = gm_budget_of(GM_HOST_MEMORY), device = gm_budget_of(GM_DEVICE_MEMORY);
+    gm_budget *budget = gm_backend_budget(service->backend);
+    gm_budget_state host = gm_budget_of(budget, GM_HOST_MEMORY),
+                    device = gm_budget_of(budget, GM_DEVICE_MEMORY);
     gauge_by_memory(out, "gridmapd_memory_limit_bytes", "The memory budget.", host.limit, device.limit);
     gauge_by_memory(out, "gridmapd_memory_claimed_bytes", "Of the budget, what is taken.", host.claimed,
                     device.claimed);
     gauge_by_memory(out, "gridmapd_memory_idle_bytes", "Of what is taken, what is only kept for reuse.",
-                    gm_pools_idle_bytes(GM_HOST_MEMORY), gm_pools_idle_bytes(GM_DEVICE_MEMORY));
+                    host.idle, device.idle);
     gauge_by_memory(out, "gridmapd_requests_queued", "Requests that wait for memory.", host.waiting,
                     device.waiting);
     gauge(out, "gridmapd_shared_memory_bytes", "Memory shared with clients.",
@@ -55,10 +57,10 @@ static bool count_map(void *context, gm_map *map, const gm_error *damage, GM_UNU
 {
     census *all = context;
     all->maps++;
-    all->failing += damage || map_cannot_be_stored(map);
+    all->failing += damage || gm_map_cannot_be_stored(map);
     if (!damage)
-        fprintf(all->out, "gridmapd_map_version{map=\"%s\"} %ju\n", map_name(map),
-                (uintmax_t)map_current_head(map).version);
+        fprintf(all->out, "gridmapd_map_version{map=\"%s\"} %ju\n", gm_map_name(map),
+                (uintmax_t)gm_map_head(map).version);
     return true;
 }
 
@@ -67,7 +69,7 @@ static void write_maps(const gm_service *service, FILE *out)
     census all = {.out = out};
     gm_metrics_heading(out, "gridmapd_map_version", "gauge",
                        "Each map's version, which every change raises.");
-    maps_each(service->maps, count_map, &all, NULL);
+    gm_engine_each(service->engine, count_map, &all, NULL);
     gauge(out, "gridmapd_maps", "Maps.", all.maps);
     gauge(out, "gridmapd_maps_failing",
           "Maps whose file cannot be loaded, or whose changes cannot be flushed.", all.failing);

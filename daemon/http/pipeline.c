@@ -1,38 +1,40 @@
 #include "daemon/http/pipeline.h"
 
-#include "proto/point_options.h"
+#include "engine/read/read.h"
 
 enum { COPIED_PIECE = 64 << 10 };
 
-bool http_pipeline_open(http_request *request, gm_error *err)
+bool http_pipeline_read_options(http_request *request, unsigned kinds, gm_map *map, gm_error *err)
 {
     http_pipeline *self = request->state;
-    if (!gm_output_settle(&self->settings.output, http_header(request, "Accept"), err))
-        return false;
-    self->queue = gm_queue_open(request->service->backend, err);
-    return self->queue;
+    const gm_options *options = &self->options.engine;
+    gm_option_sources sources = {kinds, &request->query, .map = map ? &gm_map_options(map)->params : NULL};
+    return gm_config_read_options(request->config, sources, &self->options, err) &&
+           gm_options_check_spans(options, gm_options_named(&request->query),
+                                  map ? gm_map_head(map).window.resolution : options->resolution, err);
 }
 
-bool http_pipeline_expect_points(http_request *request, gm_batch_plan *plan, unsigned roles, gm_error *err)
+bool http_pipeline_settle_output(http_request *request, gm_error *err)
+{
+    return gm_output_settle(&((http_pipeline *)request->state)->options.output,
+                            http_header(request, "Accept"), err);
+}
+
+bool http_pipeline_expect_points(http_request *request, gm_scan *scan, gm_error *err)
 {
     http_pipeline *self = request->state;
     const gm_config *config = request->config;
-    plan->rules = self->settings.rules;
-    plan->max_points = config->max_points;
-    plan->max_cells = config->max_cells;
-    self->batch = gm_batch_open(self->queue, plan, err);
-    if (!self->batch)
+    if (!(self->scan = scan))
         return false;
-    gm_input input = {.options = self->settings.input,
-                      .roles = roles | gm_rules_roles(&plan->rules) |
-                               (self->settings.input.value ? GM_ROLE_BIT(GM_VALUE) : 0),
+    gm_input input = {.options = self->options.input,
+                      .roles = gm_scan_roles(scan) | (self->options.input.value ? GM_ROLE_BIT(GM_VALUE) : 0),
                       .content_type = request->from.buffer ? NULL : http_header(request, "Content-Type"),
                       .content_encoding = http_header(request, "Content-Encoding"),
                       .max_bytes = config->max_body,
                       .max_points = config->max_points,
-                      .sink = gm_batch_sink(self->batch),
-                      .workers = request->service->workers,
-                      .warnings = &self->warnings};
+                      .sink = &scan->sink,
+                      .workers = request->task.resources->workers,
+                      .warnings = &request->task.warnings};
     self->reader = gm_reader_open(&input, err);
     return self->reader;
 }
@@ -53,7 +55,7 @@ static bool take_shared(http_pipeline *self, const uint8_t *bytes, size_t size, 
         bytes += part;
         size -= part;
     }
-    gm_batch_lend(self->batch, bytes, size);
+    gm_scan_lend(self->scan, bytes, size);
     return gm_reader_feed(self->reader, bytes, size, err);
 }
 
@@ -71,27 +73,41 @@ bool http_pipeline_finish_points(http_request *request, gm_error *err)
     if (request->from.size && !take_shared(self, request->from.bytes, request->from.size, err))
         return false;
     http_lap(request, "upload");
-    if (!gm_reader_finish(self->reader, err) ||
-        !gm_batch_finish(self->batch, &self->cells, &self->points, err))
+    if (!gm_reader_finish(self->reader, err) || !gm_scan_finish(self->scan, err))
         return false;
     http_lap(request, "bin");
-    count_points(request->service->metrics, &self->points);
-    gm_purpose purpose = {self->destination, &self->cells.grid, &self->settings.rules,
-                          &self->settings.output.layers};
-    gm_advise(&self->points, gm_reader_report(self->reader), &purpose, &self->warnings);
     return true;
 }
 
-bool http_pipeline_encode(http_request *request, gm_error *err)
+bool http_pipeline_count_points(http_request *request, gm_error *err)
 {
     http_pipeline *self = request->state;
+    if (!gm_scan_count(self->scan, &self->points, err))
+        return false;
+    count_points(request->service->metrics, &self->points);
+    gm_purpose purpose = {self->destination, &self->scan->plan.grid, &self->scan->job.rules,
+                          &self->options.output.layers};
+    gm_advise(&self->points, gm_reader_report(self->reader), &purpose, &request->task.warnings);
+    return true;
+}
+
+/* Warnings go in headers too, as most formats have no place for them. */
+bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm_error *err)
+{
+    http_pipeline *self = request->state;
+    const gm_options *options = &self->options.engine;
+    const gm_warnings *warnings = &request->task.warnings;
+    if (!gm_read(&request->task, snapshot, options, &self->options.output.layers,
+                 options->has.window ? &options->window : NULL, &self->raster, err) ||
+        (self->destination == GM_TO_RASTER && self->scan && !http_pipeline_count_points(request, err)))
+        return false;
     http_lap(request, "layers");
-    const gm_output_format *format = self->settings.output.format;
+    const gm_output_format *format = self->options.output.format;
     gm_answer answer = {.raster = &self->raster,
-                        .options = &self->settings.output,
+                        .options = &self->options.output,
                         .points = self->reader ? &self->points : NULL,
                         .input = self->reader ? gm_reader_report(self->reader) : NULL,
-                        .warnings = &self->warnings,
+                        .warnings = warnings,
                         .version = self->version,
                         .room = request->into ? request->into->bytes : NULL,
                         .room_size = request->into ? request->into->size : 0};
@@ -99,8 +115,8 @@ bool http_pipeline_encode(http_request *request, gm_error *err)
         return false;
     http_lap(request, "encode");
     request->content_type = format->content_type;
-    for (size_t i = 0; i < self->warnings.count; i++)
-        http_set_header(request, "Gridmapd-Warning", "%s", self->warnings.text[i]);
+    for (size_t i = 0; i < warnings->count; i++)
+        http_set_header(request, "Gridmapd-Warning", "%s", warnings->text[i]);
     return true;
 }
 
@@ -108,7 +124,7 @@ void http_pipeline_end(http_request *request)
 {
     http_pipeline *self = request->state;
     gm_reader_close(self->reader);
-    gm_batch_close(self->batch);
-    gm_queue_close(self->queue);
-    gm_settings_free(&self->settings);
+    gm_scan_close(self->scan);
+    gm_task_end(&request->task);
+    gm_options_free(&self->options.engine);
 }

@@ -57,7 +57,7 @@ void http_record(const http_request *request, const gm_error *error, bool undeli
     gm_metrics_add(metrics, GM_REQUESTS, route, request->status, 1);
     gm_metrics_add(metrics, GM_REQUEST_SECONDS, route, 0, seconds);
     gm_metrics_add(metrics, GM_RECEIVED_BYTES, route, 0, (double)request->received);
-    gm_metrics_add(metrics, GM_SENT_BYTES, route, 0, (double)request->body.size);
+    gm_metrics_add(metrics, GM_SENT_BYTES, route, 0, (double)(request->body.size + request->stream_size));
 
     gm_log_level level = level_of(request->status);
     if (level > request->config->log_level)
@@ -69,6 +69,7 @@ void http_record(const http_request *request, const gm_error *error, bool undeli
         gm_address_describe(&request->connection->peer, peer);
     gm_log(level, "%s %s %s %s %u, %" PRIu64 " bytes in, %zu out, %.1f ms%s%s%s", request->id,
            strstr(peer, "://") + 3, request->method, target, request->status, request->received,
-           request->body.size, seconds * 1e3, undelivered && !request->stream ? ", not all delivered" : "",
+           request->body.size + request->stream_size, seconds * 1e3,
+           undelivered && (!request->stream || request->stream_size) ? ", not all delivered" : "",
            error->status ? ": " : "", error->detail);
 }

@@ -38,7 +38,9 @@ void http_lap(http_request *request, const char *stage)
 
 bool http_refuse_options(http_request *request, gm_error *err)
 {
-    return gm_params_apply(&request->query, NULL, 0, err);
+    return !request->query.list.size ||
+           gm_fail(err, GM_BAD_INPUT, "unknown option '%.64s'; none is taken here",
+                   ((const gm_param *)request->query.list.bytes)->name);
 }
 
 void http_restart_idle_clock(const http_request *request)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "daemon/http/connection.h"
-#include "daemon/settings.h"
 
 struct MHD_Connection;
 typedef struct http_request http_request;
@@ -38,6 +37,7 @@ struct http_request {
     char *target; /* As it was sent: path and query. */
     char name[256];
     gm_params query;
+    gm_task task;
     const http_route *route;
     void *state;       /* The route's own, zeroed. */
     uint64_t received; /* Bytes of the body. */
@@ -51,8 +51,10 @@ struct http_request {
     unsigned status; /* 200 unless the route says. */
     const char *content_type;
     gm_rope body;
-    /* In place of the body: waits for the answer's next bytes, and returns their count, or 0 at its end. */
-    size_t (*stream)(http_request *request, char *bytes, size_t room);
+    /* In place of the body: waits for the answer's next bytes, and returns their count; 0 at its end, and
+     * -1 to break it off. */
+    ssize_t (*stream)(http_request *request, char *bytes, size_t room);
+    uint64_t stream_size; /* 0 if it is not known. */
     struct {
         const char *name;
         char value[400];

@@ -8,6 +8,8 @@
 
 #include "proto/out/compress.h"
 
+enum { EVENT_BLOCK = 4096, STREAM_BLOCK = 256 << 10 };
+
 bool http_answer_json(http_request *request, cJSON *object, gm_error *err)
 {
     request->content_type = "application/json";
@@ -52,9 +54,11 @@ static struct MHD_Response *response_from(const gm_rope *body)
 static ssize_t next_of_stream(void *context, GM_UNUSED uint64_t position, char *bytes, size_t room)
 {
     http_request *request = context;
-    size_t size = request->stream(request, bytes, room);
+    gm_share_enter(&request->task.share);
+    ssize_t size = request->stream(request, bytes, room);
+    gm_share_enter(NULL);
     http_restart_idle_clock(request);
-    return size ? (ssize_t)size : MHD_CONTENT_READER_END_OF_STREAM;
+    return size > 0 ? size : size == 0 ? MHD_CONTENT_READER_END_OF_STREAM : MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
 static bool add_headers(const http_request *request, struct MHD_Response *response)
@@ -95,7 +99,9 @@ bool http_respond(http_request *request)
     compress_if_it_pays(request);
     struct MHD_Response *response =
         request->stream
-            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 4096, next_of_stream, request, NULL)
+            ? MHD_create_response_from_callback(
+                  request->stream_size ? request->stream_size : MHD_SIZE_UNKNOWN,
+                  request->stream_size ? STREAM_BLOCK : EVENT_BLOCK, next_of_stream, request, NULL)
             : response_from(&request->body);
     if (!response)
         return false;

@@ -2,13 +2,15 @@
 
 #include <stdio.h>
 
+#include "proto/query.h"
+
 static const http_route *const routes[] = {
     &http_rasterize_route,   &http_health_route,       &http_points_route,      &http_cells_route,
     &http_cell_route,        &http_sample_route,       &http_events_route,      &http_move_route,
     &http_clear_route,       &http_export_route,       &http_merge_route,       &http_list_maps_route,
     &http_put_map_route,     &http_get_map_route,      &http_delete_map_route,  &http_layers_route,
     &http_metrics_route,     &http_list_buffers_route, &http_make_buffer_route, &http_viewer_route,
-    &http_viewer_file_route, &http_json_spec_route,    &http_yaml_spec_route,
+    &http_viewer_file_route, &http_json_spec_route,    &http_yaml_spec_route,   &http_options_route,
 };
 
 static const struct {

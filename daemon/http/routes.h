@@ -3,7 +3,7 @@
 
 #include "daemon/http/request.h"
 
-extern const http_route http_health_route, http_layers_route, http_rasterize_route;
+extern const http_route http_health_route, http_layers_route, http_options_route, http_rasterize_route;
 extern const http_route http_metrics_route, http_list_buffers_route, http_make_buffer_route,
     http_preflight_route;
 extern const http_route http_json_spec_route, http_yaml_spec_route;

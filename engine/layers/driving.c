@@ -1,12 +1,7 @@
 /* The recipes from the robot's limits to its costs. */
-#include "engine/layers/steps.h"
-
-#define DRIVING_BITS                                                                                         \
-    (GM_RELIEF_BITS | GM_TERRAIN_BIT(max_slope) | GM_TERRAIN_BIT(max_roughness) |                            \
-     GM_TERRAIN_BIT(robot_height))
-#define COST_BITS                                                                                            \
-    (DRIVING_BITS | GM_TERRAIN_BIT(robot_radius) | GM_TERRAIN_BIT(inflation_radius) |                        \
-     GM_TERRAIN_BIT(cost_scaling_factor))
+#include "engine/layers/gaps.h"
+#include "engine/layers/ground.h"
+#include "engine/layers/heights.h"
 
 /* By bisection, as libm's tan may round differently on another machine. */
 static double gradient_of(double degrees)
@@ -21,8 +16,8 @@ static double gradient_of(double degrees)
 
 static double *find_risk(gm_workbench *bench, const double *floors, const float *standing)
 {
-    const gm_terrain_options *options = &bench->source->terrain;
-    double resolution = bench->source->cells.grid.resolution, max_gradient = gradient_of(options->max_slope);
+    const gm_options *options = bench->options;
+    double resolution = bench->source->grid.resolution, max_gradient = gradient_of(options->max_slope);
     /* A diagonal ledge rises along both axes, so the baseline is 1.5 times what a straight one needs. */
     int baseline = (int)fmin(ceil(0.75 * options->max_step / max_gradient / resolution), GM_MAX_REACH);
     int reach = gm_reach_of(bench), margin = GM_MAX(baseline, GM_LEDGE_REACH);
@@ -42,7 +37,7 @@ static double *find_risk(gm_workbench *bench, const double *floors, const float 
 
 static const uint8_t *find_hidden(gm_workbench *bench, const double *seen, const double *floors)
 {
-    const gm_terrain_options *options = &bench->source->terrain;
+    const gm_options *options = bench->options;
     uint8_t *hidden = gm_alloc_zeroed(bench->queue, bench->cells);
     if (options->fill == 0 && options->start_radius == 0)
         return hidden;
@@ -51,9 +46,9 @@ static const uint8_t *find_hidden(gm_workbench *bench, const double *seen, const
     uint8_t *marks = gm_alloc(bench->queue, bench->cells);
     GM_RUN(bench->queue, mark_cells, bench->cells, 1, .risks = bench->risks, .seen = seen, .marks = marks);
     GM_RUN(bench->queue, cast_shadows, GM_MAX(bench->width, bench->height), 4, .marks = marks,
-           .floors = floors, .tops = bench->tops, .width = bench->width, .height = bench->height,
-           .col = floor(sensor[0] + 0.5), .row = floor(sensor[1] + 0.5), .z = bench->source->origin[2],
-           .doubt = options->fill * bench->source->cells.grid.inverse, .hidden = hidden);
+           .floors = floors, .highs = bench->highs, .width = bench->width, .height = bench->height,
+           .col = floor(sensor[0] + 0.5), .row = floor(sensor[1] + 0.5), .z = bench->origin[2],
+           .doubt = options->fill * bench->source->grid.inverse, .hidden = hidden);
     gm_free(bench->queue, marks);
     return hidden;
 }
@@ -65,8 +60,8 @@ static void need_risks(gm_workbench *bench)
     const double *ground = gm_seen_ground(bench);
     double *seen = gm_new_values(bench);
     float *standing = gm_alloc(bench->queue, bench->cells * sizeof *standing);
-    GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = bench->source->cells,
-           .tops = bench->tops, .ground = ground, .robot_height = bench->source->terrain.robot_height,
+    GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = *bench->source,
+           .highs = bench->highs, .ground = ground, .robot_height = bench->options->robot_height,
            .floors = seen, .standing = standing);
     double *floors = gm_close_gaps(bench, seen, standing);
     bench->risks = find_risk(bench, floors, standing);
@@ -86,12 +81,12 @@ static const double *read_occupancy(gm_workbench *bench, bool graded)
     return values;
 }
 
-static const double *make_traversability(gm_workbench *bench, GM_UNUSED const gm_layer_choice *choice)
+const double *gm_make_traversability(gm_workbench *bench)
 {
     return read_occupancy(bench, true);
 }
 
-static const double *make_occupancy(gm_workbench *bench, GM_UNUSED const gm_layer_choice *choice)
+const double *gm_make_occupancy(gm_workbench *bench)
 {
     if (!bench->occupancy)
         bench->occupancy = read_occupancy(bench, false);
@@ -107,30 +102,30 @@ static gm_columns spread_columns(const gm_workbench *bench, const double *occupa
     return columns;
 }
 
-static const double *make_distance(gm_workbench *bench, const gm_layer_choice *choice)
+const double *gm_make_distance(gm_workbench *bench)
 {
     if (bench->distances)
         return bench->distances;
-    gm_columns columns = spread_columns(bench, make_occupancy(bench, choice), bench->height);
+    gm_columns columns = spread_columns(bench, gm_make_occupancy(bench), bench->height);
     gm_site *sites = gm_alloc(bench->queue, bench->cells * sizeof *sites);
     double *distances = gm_new_values(bench);
     GM_RUN(bench->queue, scan_rows, bench->height, 1, .columns = columns, .sites = sites,
-           .resolution = bench->source->cells.grid.resolution, .distances = distances);
+           .resolution = bench->source->grid.resolution, .distances = distances);
     gm_free(bench->queue, columns.nearness);
     gm_free(bench->queue, sites);
     return bench->distances = distances;
 }
 
-static const double *make_cost(gm_workbench *bench, const gm_layer_choice *choice)
+const double *gm_make_cost(gm_workbench *bench)
 {
     enum { LONGEST_SEARCH = 100 }; /* In cells. Beyond it, all the distances are cheaper. */
-    const gm_terrain_options *options = &bench->source->terrain;
-    const double *occupancy = make_occupancy(bench, choice);
-    double resolution = bench->source->cells.grid.resolution;
+    const gm_options *options = bench->options;
+    const double *occupancy = gm_make_occupancy(bench);
+    double resolution = bench->source->grid.resolution;
     double reach = gm_whole_cells(fmax(options->robot_radius, options->inflation_radius), resolution);
     gm_columns columns = {.width = bench->width};
     if (bench->distances || reach > LONGEST_SEARCH)
-        make_distance(bench, choice);
+        gm_make_distance(bench);
     else
         columns = spread_columns(bench, occupancy, (uint32_t)reach + 1);
     double *costs = gm_new_values(bench);
@@ -141,8 +136,3 @@ static const double *make_cost(gm_workbench *bench, const gm_layer_choice *choic
     gm_free(bench->queue, columns.nearness);
     return costs;
 }
-
-const struct gm_recipe gm_traversability_recipe = {make_traversability, DRIVING_BITS};
-const struct gm_recipe gm_occupancy_recipe = {make_occupancy, DRIVING_BITS};
-const struct gm_recipe gm_distance_recipe = {make_distance, DRIVING_BITS};
-const struct gm_recipe gm_cost_recipe = {make_cost, COST_BITS};

@@ -1,5 +1,6 @@
-/* The order of the operations in grid/terrain/ground.h. */
-#include "engine/layers/steps.h"
+#include "engine/layers/ground.h"
+
+#include "engine/layers/heights.h"
 
 #define BLOCK_SIDE 0.5
 
@@ -16,7 +17,7 @@ typedef struct {
 
 static block_grid lay_blocks(const gm_workbench *bench)
 {
-    const gm_geometry *grid = &bench->source->cells.grid;
+    const gm_geometry *grid = &bench->source->grid;
     int cells = (int)fmin(fmax(floor(BLOCK_SIDE * grid->inverse + 0.5), 1), MOST_CELLS_A_BLOCK);
     block_grid self = {.queue = bench->queue,
                        .blocks = {.cells = cells,
@@ -28,7 +29,7 @@ static block_grid lay_blocks(const gm_workbench *bench)
     self.height = (uint32_t)gm_divide_up(grid->height + self.blocks.skip_row, cells);
     self.count = (size_t)self.width * self.height;
     while (self.widest < WIDEST_OPENING &&
-           (2 * self.widest - 1) * self.blocks.side < bench->source->terrain.object_size)
+           (2 * self.widest - 1) * self.blocks.side < bench->options->object_size)
         self.widest *= 2;
     return self;
 }
@@ -70,7 +71,7 @@ static const uint8_t *grow(const gm_workbench *bench, const block_grid *self, co
     GM_RUN(self->queue, seed_ground, self->width, self->height, .lows = sheet(self, lows), .raised = raised,
            .sensor_col = floor((sensor[0] + 0.5 + self->blocks.skip_col) / self->blocks.cells),
            .sensor_row = floor((sensor[1] + 0.5 + self->blocks.skip_row) / self->blocks.cells),
-           .sensor_z = bench->source->origin[2], .farthest = 2 * self->widest, .is_ground = is_ground);
+           .sensor_z = bench->origin[2], .farthest = 2 * self->widest, .is_ground = is_ground);
     uint8_t *before = raised;
     for (int i = 0; i < GROWTHS; i++) {
         gm_copy(self->queue, before, is_ground, self->count);

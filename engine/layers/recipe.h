@@ -1,36 +1,38 @@
-/* engine/layers/recipe.h: layers that take more than their own cell, as sequences of operations on a whole
- * grid. */
+/* engine/layers/recipe.h: a layer as a sequence of operations on a whole grid. */
 #pragma once
 
-#include "engine/layers/layers.h"
+#include "engine/layers/table.h"
+#include "engine/options/options.h"
 #include "grid/backend/ops.h"
 
-/* One request's work. A step is NULL until a layer needs it, and is then kept for the others. */
+/* One read's work. A step is NULL until a layer needs it, and is then kept for the others. */
 typedef struct {
     gm_queue *queue;
-    const gm_layer_source *source;
+    const gm_cells *source;
+    const double *origin; /* Where the sensor is in the map's frame; for a map, that of its last batch. */
+    const gm_options *options;
+    double percent; /* Of the percentile that is being made. */
     uint32_t width, height, cells;
 
-    double *tops, *lows;
+    double *highs, *lows;
     const double *seen_ground, *ground, *filled;
     const gm_fit *start_plane;
     const double *risks, *occupancy, *distances;
     const uint8_t *hidden;
 } gm_workbench;
 
-/* Returns a value for each cell of the source's grid, in backend memory. */
-typedef const double *gm_recipe_fn(gm_workbench *bench, const gm_layer_choice *choice);
+/* Returns a value for each cell of the grid, in backend memory that it never frees. */
+typedef const double *gm_recipe(gm_workbench *bench);
 
-struct gm_recipe {
-    gm_recipe_fn *make;
-    unsigned options; /* The terrain options that it reads, as GM_TERRAIN_BIT. */
-};
+#define GM_DECLARE_RECIPE(name, ...) gm_recipe gm_make_##name;
+GM_RECIPE_LAYERS(GM_DECLARE_RECIPE)
 
-extern const struct gm_recipe gm_percentile_recipe, gm_median_recipe;
-extern const struct gm_recipe gm_filled_recipe, gm_ground_recipe, gm_height_recipe;
-extern const struct gm_recipe gm_slope_recipe, gm_normal_recipe, gm_roughness_recipe, gm_step_recipe;
-extern const struct gm_recipe gm_traversability_recipe, gm_occupancy_recipe, gm_distance_recipe,
-    gm_cost_recipe;
+static inline double *gm_new_values(const gm_workbench *bench)
+{
+    return gm_alloc(bench->queue, bench->cells * sizeof(double));
+}
 
-gm_workbench gm_workbench_for(gm_queue *queue, const gm_layer_source *source);
-double *gm_new_values(const gm_workbench *bench);
+static inline gm_sheet gm_sheet_of(const gm_workbench *bench, const double *values)
+{
+    return (gm_sheet){values, bench->width, bench->height};
+}

@@ -1,74 +1,79 @@
-/* persist=interval: copies what has changed under the readers' lock, and stores it while batches go on. */
+#include "engine/map/flush.h"
+
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "engine/map/internal.h"
+#include "engine/map/private.h"
+#include "engine/packing.h"
 
-typedef struct {
-    map_head head;
-    packed_tiles tiles;
-    map_receipts receipts;
-} snapshot;
+/* In tiles. With less, a small window on a fast robot would wait for the disk at every step. */
+enum { SMALLEST_BACKLOG = 32 };
 
-static bool copy_receipts(const gm_map *map, map_receipts *copies, gm_error *err)
+static bool store(gm_map *map, gm_task *task, gm_workers *workers, const gm_snapshot *snapshot,
+                  const gm_buffer *receipts, gm_error *err)
 {
-    size_t count;
-    const map_receipt *receipts = map_receipts_items(&map->receipts, &count);
-    size_t first = count;
-    while (first && receipts[first - 1].version > map->stored_version)
-        first--;
-    for (; first < count; first++) {
-        map_receipt copy = receipts[first];
-        copy.key = map_receipts_reserve(copies, err) ? strdup(copy.key) : NULL;
-        if (!copy.key)
-            return gm_out_of_memory(err);
-        map_receipts_add(copies, copy);
-    }
-    return true;
-}
-
-static bool take_snapshot(gm_map *map, gm_queue *queue, snapshot *taken, gm_error *err)
-{
-    gm_buffer changed = {0};
-    size_t count;
-    pthread_rwlock_rdlock(&map->showing);
-    const map_tile *tiles = tile_set_items(&map->tiles, &count);
-    bool ok = copy_receipts(map, &taken->receipts, err);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = tiles[i].changed <= map->stored_version ||
-             gm_buffer_append(&changed, &tiles[i], sizeof *tiles, err);
-    ok = ok && map_fetch_tiles(queue, NULL, (map_tile *)changed.bytes, changed.size / sizeof *tiles,
-                               &taken->tiles, err);
-    taken->head = map->head;
-    pthread_rwlock_unlock(&map->showing);
+    gm_buffer changed = {0}, packed = {0};
+    bool ok = gm_task_start(task, err);
+    GM_EACH(const gm_tile_entry, entry, &snapshot->tiles)
+        if (ok && entry->changed > map->stored_version)
+            ok = gm_buffer_append(&changed, entry, sizeof *entry, err);
+    ok = ok && gm_pack_tiles(task, workers, &changed, &packed, err) &&
+         gm_store_commit(map->store, &(gm_commit){&snapshot->head, &packed, receipts}, err);
+    if (ok)
+        map->stored_version = snapshot->head.version;
+    gm_free_packed(&packed);
     gm_buffer_free(&changed);
     return ok;
 }
 
-static bool store_changes(gm_map *map, gm_error *err)
+bool gm_map_store_next(gm_map *map, gm_task *task, const gm_snapshot *next, const gm_receipt *receipt,
+                       gm_error *err)
 {
-    snapshot taken = {0};
-    gm_queue *queue = gm_queue_open(map->home->backend, err);
-    bool ok = queue && take_snapshot(map, queue, &taken, err) && map_pack_tiles(&taken.tiles, err);
-    if (ok) {
-        map_commit commit = {.head = taken.head, .tiles = taken.tiles.items, .tile_count = taken.tiles.count};
-        commit.receipts = map_receipts_items(&taken.receipts, &commit.receipt_count);
-        ok = map_store_commit(map->store, &commit, err);
+    gm_buffer receipts = {.bytes = (uint8_t *)receipt, .size = receipt->key ? sizeof *receipt : 0};
+    return store(map, task, map->resources->workers, next, &receipts, err);
+}
+
+static bool copy_receipts(gm_map *map, uint64_t last_version, gm_receipts *copies, gm_error *err)
+{
+    size_t count;
+    pthread_mutex_lock(&map->noting);
+    const gm_receipt *receipts = gm_receipts_items(&map->receipts, &count);
+    size_t first = count;
+    while (first && receipts[first - 1].version > map->stored_version)
+        first--;
+    bool ok = true;
+    for (; ok && first < count && receipts[first].version <= last_version; first++) {
+        gm_receipt copy = receipts[first];
+        ok = gm_receipts_reserve(copies, err) && ((copy.key = strdup(copy.key)) || gm_out_of_memory(err));
+        if (ok)
+            gm_receipts_add(copies, copy);
     }
-    if (ok)
-        map->stored_version = taken.head.version;
-    map_free_packed(&taken.tiles);
-    map_receipts_free(&taken.receipts);
-    gm_queue_close(queue);
+    pthread_mutex_unlock(&map->noting);
     return ok;
 }
 
-bool map_flush(gm_map *map, gm_error *err)
+/* In a task of its own, which nobody cancels. */
+static bool store_shown(gm_map *map, const gm_snapshot *snapshot, gm_error *err)
 {
-    if (map->settings.map.persist != GM_PERSIST_INTERVAL)
+    gm_task task = gm_task_for(map->resources);
+    gm_share *callers = gm_share_enter(&task.share);
+    gm_receipts receipts = {0};
+    bool ok = copy_receipts(map, snapshot->head.version, &receipts, err) &&
+              store(map, &task, NULL, snapshot, &receipts.list, err);
+    gm_receipts_free(&receipts);
+    gm_task_end(&task);
+    gm_share_enter(callers);
+    return ok;
+}
+
+bool gm_map_flush(gm_map *map, gm_error *err)
+{
+    if (!map->store || map->options.persist != GM_PERSIST_INTERVAL)
         return true;
     pthread_mutex_lock(&map->flushing);
-    bool ok = !map->store || map_current_head(map).version == map->stored_version || store_changes(map, err);
+    gm_snapshot *snapshot = gm_map_snapshot(map, &(gm_error){0});
+    bool ok = !snapshot || snapshot->head.version == map->stored_version || store_shown(map, snapshot, err);
+    gm_snapshot_release(snapshot);
     if (!ok && !map->flush_failed)
         gm_log(GM_LOG_ERROR, "map %s takes no changes until it can be stored: %s", map->name, err->detail);
     map->flush_failed = !ok;
@@ -76,13 +81,36 @@ bool map_flush(gm_map *map, gm_error *err)
     return ok;
 }
 
-bool map_flush_and_shed(gm_map *map, gm_error *err)
+/* Whether more tiles wait outside the window to be stored than it has itself. */
+static bool has_backlog(const gm_map *map)
 {
-    bool ok = map_flush(map, err);
-    /* A change under way sheds them itself, or leaves them to the next flush. */
-    if (map->settings.map.persist == GM_PERSIST_INTERVAL && pthread_mutex_trylock(&map->changing) == 0) {
-        map_shed_tiles(map);
-        pthread_mutex_unlock(&map->changing);
+    gm_tile_range window = gm_tiles_under(&map->head.window);
+    size_t waiting = 0;
+    GM_EACH(const gm_tile_entry, entry, &map->current->tiles)
+        waiting += entry->changed > map->stored_version && !gm_range_has(&window, entry->place);
+    return waiting > GM_MAX(gm_range_size(&window), (size_t)SMALLEST_BACKLOG);
+}
+
+bool gm_map_catch_up(gm_map *map, gm_error *err)
+{
+    if (!map->current || (!map->flush_failed && !has_backlog(map)))
+        return true;
+    bool ok = gm_map_flush(map, err);
+    gm_map_trim(map, gm_tiles_under(&map->head.window));
+    return ok;
+}
+
+bool gm_map_look_after(gm_map *map, gm_error *err)
+{
+    if (!map->store)
+        return true;
+    bool ok = gm_map_flush(map, err);
+    /* A change under way trims the map itself, or leaves that to the next time. */
+    if (pthread_mutex_trylock(&map->turn) == 0) {
+        gm_map_trim(map, gm_tiles_under(&map->head.window));
+        pthread_mutex_unlock(&map->turn);
     }
+    /* What this fails to remove harms nothing, and is tried again. */
+    gm_store_tidy(map->store, &(gm_error){0});
     return ok;
 }

@@ -1,52 +1,91 @@
-/* A map's birth, loading and end. */
+/* A map's birth, loading and end, and the snapshot that it shows. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <uv.h>
 
-#include "engine/map/internal.h"
+#include "engine/map/private.h"
 
-const char *map_name(const gm_map *map)
+const char *gm_map_name(const gm_map *map)
 {
     return map->name;
 }
 
-const gm_settings *map_settings(const gm_map *map)
+const gm_options *gm_map_options(const gm_map *map)
 {
-    return &map->settings;
+    return &map->options;
 }
 
-bool map_is_stored(const gm_map *map)
+bool gm_map_is_stored(const gm_map *map)
 {
-    return map->stored;
+    return map->dir;
 }
 
-bool map_cannot_be_stored(const gm_map *map)
+bool gm_map_cannot_be_stored(const gm_map *map)
 {
     return map->flush_failed;
 }
 
-uint64_t map_lineage(const gm_map *map)
+uint64_t gm_map_lineage(const gm_map *map)
 {
     return map->lineage;
 }
 
-map_head map_current_head(gm_map *map)
+gm_history *gm_map_history(gm_map *map)
 {
-    pthread_rwlock_rdlock(&map->showing);
-    map_head head = map->head;
-    pthread_rwlock_unlock(&map->showing);
+    return &map->history;
+}
+
+gm_head gm_map_head(gm_map *map)
+{
+    pthread_mutex_lock(&map->showing);
+    gm_head head = map->head;
+    pthread_mutex_unlock(&map->showing);
     return head;
 }
 
-map_wait_result map_wait(gm_map *map, uint64_t seen, unsigned seconds, map_news *news)
+gm_snapshot *gm_map_snapshot(gm_map *map, gm_error *err)
 {
-    return map_history_wait(&map->history, seen, seconds, news);
+    pthread_mutex_lock(&map->showing);
+    gm_snapshot *snapshot = map->current ? gm_snapshot_hold(map->current) : NULL;
+    pthread_mutex_unlock(&map->showing);
+    if (!snapshot)
+        gm_fail(err, GM_NOT_FOUND, "map %s was deleted while this request was under way", map->name);
+    return snapshot;
 }
 
-bool map_check_alive(const gm_map *map, gm_error *err)
+void gm_map_publish(gm_map *map, gm_snapshot *snapshot)
 {
-    return !map->deleted ||
-           gm_fail(err, GM_NOT_FOUND, "map %s was deleted while this request was under way", map->name);
+    gm_snapshot *old = map->current;
+    /* First, as a reader may ask it about any version that is shown. */
+    if (snapshot && (!old || old->head.version != snapshot->head.version))
+        gm_history_add(&map->history, &snapshot->head);
+    pthread_mutex_lock(&map->showing);
+    map->current = snapshot ? gm_snapshot_hold(snapshot) : NULL;
+    map->head = snapshot ? snapshot->head : map->head;
+    pthread_mutex_unlock(&map->showing);
+    gm_snapshot_release(old);
+}
+
+void gm_map_trim(gm_map *map, gm_tile_range kept)
+{
+    gm_snapshot *current = map->current;
+    uint64_t stored = map->stored_version;
+    bool has_any = false;
+    if (!current || !map->store)
+        return;
+    GM_EACH(const gm_tile_entry, entry, &current->tiles)
+        has_any |= entry->changed <= stored && !gm_range_has(&kept, entry->place);
+    gm_snapshot *trimmed = has_any ? gm_snapshot_like(current, &(gm_error){0}) : NULL;
+    if (!trimmed)
+        return;
+    gm_tiles_evict(&trimmed->tiles, kept, stored);
+    trimmed->view.resident =
+        gm_range_holds(&kept, &current->view.resident) ? current->view.resident : GM_NO_TILES;
+    trimmed->serial = current->serial;
+    current->passes_layers_on = true;
+    gm_snapshot_seal(trimmed);
+    gm_map_publish(map, trimmed);
+    gm_snapshot_release(trimmed);
 }
 
 static uint64_t random_id(void)
@@ -55,139 +94,157 @@ static uint64_t random_id(void)
     return uv_random(NULL, NULL, &id, sizeof id, 0, NULL) == 0 ? id : uv_hrtime();
 }
 
-static gm_map *new_map(const map_home *home, const char *name, gm_error *err)
+static gm_map *new_map(gm_resources *resources, const char *name, gm_error *err)
 {
     gm_map *map = calloc(1, sizeof *map);
     if (!map) {
         gm_out_of_memory(err);
         return NULL;
     }
-    map->home = home;
+    map->resources = resources;
     snprintf(map->name, sizeof map->name, "%s", name);
-    pthread_mutex_init(&map->changing, NULL);
-    pthread_mutex_init(&map->flushing, NULL);
-    /* Or a crowd of readers would keep the robot's batches out. */
-    pthread_rwlockattr_t attributes;
-    pthread_rwlockattr_init(&attributes);
-    pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
-    pthread_rwlock_init(&map->showing, &attributes);
-    pthread_rwlockattr_destroy(&attributes);
-    map_history_init(&map->history);
+    map->turn = map->flushing = map->noting = map->showing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    gm_history_init(&map->history);
     return map;
 }
 
-static void start(gm_map *map)
+/* Options of other tables, such as how a body is read, stay as text for the map's callers. */
+static bool take_options(gm_map *map, const gm_params *options, gm_error *err)
+{
+    const gm_params none = {0};
+    gm_option_sources sources = {.kinds = GM_STORED_OPTIONS, .own = &none, .map = options};
+    return gm_options_read(&map->options, &sources, err) &&
+           gm_params_inherit(&map->options.params, options, err);
+}
+
+static gm_snapshot *first_snapshot(gm_map *map, gm_error *err)
+{
+    gm_tile_range window = gm_tiles_under(&map->head.window);
+    gm_snapshot empty = {.resources = map->resources,
+                         .head = map->head,
+                         .options = &map->options,
+                         .history = &map->history,
+                         .store = map->store,
+                         .view.resident = window};
+    return gm_snapshot_like(&empty, err);
+}
+
+static void start(gm_map *map, gm_snapshot *first)
 {
     /* Where a crash can take versions back, their numbers come again. */
-    map->lineage = map->settings.map.persist == GM_PERSIST_SYNC ? map->head.id : random_id();
+    map->lineage = map->options.persist == GM_PERSIST_SYNC ? map->head.id : random_id();
     map->stored_version = map->head.version;
-    map_history_add(&map->history, &map->head, false);
+    gm_map_publish(map, first);
 }
 
 static bool create_file(gm_map *map, const gm_params *options, gm_error *err)
 {
-    const state_dir *dir = map->home->dir;
-    if (!map_store_create(dir, map->name, &map->head, options, err))
+    if (!gm_map_file_create(map->dir, map->name, &map->head, options, err))
         return false;
-    gm_params read_back = {0};
-    map->store = map_store_open(dir, map->name, &map->head, &read_back, &map->receipts, err);
-    gm_params_free(&read_back);
+    map->store = gm_store_open(map->dir, map->name, &map->head, NULL, &map->receipts, err);
     if (map->store)
         return true;
     /* Opening makes the log beside the file, which a full disk refuses. */
     if (err->status == GM_INTERNAL)
         err->status = GM_NO_SPACE;
-    state_dir_remove(dir, map->name, &(bool){false}, &(gm_error){0});
+    gm_state_dir_remove(map->dir, map->name, &(bool){false}, &(gm_error){0});
     return false;
 }
 
-gm_map *map_create(const map_home *home, const char *name, gm_settings *settings, const gm_geometry *window,
-                   gm_error *err)
+gm_map *gm_map_create(gm_resources *resources, const gm_state_dir *dir, const char *name,
+                      const gm_params *options, const gm_geometry *window, uint64_t preset_edition,
+                      gm_error *err)
 {
-    gm_map *map = new_map(home, name, err);
+    gm_map *map = new_map(resources, name, err);
     if (!map)
         return NULL;
-    map->stored = home->dir && settings->map.persist != GM_PERSIST_NEVER;
-    map->head = (map_head){
-        .id = random_id(), .first = *window, .window = *window, .extent = *window, .now = -HUGE_VAL};
-    if (map->stored && !create_file(map, &settings->params, err)) {
-        map_free(map);
-        return NULL;
+    map->head = (gm_head){.id = random_id(),
+                          .first = *window,
+                          .window = *window,
+                          .extent = *window,
+                          .now = -HUGE_VAL,
+                          .preset_edition = preset_edition};
+    gm_snapshot *first = take_options(map, options, err) ? first_snapshot(map, err) : NULL;
+    map->dir = map->options.persist == GM_PERSIST_NEVER ? NULL : dir;
+    bool ok = first && (!map->dir || create_file(map, options, err));
+    if (ok) {
+        first->store = map->store;
+        gm_snapshot_seal(first);
+        start(map, first);
     }
-    map->settings = *settings;
-    settings->params = (gm_params){0};
-    start(map);
-    return map;
+    gm_snapshot_release(first);
+    if (ok)
+        return map;
+    gm_map_free(map);
+    return NULL;
 }
 
 static bool load_window(gm_map *map, gm_error *err)
 {
-    tile_set places = {0};
-    gm_queue *queue = gm_queue_open(map->home->backend, err);
-    bool ok = queue && tile_set_add_range(&places, gm_tiles_under(&map->head.window), err) &&
-              map_hold_tiles(map, queue, &places, err);
-    gm_queue_close(queue);
-    tile_set_free(&places);
+    gm_snapshot *first = first_snapshot(map, err);
+    if (!first)
+        return false;
+    gm_task task = gm_task_for(map->resources);
+    gm_tile_list tiles = {0};
+    gm_tile_range window = first->view.resident;
+    first->view = (gm_store_view){
+        .version = map->head.version, .wiped_at = map->head.wiped_at, .resident = GM_NO_TILES};
+    bool ok = gm_task_start(&task, err) && gm_snapshot_list_stored(first, window, &tiles, err) &&
+              gm_snapshot_load(first, &task, map->resources->tile_pool, &tiles, err);
+    gm_task_end(&task);
+    first->tiles = tiles;
+    first->view.resident = window;
+    gm_snapshot_seal(first);
+    if (ok)
+        start(map, first);
+    gm_snapshot_release(first);
     return ok;
 }
 
-gm_map *map_load(const map_home *home, const char *name, gm_error *err)
+gm_map *gm_map_load(gm_resources *resources, const gm_state_dir *dir, const char *name, gm_error *err)
 {
-    gm_map *map = new_map(home, name, err);
+    gm_map *map = new_map(resources, name, err);
     if (!map)
         return NULL;
     gm_params options = {0};
     gm_error cause;
-    map->stored = true;
-    map->store = map_store_open(home->dir, name, &map->head, &options, &map->receipts, &cause);
-    /* With no configuration: the options were frozen when the map was made. */
-    gm_settings_source source = {.kinds = GM_STORED_OPTIONS, .own = &options};
-    bool ok = map->store && gm_settings_read(&map->settings, &source, &(gm_config){0}, &cause) &&
-              load_window(map, &cause);
+    map->dir = dir;
+    map->store = gm_store_open(dir, name, &map->head, &options, &map->receipts, &cause);
+    bool ok = map->store && take_options(map, &options, &cause) && load_window(map, &cause);
     gm_params_free(&options);
-    if (ok) {
-        start(map);
+    if (ok)
         return map;
-    }
     gm_fail(&map->damage, GM_INTERNAL,
             "map %s cannot be loaded: %s. %s.sqlite is left as it is; mend the cause, restore the file or "
-            "move it out of "
-            "the state directory, and restart",
+            "move it out of the state directory, and restart",
             name, cause.detail, name);
-    map_store_close(map->store, true);
-    map->store = NULL;
-    tile_set_free(&map->tiles);
+    if (map->store)
+        gm_store_abandon(map->store);
     return map;
 }
 
-bool map_delete(gm_map *map, gm_error *err)
+bool gm_map_delete(gm_map *map, gm_error *err)
 {
-    pthread_mutex_lock(&map->changing);
+    pthread_mutex_lock(&map->turn);
     pthread_mutex_lock(&map->flushing);
-    bool gone = true, ok = !map->stored || state_dir_remove(map->home->dir, map->name, &gone, err);
+    bool gone = true, ok = !map->dir || gm_state_dir_remove(map->dir, map->name, &gone, err);
     if (gone) {
-        pthread_rwlock_wrlock(&map->showing);
-        map->deleted = true;
-        map_store_close(map->store, true);
-        map->store = NULL;
-        tile_set_free(&map->tiles);
-        pthread_rwlock_unlock(&map->showing);
-        map_history_close(&map->history);
+        gm_map_publish(map, NULL);
+        if (map->store)
+            gm_store_abandon(map->store);
+        gm_history_close(&map->history);
     }
     pthread_mutex_unlock(&map->flushing);
-    pthread_mutex_unlock(&map->changing);
+    pthread_mutex_unlock(&map->turn);
     return ok;
 }
 
-void map_free(gm_map *map)
+void gm_map_free(gm_map *map)
 {
-    map_store_close(map->store, false);
-    tile_set_free(&map->tiles);
-    map_receipts_free(&map->receipts);
-    gm_settings_free(&map->settings);
-    map_history_destroy(&map->history);
-    pthread_rwlock_destroy(&map->showing);
-    pthread_mutex_destroy(&map->flushing);
-    pthread_mutex_destroy(&map->changing);
+    gm_snapshot_release(map->current);
+    gm_store_close(map->store);
+    gm_receipts_free(&map->receipts);
+    gm_options_free(&map->options);
+    gm_history_destroy(&map->history);
     free(map);
 }

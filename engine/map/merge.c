@@ -1,22 +1,21 @@
-/* Brings another map's state onto this map's lattice, whose cell 0,0 may be another. */
+#include "engine/map/merge.h"
+
 #include <stdlib.h>
 
-#include "engine/map/internal.h"
-#include "engine/store/tile_codec.h"
+#include "engine/packing.h"
+
+enum { TILES_AT_ONCE = 64 };
 
 typedef struct {
     const gm_state *state;
     int64_t cols, rows; /* To add to the state's. */
     gm_geometry taken;  /* On the map's lattice. */
-    incoming_tiles *incoming;
-    gm_tile *tiles; /* On the host. */
     double oldest;
-    uint64_t left_out;
-} unpacking;
+} incoming;
 
-static bool line_up(const gm_geometry *ours, unpacking *self, gm_error *err)
+static bool line_up(const gm_geometry *ours, incoming *self, gm_error *err)
 {
-    const gm_geometry *theirs = &self->state->area;
+    const gm_geometry *theirs = &self->state->head.area;
     double cols = (theirs->anchor_x - ours->anchor_x) * ours->inverse,
            rows = (theirs->anchor_y - ours->anchor_y) * ours->inverse;
     if (theirs->resolution != ours->resolution ||
@@ -24,8 +23,7 @@ static bool line_up(const gm_geometry *ours, unpacking *self, gm_error *err)
         fabs(cols) + fabs(rows) >= GM_FARTHEST_CELL)
         return gm_fail(err, GM_CONFLICT,
                        "the state's cells do not line up with the map's: it has resolution %.15g and a "
-                       "corner at %.15g,%.15g, "
-                       "and the map %.15g and %.15g,%.15g",
+                       "corner at %.15g,%.15g, and the map %.15g and %.15g,%.15g",
                        theirs->resolution, theirs->anchor_x, theirs->anchor_y, ours->resolution,
                        ours->anchor_x, ours->anchor_y);
     self->cols = llrint(cols);
@@ -38,86 +36,178 @@ static bool line_up(const gm_geometry *ours, unpacking *self, gm_error *err)
     return true;
 }
 
-static bool list_places(unpacking *self, uint64_t max_cells, gm_error *err)
+/* One of the state's tiles, on the map's lattice. */
+static gm_geometry cells_of(const incoming *self, gm_tile_place place)
 {
-    tile_set *places = &self->incoming->places;
-    for (size_t i = 0; i < self->state->tile_count; i++) {
-        gm_tile_place place = self->state->tiles[i].place;
-        gm_geometry cells = {.col = gm_tile_col(place, 0) + self->cols,
-                             .row = gm_tile_row(place, 0) + self->rows,
-                             .width = GM_TILE_SIDE,
-                             .height = GM_TILE_SIDE};
+    gm_geometry cells = gm_tile_grid(&self->taken, place);
+    cells.col += self->cols;
+    cells.row += self->rows;
+    return cells;
+}
+
+/* Leaves only the cells that are part of the state, and that the map would keep. No channels, if it has no
+ * such tile. */
+static bool decode(const incoming *self, gm_tile_place place, gm_host_tile *tile, gm_error *err)
+{
+    const gm_state_head *head = &self->state->head;
+    gm_buffer bytes = {0};
+    tile->channels = 0;
+    bool ok = gm_state_load(self->state, place, &bytes, err) &&
+              (!bytes.size || gm_tile_decode(bytes.bytes, bytes.size, place, tile, err) ||
+               gm_fail_at(err, "in the state"));
+    gm_buffer_free(&bytes);
+    for (uint32_t cell = 0; ok && (tile->channels & GM_CHANNEL(estimate)) && cell < GM_TILE_CELLS; cell++) {
+        gm_estimate *estimate = &tile->estimate[cell];
+        estimate->seen = fmin(estimate->seen, fmax(head->now, -GM_STAMP_LIMIT));
+        if (estimate->seen < self->oldest ||
+            !gm_grid_has(&head->area, gm_tile_col(place, cell), gm_tile_row(place, cell)))
+            *estimate = (gm_estimate){0};
+    }
+    return ok;
+}
+
+static void copy_cells(gm_host_tile *to, const gm_geometry *to_grid, gm_host_tile *from,
+                       const gm_geometry *from_grid, const gm_geometry *cells)
+{
+    gm_planes target = gm_host_tile_planes(to), source = gm_host_tile_planes(from);
+    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++) {
+        size_t size = gm_channel_size(channel);
+        if (!(from->channels >> channel & 1))
+            continue;
+        if (!(to->channels >> channel & 1))
+            memset(target.of[channel], 0, GM_TILE_CELLS * size);
+        for (int64_t row = cells->row; row < cells->row + cells->height; row++)
+            memcpy((char *)target.of[channel] + gm_index_in(to_grid, cells->col, row) * size,
+                   (char *)source.of[channel] + gm_index_in(from_grid, cells->col, row) * size,
+                   cells->width * size);
+    }
+    to->channels |= from->channels;
+}
+
+/* One of the map's tiles takes from up to four of the state's. */
+static bool assemble_tile(void *context, gm_tile_place place, gm_host_tile *tile, gm_error *err)
+{
+    const incoming *self = context;
+    gm_geometry own = gm_tile_grid(&self->taken, place), wanted = gm_geometry_overlap(&own, &self->taken),
+                theirs = wanted;
+    theirs.col -= self->cols;
+    theirs.row -= self->rows;
+    gm_tile_range range = gm_tiles_under(&theirs);
+    gm_host_tile *part = malloc(sizeof *part);
+    bool ok = part || gm_out_of_memory(err);
+    for (size_t i = 0; ok && i < gm_range_size(&range); i++) {
+        gm_geometry cells = cells_of(self, gm_range_place(&range, i)),
+                    shared = gm_geometry_overlap(&cells, &wanted);
+        if ((ok = decode(self, gm_range_place(&range, i), part, err)))
+            copy_cells(tile, &own, part, &cells, &shared);
+    }
+    free(part);
+    return ok;
+}
+
+static bool list_places(const incoming *self, gm_tile_list *places, gm_error *err)
+{
+    for (size_t i = 0; i < self->state->head.tile_count; i++) {
+        gm_geometry cells = cells_of(self, gm_state_place(self->state, i));
         cells = gm_geometry_overlap(&cells, &self->taken);
-        if (cells.width && !tile_set_add_range(places, gm_tiles_under(&cells), err))
-            return false;
+        gm_tile_range range = gm_tiles_under(&cells);
+        for (size_t k = 0; cells.width && k < gm_range_size(&range); k++)
+            if (!gm_tiles_add(places, (gm_tile_entry){.place = gm_range_place(&range, k)}, err))
+                return false;
     }
-    tile_set_sort(places);
-    size_t count;
-    tile_set_items(places, &count);
-    /* A grid within the limit may still touch more tiles than its cells would fill. */
-    return count <= max_cells / GM_TILE_CELLS * 2 + 16 ||
-           gm_fail(err, GM_TOO_LARGE,
-                   "the state's %zu tiles are past the limit of %ju cells; export it in parts, with window",
-                   count, (uintmax_t)max_cells);
+    gm_tiles_sort(places);
+    return true;
 }
 
-static void place_cells(unpacking *self, const gm_tile *from, gm_tile_place place)
+/* So a damaged tile is refused also where none of it is taken. */
+static bool warn_of_cells_left_out(const incoming *self, gm_warnings *warnings, gm_error *err)
 {
-    size_t count;
-    const map_tile *places = tile_set_items(&self->incoming->places, &count);
-    for (uint32_t cell = 0; cell < GM_TILE_CELLS; cell++) {
-        int64_t col = gm_tile_col(place, cell), row = gm_tile_row(place, cell);
-        double seen = fmin(from->estimates[cell].seen, fmax(self->state->now, -GM_STAMP_LIMIT));
-        if (!from->stats[cell].count || seen < self->oldest || !gm_grid_has(&self->state->area, col, row))
+    gm_host_tile *tile = malloc(sizeof *tile);
+    uint64_t left_out = 0;
+    bool ok = tile || gm_out_of_memory(err);
+    for (size_t i = 0; ok && i < self->state->head.tile_count; i++) {
+        gm_tile_place place = gm_state_place(self->state, i);
+        gm_geometry cells = cells_of(self, place);
+        if (gm_geometry_holds(&self->taken, &cells) ||
+            !(ok = gm_may_go_on(err) && decode(self, place, tile, err)))
             continue;
-        col += self->cols;
-        row += self->rows;
-        if (!gm_grid_has(&self->taken, col, row)) {
-            self->left_out++;
-            continue;
-        }
-        gm_tile *to = &self->tiles[tile_set_find(&self->incoming->places,
-                                                 (gm_tile_place){gm_tile_of(col), gm_tile_of(row)}) -
-                                   places];
-        size_t at = (size_t)(row & (GM_TILE_SIDE - 1)) * GM_TILE_SIDE + (size_t)(col & (GM_TILE_SIDE - 1));
-        to->stats[at] = from->stats[cell];
-        to->details[at] = from->details[cell];
-        to->estimates[at] = from->estimates[cell];
-        to->estimates[at].seen = seen;
+        for (uint32_t cell = 0; (tile->channels & GM_CHANNEL(estimate)) && cell < GM_TILE_CELLS; cell++)
+            left_out +=
+                gm_estimate_exists(&tile->estimate[cell]) &&
+                !gm_grid_has(&self->taken, cells.col + cell % GM_TILE_SIDE, cells.row + cell / GM_TILE_SIDE);
     }
-}
-
-bool map_unpack_state(const gm_map *map, gm_queue *queue, const gm_state *state, const map_head *next,
-                      incoming_tiles *incoming, gm_warnings *warnings, gm_error *err)
-{
-    unpacking self = {.state = state, .incoming = incoming, .oldest = map_oldest_kept(map, next)};
-    if (!line_up(&map->head.window, &self, err))
-        return false;
-    if (!map->stored)
-        self.taken = gm_geometry_overlap(&self.taken, &next->window);
-    if (!list_places(&self, map->home->max_cells, err))
-        return false;
-    size_t count;
-    tile_set_items(&incoming->places, &count);
-    self.tiles = gm_alloc_host(queue, (count + 1) * sizeof(gm_tile));
-    if (!self.tiles)
-        return gm_wait(queue, err);
-    memset(self.tiles, 0, count * sizeof(gm_tile));
-
-    gm_tile *decoded = &self.tiles[count];
-    for (size_t i = 0; i < state->tile_count; i++) {
-        const gm_state_tile *tile = &state->tiles[i];
-        if (!gm_tile_decode(tile->bytes, tile->size, tile->place, decoded, err))
-            return gm_fail_at(err, "in the state");
-        place_cells(&self, decoded, tile->place);
-    }
-    if (self.left_out)
+    if (left_out)
         gm_warn(warnings,
                 "%ju cells of the state lie outside the window and were left out, as this map is not stored",
-                (uintmax_t)self.left_out);
-    gm_tile *tiles = gm_alloc(queue, count * sizeof(gm_tile));
-    gm_copy(queue, tiles, self.tiles, count * sizeof(gm_tile));
-    incoming->tiles = tiles;
-    incoming->area = self.taken;
-    return gm_wait(queue, err);
+                (uintmax_t)left_out);
+    free(tile);
+    return ok;
+}
+
+static void merge_some(gm_draft *draft, incoming *self, const gm_tile_entry *places, size_t count)
+{
+    gm_task *task = draft->task;
+    gm_tile_list others = {0};
+    if (gm_buffer_append(&others, places, count * sizeof *places, &draft->error))
+        gm_unpack_tiles(task, assemble_tile, self, gm_backend_pool(task->resources->backend), &others,
+                        &draft->error);
+    gm_planes planes[TILES_AT_ONCE] = {0};
+    unsigned channels = GM_CHANNEL(estimate);
+    for (size_t i = 0; gm_draft_ok(draft) && i < count; i++) {
+        const gm_tile *tile = ((const gm_tile_entry *)others.bytes)[i].tile;
+        planes[i] = tile ? tile->planes : planes[i];
+        channels |= gm_channels_in(&planes[i]);
+    }
+    gm_draft_load_places(draft, &others);
+    gm_forget(draft, &others, NULL);
+    gm_merge_tiles_args args = {.others = gm_upload(task->queue, planes, sizeof planes),
+                                .filter = gm_filter_for(draft, draft->next->options)};
+    uint32_t jobs = gm_draft_edit(draft, &others, channels, -HUGE_VAL, &args.edit);
+    gm_run(task->queue, GM_OP_merge_tiles, &args, GM_TILE_CELLS, jobs);
+    gm_draft_collect(draft);
+    gm_free(task->queue, args.others);
+    gm_tiles_free(&others);
+}
+
+/* The newer stamp wins. Any total order would do for a tie, so long as that of the merges does not count. */
+static bool has_newer_sensor(const gm_state_head *state, const gm_head *head)
+{
+    if (state->now != head->now)
+        return state->now > head->now;
+    return isfinite(state->now) &&
+           memcmp((const uint8_t *)state->sensor, (const uint8_t *)head->origin, sizeof head->origin) > 0;
+}
+
+static void merge(gm_draft *draft, const gm_state *state)
+{
+    gm_head *head = &draft->next->head;
+    if (has_newer_sensor(&state->head, head))
+        memcpy(head->origin, state->head.sensor, sizeof head->origin);
+    gm_advance_clock(draft, state->head.now);
+    gm_place_window(draft, NULL);
+    gm_forget_under(draft, &head->window, NULL);
+    incoming self = {.state = state, .oldest = fmax(state->head.oldest, gm_snapshot_oldest(draft->next))};
+    gm_tile_list places = {0};
+    if (!gm_draft_ok(draft) || !line_up(&head->window, &self, &draft->error))
+        return;
+    if (!draft->next->store) {
+        self.taken = gm_geometry_overlap(&self.taken, &head->window);
+        warn_of_cells_left_out(&self, &draft->task->warnings, &draft->error);
+    }
+    gm_reach_over(draft, &self.taken);
+    if (gm_draft_ok(draft))
+        list_places(&self, &places, &draft->error);
+    size_t count;
+    const gm_tile_entry *entries = gm_tiles_items(&places, &count);
+    for (size_t done = 0; gm_draft_ok(draft) && done < count; done += TILES_AT_ONCE)
+        merge_some(draft, &self, entries + done, GM_MIN((size_t)TILES_AT_ONCE, count - done));
+    gm_tiles_free(&places);
+}
+
+bool gm_map_merge(gm_map *map, gm_task *task, const gm_state *state, gm_change *change, gm_error *err)
+{
+    gm_draft next;
+    if (gm_change_begin(map, task, change, 0, &next))
+        merge(&next, state);
+    return gm_change_commit(map, change, &next, err);
 }

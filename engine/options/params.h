@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "engine/options/option.h"
 
 typedef struct {
     char *name;
@@ -20,15 +19,8 @@ const char *gm_params_get(const gm_params *params, const char *name); /* NULL if
 /* Copies both. A name that is there already with another value is an error. */
 bool gm_params_add(gm_params *params, const char *name, const char *value, gm_error *err);
 void gm_params_remove(gm_params *params, const char *name);
-/* Adds the pairs of a URL's query, as it was sent. */
-bool gm_params_add_query(gm_params *params, const char *query, gm_error *err);
 /* Adds what `lower` has and params lacks. Options that only make sense together are not mixed: bounds shuts
  * out size and center and the other way round, and fields shuts out stride. */
 bool gm_params_inherit(gm_params *params, const gm_params *lower, gm_error *err);
 
-/* Sets every pair as an option. The settings may borrow from the list. */
-bool gm_params_apply(const gm_params *params, const gm_option_group *groups, size_t count, gm_error *err);
 void gm_params_free(gm_params *params);
-
-/* Undoes %XX in place. Fails for a broken escape, and for %00. */
-bool gm_percent_decode(char *text, gm_error *err);

@@ -3,6 +3,7 @@
 
 #include "grid/geometry/geometry.h"
 
+/* It is stored as it is, so it only ever grows at its end. What an older file lacks reads as zeros. */
 typedef struct {
     uint64_t id; /* Random, to tell it from an earlier map of its name. */
     uint64_t version;
@@ -13,4 +14,10 @@ typedef struct {
     double now;         /* The newest stamp; minus infinity before any. */
     double clock;       /* The system's time when `now` was last set. */
     double origin[3];   /* The sensor of the last batch, or of a newer state that was merged in. */
-} map_head;
+    /* Format 1 ends here. */
+    uint64_t wiped_at;       /* The version that last dropped every tile. */
+    uint64_t preset_edition; /* Of the built-in presets when it was made: 0 for those of release 1. */
+} gm_head;
+
+enum { GM_FORMAT_1_HEAD = 232 };
+_Static_assert(offsetof(gm_head, wiped_at) == GM_FORMAT_1_HEAD, "the stored head has changed");

@@ -3,115 +3,196 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-enum { VERSION = 1 };
+#include "grid/cells/estimate.h"
+
+enum { FORMAT = 2, LARGEST_TILE = 16 << 20 };
 static const char magic[8] = {'G', 'M', 'S', 'T', 'A', 'T', 'E', '\n'};
 
+/* It only ever grows at its end, and what a shorter one lacks reads as zeros. */
 typedef struct {
     char magic[8];
-    uint32_t version, checksum; /* CRC-32 of the rest of the header. */
+    uint32_t format, checksum; /* CRC-32 of the rest of the header. */
     double resolution, anchor_x, anchor_y;
     int64_t col, row;
     uint32_t width, height;
     double now, sensor[3];
     uint64_t tile_count;
+    /* Format 1 ends here. */
+    uint64_t size;
+    double oldest;
 } header;
 
 typedef struct {
-    gm_tile_place place;
-    uint64_t size;
-} tile_header;
+    gm_state_record record;
+    uint64_t offset;
+} indexed_tile;
 
-static uint32_t checksum_of(const header *head)
+static uint32_t checksum_of(const header *head, size_t size)
 {
     size_t start = offsetof(header, resolution);
-    return (uint32_t)crc32(0, (const uint8_t *)head + start, (unsigned)(sizeof *head - start));
+    return (uint32_t)crc32(0, (const uint8_t *)head + start, (unsigned)(size - start));
 }
 
-bool gm_state_write(const gm_state *state, gm_rope *body, gm_error *err)
+bool gm_state_write_head(const gm_state_head *head, gm_buffer *bytes, gm_error *err)
 {
-    const gm_geometry *area = &state->area;
-    header head = {{0},
-                   VERSION,
-                   0,
-                   area->resolution,
-                   area->anchor_x,
-                   area->anchor_y,
-                   area->col,
-                   area->row,
-                   area->width,
-                   area->height,
-                   state->now,
-                   {0},
-                   state->tile_count};
-    memcpy(head.sensor, state->sensor, sizeof head.sensor);
-    memcpy(head.magic, magic, sizeof magic);
-    head.checksum = checksum_of(&head);
-    bool ok = gm_rope_copy(body, &head, sizeof head, err);
-    for (size_t i = 0; ok && i < state->tile_count; i++) {
-        const gm_state_tile *tile = &state->tiles[i];
-        ok = gm_rope_copy(body, &(tile_header){tile->place, tile->size}, sizeof(tile_header), err) &&
-             gm_rope_copy(body, tile->bytes, tile->size, err);
-    }
-    return ok;
+    const gm_geometry *area = &head->area;
+    header out = {.format = FORMAT,
+                  .resolution = area->resolution,
+                  .anchor_x = area->anchor_x,
+                  .anchor_y = area->anchor_y,
+                  .col = area->col,
+                  .row = area->row,
+                  .width = area->width,
+                  .height = area->height,
+                  .now = head->now,
+                  .tile_count = head->tile_count,
+                  .size = sizeof out,
+                  .oldest = head->oldest};
+    memcpy(out.sensor, head->sensor, sizeof out.sensor);
+    memcpy(out.magic, magic, sizeof magic);
+    out.checksum = checksum_of(&out, sizeof out);
+    return gm_buffer_append(bytes, &out, sizeof out, err);
 }
 
-static bool read_header(const uint8_t *body, size_t size, header *head, gm_error *err)
+static bool refuse_foreign(gm_error *err)
 {
-    if (size < sizeof magic || memcmp(body, magic, sizeof magic - 1) != 0)
+    return gm_fail(err, GM_BAD_INPUT,
+                   "the body is not a map's state; send what GET /v1/maps/NAME/state gave");
+}
+
+static bool refuse_mangled(gm_error *err)
+{
+    return gm_fail(err, GM_BAD_INPUT, "the state is cut off or mangled; with curl, send it by --data-binary");
+}
+
+/* A header tells its size as it comes. Sets *size to what is needed next, which is what has come once it is
+ * whole. */
+static bool measure_header(const gm_buffer *part, header *head, size_t *size, gm_error *err)
+{
+    *head = (header){0};
+    if (part->size)
+        memcpy(head, part->bytes, part->size);
+    *size = part->size < sizeof magic ? sizeof magic : offsetof(header, size);
+    if (part->size >= sizeof magic && memcmp(head->magic, magic, sizeof magic) != 0)
+        return memcmp(head->magic, magic, sizeof magic - 1) != 0 ? refuse_foreign(err) : refuse_mangled(err);
+    if (part->size < offsetof(header, size) || head->format == 1)
+        return true;
+    *size = part->size < offsetof(header, oldest) ? offsetof(header, oldest) : head->size;
+    if (head->format != FORMAT)
         return gm_fail(err, GM_BAD_INPUT,
-                       "the body is not a map's state; send what GET /v1/maps/NAME/state gave");
-    if (size < sizeof *head || body[sizeof magic - 1] != '\n')
-        return gm_fail(err, GM_BAD_INPUT,
-                       "the state is cut off or mangled; with curl, send it by --data-binary");
-    memcpy(head, body, sizeof *head);
-    if (head->version != VERSION)
-        return gm_fail(err, GM_BAD_INPUT,
-                       "the state has format version %u, and this gridmapd reads %d; upgrade it",
-                       head->version, VERSION);
-    bool sound = head->checksum == checksum_of(head) && head->resolution > 0 && isfinite(head->resolution) &&
-                 isfinite(head->anchor_x) && isfinite(head->anchor_y) &&
-                 fabs((double)head->col) < GM_FARTHEST_CELL && fabs((double)head->row) < GM_FARTHEST_CELL &&
-                 head->width && head->height && (fabs(head->now) <= GM_STAMP_LIMIT || head->now == -HUGE_VAL);
+                       "the state has format version %u, and this gridmapd reads up to %d; upgrade it",
+                       head->format, FORMAT);
+    return (*size >= part->size && *size <= sizeof *head) ||
+           gm_fail(err, GM_BAD_INPUT, "the state's header is damaged, or from a newer gridmapd");
+}
+
+static bool take_header(gm_state *state, const header *in, gm_error *err)
+{
+    gm_state_head *head = &state->head;
+    *head = (gm_state_head){.area = {in->resolution, 1 / in->resolution, in->anchor_x, in->anchor_y, in->col,
+                                     in->row, in->width, in->height},
+                            .oldest = in->format == 1 ? -HUGE_VAL : in->oldest,
+                            .now = in->now,
+                            .tile_count = in->tile_count};
+    memcpy(head->sensor, in->sensor, sizeof head->sensor);
+    state->next_part = state->received;
+    bool sound = in->checksum == checksum_of(in, state->part.size) && in->resolution > 0 &&
+                 isfinite(in->resolution) &&
+                 isfinite(in->anchor_x + in->anchor_y + in->sensor[0] + in->sensor[1] + in->sensor[2]) &&
+                 fabs((double)in->col) < GM_FARTHEST_CELL && fabs((double)in->row) < GM_FARTHEST_CELL &&
+                 in->width && in->height && (fabs(in->now) <= GM_STAMP_LIMIT || in->now == -HUGE_VAL);
     return sound || gm_fail(err, GM_BAD_INPUT, "the state's header is damaged");
 }
 
-static bool refuse_cut(size_t size, gm_error *err)
+static size_t tiles_so_far(const gm_state *state)
 {
-    return gm_fail(err, GM_BAD_INPUT, "the state is cut off at byte %zu", size);
+    return state->index.size / sizeof(indexed_tile);
 }
 
-bool gm_state_read(const uint8_t *body, size_t size, gm_state *state, gm_error *err)
+gm_tile_place gm_state_place(const gm_state *state, size_t number)
 {
-    header head = {0};
-    *state = (gm_state){0};
-    if (!read_header(body, size, &head, err))
-        return false;
-    if (head.tile_count > size / sizeof(tile_header))
-        return refuse_cut(size, err);
-    state->area = (gm_geometry){head.resolution, 1 / head.resolution, head.anchor_x, head.anchor_y, head.col,
-                                head.row,        head.width,          head.height};
-    state->now = head.now;
-    memcpy(state->sensor, head.sensor, sizeof state->sensor);
-    state->tiles = malloc((head.tile_count + 1) * sizeof *state->tiles);
-    if (!state->tiles)
-        return gm_out_of_memory(err);
+    return ((const indexed_tile *)state->index.bytes)[number].record.place;
+}
 
-    gm_tile_range range = gm_tiles_under(&state->area);
-    size_t at = sizeof head;
-    for (size_t i = 0; i < head.tile_count; i++) {
-        tile_header tile;
-        if (size - at < sizeof tile)
-            return refuse_cut(size, err);
-        memcpy(&tile, body + at, sizeof tile);
-        if (!gm_range_has(&range, tile.place) ||
-            (i && gm_place_order(&state->tiles[i - 1].place, &tile.place) >= 0))
-            return gm_fail(err, GM_BAD_INPUT, "the state is damaged at byte %zu: a tile is out of place", at);
-        at += sizeof tile;
-        if (size - at < tile.size)
-            return refuse_cut(size, err);
-        state->tiles[state->tile_count++] = (gm_state_tile){tile.place, body + at, tile.size};
-        at += tile.size;
+static bool take_record(gm_state *state, gm_error *err)
+{
+    indexed_tile tile = {.offset = state->bytes.size};
+    memcpy(&tile.record, state->part.bytes, sizeof tile.record);
+    gm_tile_range range = gm_tiles_under(&state->head.area);
+    gm_tile_place last =
+        state->index.size ? gm_state_place(state, tiles_so_far(state) - 1) : (gm_tile_place){0, INT64_MIN};
+    if (!gm_range_has(&range, tile.record.place) || gm_place_order(&last, &tile.record.place) >= 0 ||
+        !tile.record.size || tile.record.size > LARGEST_TILE)
+        return gm_fail(err, GM_BAD_INPUT, "the state is damaged at byte %ju: a tile is out of place",
+                       (uintmax_t)state->next_part);
+    state->next_part = state->received + tile.record.size;
+    return gm_buffer_append(&state->index, &tile, sizeof tile, err);
+}
+
+/* Takes what it can of the header or of a record, and says how much that was. */
+static bool take_part(gm_state *state, const uint8_t *bytes, size_t *size, gm_error *err)
+{
+    header head;
+    size_t needed = sizeof(gm_state_record);
+    bool is_header = !state->next_part;
+    if (is_header && !measure_header(&state->part, &head, &needed, err))
+        return false;
+    if (!is_header && tiles_so_far(state) == state->head.tile_count)
+        return gm_fail(err, GM_BAD_INPUT, "the state ends at byte %ju, and more follows; send one at a time",
+                       (uintmax_t)state->received);
+    *size = GM_MIN(*size, needed - state->part.size);
+    state->received += *size;
+    if (!gm_buffer_append(&state->part, bytes, *size, err) ||
+        (is_header && !measure_header(&state->part, &head, &needed, err)))
+        return false;
+    if (state->part.size < needed)
+        return true;
+    bool ok = is_header ? take_header(state, &head, err) : take_record(state, err);
+    state->part.size = 0;
+    return ok;
+}
+
+bool gm_state_feed(gm_state *state, const uint8_t *bytes, size_t size, gm_error *err)
+{
+    for (size_t taken; size; bytes += taken, size -= taken) {
+        taken = size;
+        if (state->received < state->next_part) {
+            taken = GM_MIN(size, state->next_part - state->received);
+            state->received += taken;
+            if (!gm_buffer_append(&state->bytes, bytes, taken, err))
+                return false;
+        } else if (!take_part(state, bytes, &taken, err)) {
+            return false;
+        }
     }
-    return at == size ||
-           gm_fail(err, GM_BAD_INPUT, "the state ends at byte %zu, and more follows; send one at a time", at);
+    return true;
+}
+
+bool gm_state_finish(gm_state *state, gm_error *err)
+{
+    if (!state->next_part)
+        return state->received < sizeof magic ? refuse_foreign(err) : refuse_mangled(err);
+    return (state->received == state->next_part && tiles_so_far(state) == state->head.tile_count) ||
+           gm_fail(err, GM_BAD_INPUT, "the state is cut off at byte %ju", (uintmax_t)state->received);
+}
+
+void gm_state_free(gm_state *state)
+{
+    gm_buffer_free(&state->part);
+    gm_buffer_free(&state->index);
+    gm_buffer_free(&state->bytes);
+}
+
+static int compare(const void *a, const void *b)
+{
+    return gm_place_order(a, b);
+}
+
+bool gm_state_load(const gm_state *state, gm_tile_place place, gm_buffer *bytes, gm_error *err)
+{
+    const indexed_tile *tile =
+        state->index.size ? bsearch(&place, state->index.bytes, tiles_so_far(state), sizeof *tile, compare)
+                          : NULL;
+    bytes->size = 0;
+    return !tile || gm_buffer_append(bytes, state->bytes.bytes + tile->offset, tile->record.size, err);
 }

@@ -11,14 +11,14 @@
 
 #define EXTENSION ".sqlite"
 
-bool map_check_name(const char *name, gm_error *err)
+bool gm_check_map_name(const char *name, gm_error *err)
 {
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.");
-    return (length && length <= MAP_LONGEST_NAME && !name[length] && name[0] != '.') ||
+    return (length && length <= GM_LONGEST_MAP_NAME && !name[length] && name[0] != '.') ||
            gm_fail(err, GM_BAD_INPUT,
                    "'%.120s' cannot name a map: use up to %d ASCII letters, digits, '_', '-' and '.', with "
                    "no '.' first",
-                   name, MAP_LONGEST_NAME);
+                   name, GM_LONGEST_MAP_NAME);
 }
 
 /* A new directory survives a power cut only once its parent is synced. */
@@ -35,7 +35,7 @@ static void make_directory(const char *path)
     }
 }
 
-bool state_dir_open(state_dir *dir, const char *path, gm_error *err)
+bool gm_state_dir_open(gm_state_dir *dir, const char *path, gm_error *err)
 {
     char partial[PATH_MAX];
     dir->handle = -1;
@@ -60,20 +60,21 @@ bool state_dir_open(state_dir *dir, const char *path, gm_error *err)
     return gm_fail(err, GM_INTERNAL, "cannot lock the state directory %s: %s", path, strerror(errno));
 }
 
-void state_dir_close(state_dir *dir)
+void gm_state_dir_close(gm_state_dir *dir)
 {
     if (dir->handle >= 0)
         close(dir->handle);
     dir->handle = -1;
 }
 
-void state_dir_file(const state_dir *dir, const char *name, const char *suffix, char path[PATH_MAX])
+void gm_state_dir_file(const gm_state_dir *dir, const char *name, const char *suffix, char path[PATH_MAX])
 {
-    snprintf(path, PATH_MAX, "%s/%.*s" EXTENSION "%.16s", dir->path, MAP_LONGEST_NAME, name, suffix);
+    snprintf(path, PATH_MAX, "%s/%.*s" EXTENSION "%.16s", dir->path, GM_LONGEST_MAP_NAME, name, suffix);
 }
 
-bool state_dir_each_map(const state_dir *dir, bool (*visit)(void *context, const char *name, gm_error *err),
-                        void *context, gm_error *err)
+bool gm_state_dir_each_map(const gm_state_dir *dir,
+                           bool (*visit)(void *context, const char *name, gm_error *err), void *context,
+                           gm_error *err)
 {
     struct dirent **entries;
     int count = scandir(dir->path, &entries, NULL, alphasort);
@@ -86,7 +87,7 @@ bool state_dir_each_map(const state_dir *dir, bool (*visit)(void *context, const
         gm_error not_ours;
         if (ok && dot && strcmp(dot, EXTENSION) == 0) {
             *dot = 0;
-            ok = !map_check_name(name, &not_ours) || visit(context, name, err);
+            ok = !gm_check_map_name(name, &not_ours) || visit(context, name, err);
         }
         free(entries[i]);
     }
@@ -94,14 +95,14 @@ bool state_dir_each_map(const state_dir *dir, bool (*visit)(void *context, const
     return ok;
 }
 
-static bool remove_file(const state_dir *dir, const char *name, const char *suffix)
+static bool remove_file(const gm_state_dir *dir, const char *name, const char *suffix)
 {
     char path[PATH_MAX];
-    state_dir_file(dir, name, suffix, path);
+    gm_state_dir_file(dir, name, suffix, path);
     return unlink(path) == 0 || errno == ENOENT;
 }
 
-static bool remove_companions(const state_dir *dir, const char *name)
+static bool remove_companions(const gm_state_dir *dir, const char *name)
 {
     return remove_file(dir, name, "-wal") && remove_file(dir, name, "-shm") && remove_file(dir, name, ".new");
 }
@@ -122,11 +123,12 @@ static bool write_file(const char *path, const char *bytes, size_t size)
     return ok;
 }
 
-bool state_dir_create(const state_dir *dir, const char *name, const void *bytes, size_t size, gm_error *err)
+bool gm_state_dir_create(const gm_state_dir *dir, const char *name, const void *bytes, size_t size,
+                         gm_error *err)
 {
     char path[PATH_MAX], draft[PATH_MAX];
-    state_dir_file(dir, name, "", path);
-    state_dir_file(dir, name, ".new", draft);
+    gm_state_dir_file(dir, name, "", path);
+    gm_state_dir_file(dir, name, ".new", draft);
     struct stat there;
     if (lstat(path, &there) == 0)
         return gm_fail(err, GM_CONFLICT,
@@ -143,7 +145,7 @@ bool state_dir_create(const state_dir *dir, const char *name, const void *bytes,
     return false;
 }
 
-bool state_dir_remove(const state_dir *dir, const char *name, bool *gone, gm_error *err)
+bool gm_state_dir_remove(const gm_state_dir *dir, const char *name, bool *gone, gm_error *err)
 {
     /* The log goes only once the file is gone for good: without it, the file is an older map. */
     *gone = remove_file(dir, name, "");

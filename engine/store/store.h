@@ -1,36 +1,62 @@
-/* engine/store/store.h: one map's SQLite file. docs/storage.md has the format.
- * A call that fails has changed nothing that this process can see. Any thread may call; calls take turns. */
+/* engine/store/store.h: one map's tiles on disk, as each version that is being read has them.
+ *
+ * A tile that is replaced stays for as long as a view needs it. A call that fails has changed nothing that
+ * this process can see. Any thread may call; calls that reach the file take turns. */
 #pragma once
 
-#include "engine/map/tile_set.h"
-#include "engine/options/params.h"
-#include "engine/store/head.h"
+#include <sys/queue.h>
+
+#include "engine/store/map_file.h"
 #include "engine/store/receipts.h"
-#include "engine/store/state.h"
-#include "engine/store/state_dir.h"
+#include "grid/geometry/tile.h"
 
-typedef struct map_store map_store;
+typedef struct gm_store gm_store;
 
-bool map_store_create(const state_dir *dir, const char *name, const map_head *head, const gm_params *options,
-                      gm_error *err);
-/* Checks the file and reads all but its tiles. A file that does not pass is left as it is. */
-map_store *map_store_open(const state_dir *dir, const char *name, map_head *head, gm_params *options,
-                          map_receipts *receipts, gm_error *err);
-/* Folds the log into the file, unless `untouched`. Accepts NULL. */
-void map_store_close(map_store *store, bool untouched);
+/* Reads all but the tiles. A file that cannot be read is left as it is. */
+gm_store *gm_store_open(const gm_state_dir *dir, const char *name, gm_head *head, gm_params *options,
+                        gm_receipts *receipts, gm_error *err);
+/* Lets go of the file, and leaves its log as it is. Later calls fail. */
+void gm_store_abandon(gm_store *store);
+void gm_store_close(gm_store *store); /* Folds the log into the file. Accepts NULL. */
 
-/* Replaces the buffer's contents with the tile's bytes; none if it is not stored. */
-bool map_store_load(map_store *store, gm_tile_place place, gm_buffer *bytes, gm_error *err);
-/* Adds the places of the stored tiles in the range. */
-bool map_store_list(map_store *store, gm_tile_range range, tile_set *places, gm_error *err);
+typedef struct gm_store_view {
+    uint64_t version, wiped_at;
+    gm_tile_range resident; /* It never asks the store for these. */
+    LIST_ENTRY(gm_store_view) link;
+} gm_store_view;
+
+/* Neither waits for the disk. A view must stay as it is while it is pinned. */
+void gm_store_pin(gm_store *store, gm_store_view *view);
+void gm_store_unpin(gm_store *store, gm_store_view *view);
+
+/* Replaces the buffer's contents with the tile's bytes; none if the view has no such tile. */
+bool gm_store_load(gm_store *store, const gm_store_view *view, gm_tile_place place, gm_buffer *bytes,
+                   gm_error *err);
 
 typedef struct {
-    map_head head;
-    const gm_state_tile *tiles; /* One of no bytes is removed. */
-    size_t tile_count;
-    const map_receipt *receipts;
-    size_t receipt_count;
-} map_commit;
+    gm_tile_place place;
+    int64_t size;  /* Negative until gm_store_measure, for one from format 1. */
+    double newest; /* None of its cells was seen later. */
+} gm_stored_tile;
+
+/* Appends, in order, the view's tiles that lie in the range and are not resident. */
+bool gm_store_list(gm_store *store, const gm_store_view *view, gm_tile_range range, gm_buffer *tiles,
+                   gm_error *err);
+bool gm_store_measure(gm_store *store, gm_stored_tile *tile, gm_error *err);
+
+typedef struct {
+    gm_tile_place place;
+    uint64_t changed; /* The version that made it. */
+    double newest;    /* The time at which any of its cells was last seen. */
+    gm_buffer bytes;  /* None, to remove the tile. */
+} gm_packed_tile;
+
+typedef struct {
+    const gm_head *head;
+    const gm_buffer *tiles, *receipts; /* Of gm_packed_tile and gm_receipt. */
+} gm_commit;
 
 /* Once this returns true, the commit survives a power cut. A disk that will not take it is GM_NO_SPACE. */
-bool map_store_commit(map_store *store, const map_commit *commit, gm_error *err);
+bool gm_store_commit(gm_store *store, const gm_commit *commit, gm_error *err);
+/* Removes the tiles that no view needs any more, a few at a time. */
+bool gm_store_tidy(gm_store *store, gm_error *err);

@@ -1,14 +1,29 @@
-/* engine/store/tile_codec.h: a tile as bytes, for a map's file and its exported state. docs/storage.md has
- * the format. */
+/* engine/store/tile_codec.h: a tile as bytes, for a map's file and its exported state.
+ * docs/storage.md has the formats. */
 #pragma once
 
 #include "base/buffer.h"
+#include "grid/cells/channels.h"
 #include "grid/geometry/tile.h"
 
-/* Fills an empty buffer. The tile is in host memory. */
-bool gm_tile_encode(const gm_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err);
-/* Fails as bad input unless the bytes are whole, are of that place, and hold only cells that points could
- * make. */
-bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_tile *tile, gm_error *err);
+/* A tile on the host. The planes of the channels that it lacks hold anything. */
+#define GM_PLANE_ARRAY(name, type, ...) type name[GM_TILE_CELLS];
+typedef struct {
+    GM_CHANNELS(GM_PLANE_ARRAY)
+    unsigned channels;
+} gm_host_tile;
+
+gm_planes gm_host_tile_planes(gm_host_tile *tile); /* Of all channels. */
+/* The channels that a map keeps. */
+unsigned gm_stored_channels(void);
+/* The least and the greatest time at which a cell with points was last seen; infinite if there is none. */
+void gm_host_tile_times(const gm_host_tile *tile, double *oldest, double *newest);
+
+/* Fills an empty buffer, in the newest format. */
+bool gm_tile_encode(const gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err);
+/* Reads any format. Fails as bad input unless the bytes are whole, are of that place, and hold only cells
+ * that points could make. */
+bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host_tile *tile, gm_error *err);
 /* The same for a map's own bytes, whose damage is not the client's fault. */
-bool gm_tile_decode_stored(const void *bytes, size_t size, gm_tile_place place, gm_tile *tile, gm_error *err);
+bool gm_tile_decode_stored(const void *bytes, size_t size, gm_tile_place place, gm_host_tile *tile,
+                           gm_error *err);

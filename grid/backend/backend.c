@@ -2,9 +2,14 @@
 #include <uv.h>
 
 #include "grid/backend/driver.h"
-#include "grid/backend/health.h"
 
-enum { SMALL_GRID_BYTES = 2 << 20 };
+enum { WORTH_BOOKING = 6 << 20 };
+
+typedef struct {
+    gm_block *block;
+    bool is_spare;
+    bool is_spare_after_wait;
+} holding;
 
 /* A hung kernel blocks whichever call comes next, so all are timed. Calls may nest. */
 #define WATCHED(queue, call)                                                                                 \
@@ -43,14 +48,18 @@ void gm_backend_close(gm_backend *backend)
     if (backend->host_memory != backend->memory)
         gm_pool_close(backend->host_memory);
     gm_pool_close(backend->memory);
+    gm_budget_close(backend->budget);
     free(backend);
 }
 
-gm_pool *gm_backend_new_pool(const gm_backend *backend)
+gm_budget *gm_backend_budget(const gm_backend *backend)
 {
-    gm_memory_source source = *gm_pool_source(backend->memory);
-    source.is_lasting = true;
-    return gm_pool_open(source);
+    return backend->budget;
+}
+
+gm_pool *gm_backend_pool(const gm_backend *backend)
+{
+    return backend->memory;
 }
 
 uint64_t gm_backend_device_bytes(const gm_backend *backend)
@@ -66,6 +75,48 @@ bool gm_backend_pin(const gm_backend *backend, void *memory, size_t size)
 void gm_backend_unpin(const gm_backend *backend, void *memory)
 {
     backend->driver->unpin(memory);
+}
+
+double gm_backend_longest_call(gm_backend *backend)
+{
+    uint64_t now = uv_hrtime(), earliest = now;
+    pthread_mutex_lock(&backend->mutex);
+    for (gm_queue *queue = backend->queues; queue; queue = queue->next) {
+        uint64_t since = __atomic_load_n(&queue->busy_since, __ATOMIC_RELAXED);
+        earliest = since ? GM_MIN(earliest, since) : earliest;
+    }
+    pthread_mutex_unlock(&backend->mutex);
+    return (double)(now - earliest) / 1e9;
+}
+
+bool gm_backend_is_suspect(gm_backend *backend)
+{
+    return __atomic_load_n(&backend->suspect, __ATOMIC_RELAXED);
+}
+
+void gm_backend_clear_suspicion(gm_backend *backend)
+{
+    __atomic_store_n(&backend->suspect, false, __ATOMIC_RELAXED);
+}
+
+void gm_backend_condemn(gm_backend *backend, const gm_error *cause)
+{
+    pthread_mutex_lock(&backend->mutex);
+    if (!backend->fault.status)
+        gm_fail(&backend->fault, GM_UNAVAILABLE,
+                "the %s backend has failed, and the daemon must restart: %.600s", backend->name,
+                cause->detail);
+    pthread_mutex_unlock(&backend->mutex);
+}
+
+bool gm_backend_check(gm_backend *backend, gm_error *err)
+{
+    pthread_mutex_lock(&backend->mutex);
+    bool sound = !backend->fault.status;
+    if (!sound)
+        *err = backend->fault;
+    pthread_mutex_unlock(&backend->mutex);
+    return sound;
 }
 
 gm_queue *gm_queue_open(gm_backend *backend, gm_error *err)
@@ -95,11 +146,10 @@ void gm_queue_close(gm_queue *queue)
     if (!queue)
         return;
     WATCHED(queue, queue->backend->driver->close(queue));
-    for (gm_block *next, *block = queue->blocks; block; block = next) {
-        next = block->next;
-        WATCHED(queue, gm_pool_give(block));
-    }
-    gm_budget_unbook(gm_pool_source(queue->backend->memory)->kind, queue->booked);
+    GM_EACH(holding, held, &queue->holdings)
+        WATCHED(queue, gm_block_release(held->block));
+    gm_buffer_free(&queue->holdings);
+    gm_budget_unbook(queue->backend->budget, gm_pool_source(queue->backend->memory)->kind, queue->booked);
     pthread_mutex_lock(&queue->backend->mutex);
     gm_queue **link = &queue->backend->queues;
     while (*link != queue)
@@ -112,18 +162,52 @@ void gm_queue_close(gm_queue *queue)
 bool gm_wait(gm_queue *queue, gm_error *err)
 {
     WATCHED(queue, queue->backend->driver->wait(queue));
+    GM_EACH(holding, held, &queue->holdings)
+        if (held->is_spare_after_wait)
+            *held = (holding){.block = held->block, .is_spare = true};
+    return gm_queue_check(queue, err);
+}
+
+bool gm_queue_check(const gm_queue *queue, gm_error *err)
+{
     if (!gm_queue_ok(queue))
         *err = queue->error;
     return gm_queue_ok(queue);
 }
 
-static gm_block *find_spare(gm_queue *queue, const gm_pool *pool, size_t size)
+static gm_block *take_spare(gm_queue *queue, const gm_pool *pool, size_t size)
 {
     size = gm_pool_block_size(size);
-    gm_block *block = queue->blocks;
-    while (block && !(block->is_spare && block->pool == pool && block->size == size))
-        block = block->next;
-    return block;
+    GM_EACH(holding, held, &queue->holdings) {
+        if (held->is_spare && held->block->pool == pool && held->block->size == size) {
+            held->is_spare = false;
+            return held->block;
+        }
+    }
+    return NULL;
+}
+
+static holding *holding_of(gm_queue *queue, const void *memory)
+{
+    GM_EACH(holding, held, &queue->holdings)
+        if (held->block->memory == memory)
+            return held;
+    return NULL;
+}
+
+const void *gm_borrow(gm_queue *queue, gm_block *block)
+{
+    if (gm_queue_ok(queue) &&
+        gm_buffer_append(&queue->holdings, &(holding){.block = block}, sizeof(holding), &queue->error))
+        return block->memory;
+    gm_block_release(block);
+    return NULL;
+}
+
+gm_block *gm_keep(gm_queue *queue, const void *memory)
+{
+    holding *held = holding_of(queue, memory);
+    return held ? gm_block_hold(held->block) : NULL;
 }
 
 static gm_block *take_block(gm_queue *queue, gm_pool *pool, size_t size)
@@ -133,7 +217,8 @@ static gm_block *take_block(gm_queue *queue, gm_pool *pool, size_t size)
     gm_error lack;
     if (!gm_queue_ok(queue))
         return NULL;
-    if (gm_budget_could_hold(kind, queue->held[kind] + gm_pool_block_size(size), &lack))
+    if (gm_budget_could_hold(queue->backend->budget, kind, queue->held[kind] + gm_pool_block_size(size),
+                             &lack))
         WATCHED(queue, block = gm_pool_take(pool, size, &lack));
     if (!block) {
         /* A GPU that has faulted refuses memory too, and waiting tells the two apart. */
@@ -142,8 +227,7 @@ static gm_block *take_block(gm_queue *queue, gm_pool *pool, size_t size)
         return NULL;
     }
     queue->held[kind] += block->size;
-    block->next = queue->blocks;
-    return queue->blocks = block;
+    return gm_borrow(queue, block) ? block : NULL;
 }
 
 static void *hand_out(gm_queue *queue, gm_block *block, size_t size, bool zeroed)
@@ -153,13 +237,13 @@ static void *hand_out(gm_queue *queue, gm_block *block, size_t size, bool zeroed
     gm_block_expose(block, size);
     if (zeroed && !block->is_zero)
         gm_zero(queue, block->memory, size);
-    block->is_spare = block->is_zero = false;
+    block->is_zero = false;
     return block->memory;
 }
 
 static void *allocate(gm_queue *queue, gm_pool *pool, size_t size, bool zeroed)
 {
-    gm_block *spare = find_spare(queue, pool, size);
+    gm_block *spare = take_spare(queue, pool, size);
     return hand_out(queue, spare ? spare : take_block(queue, pool, size), size, zeroed);
 }
 
@@ -185,12 +269,9 @@ void *gm_alloc_host(gm_queue *queue, size_t size)
 
 void gm_free(gm_queue *queue, const void *memory)
 {
-    for (gm_block *block = queue->blocks; memory && block; block = block->next) {
-        if (block->memory == memory) {
-            block->is_spare = true;
-            return;
-        }
-    }
+    holding *held = holding_of(queue, memory);
+    if (held)
+        held->is_spare = true;
 }
 
 void gm_zero(gm_queue *queue, void *memory, size_t size)
@@ -205,12 +286,20 @@ void gm_copy(gm_queue *queue, void *to, const void *from, size_t size)
         WATCHED(queue, queue->backend->driver->copy(queue, to, from, size));
 }
 
+void gm_copy_all(gm_queue *queue, const gm_transfer *list, size_t count)
+{
+    if (gm_queue_ok(queue) && count)
+        WATCHED(queue, queue->backend->driver->copy_all(queue, list, count));
+}
+
 void *gm_upload(gm_queue *queue, const void *bytes, size_t size)
 {
     void *memory = gm_alloc(queue, size);
     if (queue->backend->memory != queue->backend->host_memory) {
         void *held = gm_alloc_host(queue, size);
         bytes = held && size ? memcpy(held, bytes, size) : NULL;
+        if (held)
+            holding_of(queue, held)->is_spare_after_wait = true;
     }
     gm_copy(queue, memory, bytes, size);
     return memory;
@@ -227,34 +316,29 @@ const void *gm_fetch(gm_queue *queue, const void *memory, size_t size)
     return gm_queue_ok(queue) ? memory : NULL;
 }
 
-/* A request's first cells tell its size: with layers and an answer, it takes about three times as much. */
-static void book(gm_queue *queue, size_t cell_bytes)
+void gm_book(gm_queue *queue, size_t size)
 {
-    gm_memory_kind kind = gm_pool_source(queue->backend->memory)->kind;
-    if (!queue->booked && cell_bytes > SMALL_GRID_BYTES && gm_queue_ok(queue) &&
-        gm_budget_could_hold(kind, cell_bytes, &queue->error) &&
-        gm_budget_book(kind, 3 * cell_bytes, &queue->error))
-        queue->booked = 3 * cell_bytes;
+    if (!queue->booked && size > WORTH_BOOKING && gm_queue_ok(queue) &&
+        gm_budget_book(queue->backend->budget, gm_pool_source(queue->backend->memory)->kind, size,
+                       &queue->error))
+        queue->booked = size;
 }
 
-gm_cells gm_cells_alloc(gm_queue *queue, const gm_geometry *grid, unsigned planes)
+void gm_bin_job_reserve(gm_queue *queue, gm_bin_job *job, unsigned channels, size_t room)
 {
-    size_t count = gm_cell_count(grid);
-    book(queue, count * sizeof(gm_stats) * (planes ? 2 : 1));
-    gm_cells cells = {.grid = *grid, .stats = gm_alloc_zeroed(queue, count * sizeof(gm_stats))};
-    if (planes & GM_PLANE_DETAILS)
-        cells.details = gm_alloc_zeroed(queue, count * sizeof(gm_details));
-    if (planes & GM_PLANE_TOPS)
-        cells.tops = gm_alloc_zeroed(queue, count * sizeof(gm_top_slabs));
-    if (planes & GM_PLANE_ESTIMATES)
-        cells.estimates = gm_alloc_zeroed(queue, count * sizeof(gm_estimate));
-    return cells;
-}
-
-int *gm_locks_alloc(gm_queue *queue, const gm_geometry *grid)
-{
-    size_t count = queue->backend->lock_count ? queue->backend->lock_count : gm_cell_count(grid);
-    return gm_alloc_zeroed(queue, count * sizeof(int));
+    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++) {
+        if (!(channels >> channel & 1))
+            continue;
+        void *old = job->cells.planes.of[channel],
+             *plane = gm_alloc_zeroed(queue, room * gm_channel_size(channel));
+        gm_copy(queue, plane, old, job->room * gm_channel_size(channel));
+        gm_free(queue, old);
+        job->cells.planes.of[channel] = plane;
+    }
+    gm_free(queue, job->locks);
+    job->locks = gm_alloc_zeroed(queue, (queue->backend->lock_count ? queue->backend->lock_count : room) *
+                                            sizeof(int));
+    job->room = room;
 }
 
 uint8_t *gm_stage(gm_queue *queue, size_t *capacity)
@@ -286,11 +370,12 @@ void gm_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint
         WATCHED(queue, queue->backend->driver->run(queue, op, arguments, width, height));
 }
 
-void gm_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results)
+void gm_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t parts, size_t size,
+               gm_stats *results)
 {
-    memset(results, 0, count * sizeof *results);
-    if (gm_queue_ok(queue) && count && size)
-        WATCHED(queue, queue->backend->driver->reduce(queue, arrays, count, size, results));
+    memset(results, 0, count * parts * sizeof *results);
+    if (gm_queue_ok(queue) && count && parts && size)
+        WATCHED(queue, queue->backend->driver->reduce(queue, arrays, count, parts, size, results));
 }
 
 const uint32_t *gm_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected)

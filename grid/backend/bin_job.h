@@ -1,6 +1,7 @@
 /* grid/backend/bin_job.h: all that a backend needs to add records to cells. */
 #pragma once
 
+#include "grid/cells/cells.h"
 #include "grid/sensors/point.h"
 
 /* The first words of a tally add up; the rest are keys, and merge by their maximum. */
@@ -51,12 +52,19 @@ typedef struct {
     gm_layout layout;
     gm_rules rules;
     gm_cells cells;
-    int *locks;
+    int *locks; /* For the planes' cells, of which there are `room`. */
+    size_t room;
     gm_tally *tally; /* In backend memory. */
 } gm_bin_job;
 
 /* Whether cells need more of a point than its value. */
 GM_INLINE bool gm_needs_samples(const gm_bin_job *job)
 {
-    return job->cells.details != NULL;
+    return gm_channels_in(&job->cells.planes) != GM_CHANNEL(stats);
+}
+
+/* From what gm_place gives to an index in the planes. */
+GM_INLINE int32_t gm_slot_of(const gm_bin_job *job, int32_t place)
+{
+    return job->cells.slots && place >= 0 ? (int32_t)job->cells.slots[place] : place;
 }

@@ -16,12 +16,14 @@ typedef struct {
     void (*wait)(gm_queue *queue);  /* Also does what was put off. */
     void (*zero)(gm_queue *queue, void *memory, size_t size);
     void (*copy)(gm_queue *queue, void *to, const void *from, size_t size);
+    void (*copy_all)(gm_queue *queue, const gm_transfer *list, size_t count);
     uint8_t *(*stage)(gm_queue *queue, size_t *capacity);
     const uint8_t *(*stage_lent)(gm_queue *queue, const uint8_t *records, size_t stride, size_t *count,
                                  bool read_once);
     void (*bin)(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
     void (*run)(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
-    void (*reduce)(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t size, gm_stats *results);
+    void (*reduce)(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t parts, size_t size,
+                   gm_stats *results);
     const uint32_t *(*select)(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
     void (*sort)(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
     void (*print)(gm_queue *queue, const gm_printout *table, gm_rope *rope);
@@ -35,6 +37,7 @@ struct gm_backend {
     const gm_driver *driver;
     const char *name;
     char device[320];
+    gm_budget *budget;
     gm_pool *memory, *host_memory; /* The same pool, where the host can read backend memory. */
     size_t lock_count;             /* For a grid of any size; 0 for one lock a cell. */
     uint64_t device_bytes;         /* 0 if it has no memory of its own. */
@@ -48,7 +51,7 @@ struct gm_backend {
 struct gm_queue {
     gm_backend *backend;
     gm_error error;
-    gm_block *blocks;
+    gm_buffer holdings; /* Its blocks. */
     uint64_t held[GM_MEMORY_KINDS], booked;
     uint64_t busy_since; /* When the call that is now in the driver began; else 0. */
     gm_queue *next;

@@ -10,23 +10,26 @@
 #pragma once
 
 #include "grid/backend/backend.h"
+#include "grid/cells/cell_layers.h"
 #include "grid/cells/percentile.h"
-#include "grid/cells/quantities.h"
 #include "grid/fusion/update.h"
 #include "grid/output/arrays.h"
+#include "grid/output/interpolation.h"
 #include "grid/output/reshape.h"
-#include "grid/output/sample.h"
+#include "grid/sensors/survey.h"
 #include "grid/terrain/distance.h"
 #include "grid/terrain/ground.h"
 #include "grid/terrain/heights.h"
 
 /* clang-format off */
 #define GM_OPS(OP)              \
-    OP(read_quantities, 8192)   \
-    OP(find_rays, 32768)        \
-    OP(judge_cells, 4096)       \
-    OP(renew_cells, 4096)       \
-    OP(gather_cells, 8192)      \
+    OP(read_cell_layers, 8192)  \
+    OP(survey_points, 8192)     \
+    OP(number_slots, 4096)      \
+    OP(forget_cells, 16384)     \
+    OP(clear_along_rays, 2048)  \
+    OP(fuse_scan, 4096)         \
+    OP(merge_tiles, 4096)       \
     OP(mark_changed, 32768)     \
     OP(sample_layer, 8192)      \
     OP(mark_values, 32768)      \

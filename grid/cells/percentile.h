@@ -1,6 +1,7 @@
 /* grid/cells/percentile.h: exact percentiles, from a batch's values sorted by cell. */
 #pragma once
 
+#include "grid/cells/cells.h"
 #include "grid/sensors/point.h"
 
 /* Lists the cell and the value of each record. One that reaches no cell gets the index after the last. */
@@ -45,10 +46,11 @@ GM_INLINE double gm_percentile_of(const uint64_t *keys, uint64_t count, double s
     return (part < 0.5 ? low + (high - low) * part : high - (high - low) * (1 - part)) + 0.0;
 }
 
-GM_INLINE void gm_read_percentile(const gm_read_percentile_args *args, uint32_t cell, GM_UNUSED uint32_t row)
+GM_INLINE void gm_read_percentile(const gm_read_percentile_args *args, uint32_t col, uint32_t row)
 {
+    uint32_t cell = row * args->cells.grid.width + col;
     const gm_sorted *points = &args->cells.points;
-    uint64_t count = args->cells.stats[cell].count;
+    uint64_t count = GM_GET(gm_cell_at(&args->cells, col, row), stats)->count;
     size_t first = 0;
     for (size_t end = count ? points->count : 0; first < end;) {
         size_t middle = first + (end - first) / 2;

@@ -4,7 +4,7 @@
  * empty set. */
 #pragma once
 
-#include "base/portable.h"
+#include "grid/cells/sample.h"
 
 /* Cells sum their values in ticks of 2^-24, which an int64 holds up to the value limit. */
 #define GM_TICKS 0x1p24
@@ -48,6 +48,11 @@ GM_INLINE void gm_stats_add(gm_stats *stats, double value, double ticks_per_unit
     stats->count++;
     stats->low = gm_greater_word(stats->low, ~key);
     stats->high = gm_greater_word(stats->high, key);
+}
+
+GM_INLINE void gm_stats_add_sample(gm_stats *stats, const gm_sample *sample)
+{
+    gm_stats_add(stats, sample->value, GM_TICKS);
 }
 
 GM_INLINE void gm_stats_merge(gm_stats *into, const gm_stats *from)
@@ -120,6 +125,23 @@ GM_INLINE double gm_stats_variance(const gm_stats *stats, double ticks_per_unit)
     double offset = gm_signed_to_double(sum) / count;
     double variance = gm_unsigned_to_double(squares) / count - offset * offset;
     return variance > 0 ? variance / ticks_per_unit / ticks_per_unit : 0;
+}
+
+GM_INLINE double gm_stats_stddev(const gm_stats *stats, double ticks_per_unit)
+{
+    double variance = gm_stats_variance(stats, ticks_per_unit);
+    return gm_is_null(variance) ? variance : sqrt(variance);
+}
+
+GM_INLINE bool gm_keys_span_heights(uint64_t low, uint64_t high)
+{
+    double least = gm_from_key(~low), most = gm_from_key(high);
+    return -GM_HEIGHT_LIMIT < least && least <= most && most < GM_HEIGHT_LIMIT;
+}
+
+GM_INLINE bool gm_stats_are_sound(const gm_stats *stats)
+{
+    return stats->count > 0 && stats->count < 1ULL << 62 && gm_keys_span_heights(stats->low, stats->high);
 }
 
 /* An array to take the statistics of. */

@@ -2,7 +2,7 @@
  * seconds. */
 #pragma once
 
-#include "grid/cells/cell.h"
+#include "grid/cells/channels.h"
 
 typedef struct {
     double variance_growth; /* Each second. */
@@ -29,19 +29,20 @@ GM_INLINE bool gm_top_is_an_edge(const gm_details *details)
 }
 
 GM_INLINE gm_measurement gm_measure(const gm_filter *filter, const gm_details *details,
-                                    const gm_top_slabs *tops, double stamp)
+                                    const gm_top_slabs *top_slabs, double stamp)
 {
     gm_measurement measurement;
     double bottom = gm_from_key(~details->bottom), top = gm_from_key(details->top);
     bool edge = gm_top_is_an_edge(details);
-    double height = gm_top_slabs_mean(tops, edge ? GM_TOP_SLABS / 2 : GM_TOP_SLABS, &measurement.variance);
+    double height =
+        gm_top_slabs_mean(top_slabs, edge ? GM_TOP_SLABS / 2 : GM_TOP_SLABS, &measurement.variance);
     measurement.height = height < bottom ? bottom : height > top ? top : height;
     measurement.variance += filter->noise_floor * filter->noise_floor;
     measurement.stamp = stamp;
     measurement.flat = top - bottom <= GM_FLAT_SPAN;
     /* A third slab in use shows something standing, however sparsely it was hit. */
     uint64_t but_lowest = details->slabs & (details->slabs - 1);
-    measurement.lone = tops->counts == 1 && !edge && !(but_lowest >> 2 & ((but_lowest >> 2) - 1));
+    measurement.lone = top_slabs->counts == 1 && !edge && !(but_lowest >> 2 & ((but_lowest >> 2) - 1));
     return measurement;
 }
 

@@ -1,203 +1,162 @@
-/* grid/fusion/update.h: the operations on maps. Those on tiles run over each cell of each tile in a list.
- * No cell lock: a cell has one thread here, and writes go to tiles that nobody reads yet. */
+/* grid/fusion/update.h: the operations that change a map. Each runs over every cell of every tile in a list.
+ * No cell lock: a cell has one thread here, and the tiles are a draft's own, which nobody reads yet. */
 #pragma once
 
+#include "grid/cells/cells.h"
 #include "grid/fusion/kalman.h"
 #include "grid/fusion/raycasting.h"
-#include "grid/geometry/tile.h"
-
-typedef struct {
-    const gm_stats *pixels;
-    gm_ray *rays;
-} gm_find_rays_args;
-
-GM_INLINE void gm_find_rays(const gm_find_rays_args *args, uint32_t col, uint32_t row)
-{
-    size_t pixel = (size_t)row * GM_SIGHT_COLS + col;
-    args->rays[pixel] = gm_ray_of(&args->pixels[pixel], row);
-}
-
-/* Everything that takes a map to its next version. Parts that do not apply are zero. */
-typedef struct {
-    gm_geometry kept;   /* Cells outside are emptied, if `bounded`. Its lattice is the map's. */
-    gm_geometry erased; /* Cells inside are emptied. */
-    bool bounded;
-    double oldest; /* Cells last seen before this are emptied. */
-    gm_cells batch;
-    double stamp;
-    gm_filter filter;
-    gm_sight sight;
-    uint32_t clear_after; /* Batches whose rays must pass through a cell before it is emptied. */
-    uint64_t version;
-} gm_change;
 
 typedef struct {
     gm_tile_place place;
-    const gm_tile *old, *merged; /* NULL if empty. */
-    gm_tile *fresh;
-    size_t slot; /* Its place in the list that judge_cells saw. */
+    gm_planes planes;
+    uint64_t oldest; /* Out: the inverted key of the least `seen` that gm_forget_cells left. */
+    uint8_t changed; /* Out. */
 } gm_tile_job;
 
-/* With a gm_verdict in the low bits. */
-enum { GM_VERDICT_BITS = 3, GM_CELL_ENDS = 4, GM_CELL_GAINS = 8, GM_CELL_HIT = 16 };
-
-/* Decides what happens to each cell, and marks the tiles that change. */
+/* The first member of each operation's arguments. */
 typedef struct {
-    gm_change change;
-    const gm_tile_job *jobs;
-    uint8_t *fates;
-    uint8_t *changed;
-} gm_judge_cells_args;
+    gm_tile_job *jobs;
+    uint64_t version;
+} gm_edit;
 
-GM_INLINE unsigned gm_judge_by_rays(const gm_change *change, const gm_tile *old, uint32_t cell, int64_t col,
-                                    int64_t row, bool in_batch)
+GM_INLINE void gm_empty_cell(const gm_edit *edit, gm_tile_job *job, uint32_t index)
 {
-    const gm_geometry *grid = &change->kept;
-    const gm_details *details = &old->details[cell];
-    if (in_batch) {
-        const gm_details *seen = &change->batch.details[gm_index_in(&change->batch.grid, col, row)];
-        if (gm_from_key(seen->top) > gm_from_key(details->top) - GM_FLAT_SPAN / 2)
-            return GM_BLOCKED | GM_CELL_HIT;
-    }
-    /* Rays from before the cell was last seen say nothing of it now. */
-    if (!change->sight.rays || change->stamp < old->estimates[cell].seen)
-        return GM_UNSEEN;
-    return gm_sight_cell(&change->sight, details, grid->anchor_x + ((double)col + 0.5) * grid->resolution,
-                         grid->anchor_y + ((double)row + 0.5) * grid->resolution, grid->resolution);
+    memset(&job->planes.estimate[index], 0, sizeof(gm_estimate));
+    job->planes.estimate[index].version = edit->version;
+    gm_raise_flag(&job->changed);
 }
 
-GM_INLINE void gm_judge_cells(const gm_judge_cells_args *args, uint32_t cell, uint32_t slot)
-{
-    const gm_change *change = &args->change;
-    const gm_tile_job *job = &args->jobs[slot];
-    int64_t col = gm_tile_col(job->place, cell), row = gm_tile_row(job->place, cell);
-    bool kept = !change->bounded || gm_grid_has(&change->kept, col, row);
-    bool in_batch = gm_grid_has(&change->batch.grid, col, row) &&
-                    change->batch.stats[gm_index_in(&change->batch.grid, col, row)].count;
-    unsigned fate = kept && (in_batch || (job->merged && job->merged->stats[cell].count)) ? GM_CELL_GAINS : 0;
-
-    if (job->old && gm_estimate_exists(&job->old->estimates[cell])) {
-        const gm_estimate *estimate = &job->old->estimates[cell];
-        if (!kept || gm_grid_has(&change->erased, col, row) || estimate->seen < change->oldest)
-            fate |= GM_CELL_ENDS;
-        else
-            fate |= gm_judge_by_rays(change, job->old, cell, col, row, in_batch);
-        if ((fate & GM_VERDICT_BITS) == GM_PASSED && estimate->passes + 1U >= change->clear_after)
-            fate |= GM_CELL_ENDS;
-    }
-    args->fates[(size_t)slot * GM_TILE_CELLS + cell] = (uint8_t)fate;
-    if ((fate & (GM_CELL_ENDS | GM_CELL_GAINS)) || (fate & GM_VERDICT_BITS) == GM_PASSED)
-        gm_raise_flag(&args->changed[slot]);
-}
-
+/* Empties the cells outside `kept`, those inside `erased`, and those last seen before `oldest`. */
 typedef struct {
-    gm_stats stats;
-    gm_details details;
-    gm_estimate estimate;
-} gm_map_cell;
-
-GM_INLINE void gm_map_cell_add(gm_map_cell *cell, const gm_filter *filter, const gm_stats *stats,
-                               const gm_details *details, const gm_measurement *measurement, bool may_sink)
-{
-    if (cell->stats.count) {
-        gm_fuse(filter, &cell->estimate, measurement, &cell->details, may_sink);
-    } else {
-        gm_estimate_restart(&cell->estimate, measurement->height, measurement->variance);
-        cell->estimate.seen = measurement->stamp;
-    }
-    gm_stats_merge(&cell->stats, stats);
-    gm_details_merge(&cell->details, details);
-}
-
-GM_INLINE void gm_map_cell_gain(gm_map_cell *cell, const gm_change *change, const gm_tile_job *job,
-                                uint32_t index, unsigned fate)
-{
-    if (job->merged) {
-        const gm_estimate *other = &job->merged->estimates[index];
-        gm_measurement measurement = {other->height, other->variance, other->seen, false, false};
-        gm_map_cell_add(cell, &change->filter, &job->merged->stats[index], &job->merged->details[index],
-                        &measurement, false);
-        return;
-    }
-    const gm_cells *batch = &change->batch;
-    size_t at = gm_index_in(&batch->grid, gm_tile_col(job->place, index), gm_tile_row(job->place, index));
-    gm_measurement measurement =
-        gm_measure(&change->filter, &batch->details[at], &batch->tops[at], change->stamp);
-    /* Where there are rays, they are the better judge of a confirmed top. */
-    bool blocked = (fate & GM_VERDICT_BITS) == GM_BLOCKED && !(fate & GM_CELL_HIT);
-    bool still_there = blocked || (change->sight.rays && cell->estimate.settled && !cell->estimate.passes);
-    gm_map_cell_add(cell, &change->filter, &batch->stats[at], &batch->details[at], &measurement,
-                    !still_there);
-}
-
-/* Writes the tiles that change. */
-typedef struct {
-    gm_change change;
-    const gm_tile_job *jobs;
-    const uint8_t *fates;
-} gm_renew_cells_args;
-
-GM_INLINE void gm_renew_cells(const gm_renew_cells_args *args, uint32_t index, uint32_t tile)
-{
-    const gm_tile_job *job = &args->jobs[tile];
-    unsigned fate = args->fates[job->slot * GM_TILE_CELLS + index];
-    gm_map_cell cell;
-    memset(&cell, 0, sizeof cell);
-    if (job->old && !(fate & GM_CELL_ENDS)) {
-        cell.estimate = job->old->estimates[index];
-        if (gm_estimate_exists(&cell.estimate)) {
-            cell.stats = job->old->stats[index];
-            cell.details = job->old->details[index];
-        }
-        cell.estimate.passes =
-            fate & GM_CELL_HIT ? 0 : cell.estimate.passes + ((fate & GM_VERDICT_BITS) == GM_PASSED);
-    }
-    if (fate & GM_CELL_GAINS)
-        gm_map_cell_gain(&cell, &args->change, job, index, fate);
-    if (fate & (GM_CELL_GAINS | GM_CELL_ENDS))
-        cell.estimate.version = args->change.version;
-    job->fresh->stats[index] = cell.stats;
-    job->fresh->details[index] = cell.details;
-    job->fresh->estimates[index] = cell.estimate;
-}
-
-/* Copies the `old` tiles into a grid of empty cells, and leaves out those last seen before `oldest`. */
-typedef struct {
-    const gm_tile_job *jobs;
-    gm_cells cells;
+    gm_edit edit;
+    gm_geometry kept, erased; /* With no cells, neither empties any. */
     double oldest;
-} gm_gather_cells_args;
+} gm_forget_cells_args;
 
-GM_INLINE void gm_gather_cells(const gm_gather_cells_args *args, uint32_t index, uint32_t tile)
+GM_INLINE void gm_forget_cells(const gm_forget_cells_args *args, uint32_t index, uint32_t tile)
 {
-    const gm_tile_job *job = &args->jobs[tile];
-    const gm_cells *cells = &args->cells;
-    const gm_estimate *estimate = &job->old->estimates[index];
+    gm_tile_job *job = &args->edit.jobs[tile];
+    const gm_estimate *estimate = &job->planes.estimate[index];
     int64_t col = gm_tile_col(job->place, index), row = gm_tile_row(job->place, index);
-    bool exists = gm_estimate_exists(estimate);
-    if (!gm_grid_has(&cells->grid, col, row) || (exists && estimate->seen < args->oldest))
+    if (!gm_estimate_exists(estimate))
         return;
-    size_t at = gm_index_in(&cells->grid, col, row);
-    if (cells->estimates)
-        cells->estimates[at] = *estimate;
-    if (exists)
-        cells->stats[at] = job->old->stats[index];
-    if (exists && cells->details)
-        cells->details[at] = job->old->details[index];
+    if ((args->kept.width && !gm_grid_has(&args->kept, col, row)) || gm_grid_has(&args->erased, col, row) ||
+        estimate->seen < args->oldest)
+        gm_empty_cell(&args->edit, job, index);
+    else
+        gm_raise_word(&job->oldest, ~gm_key_of(estimate->seen));
 }
 
-/* Flags the cells of an area that changed after a version, or that have not been in the window ever since. */
-typedef struct {
-    gm_cells cells;
-    gm_geometry area, steady;
-    uint64_t since;
-    uint8_t *flags;
-} gm_mark_changed_args;
-
-GM_INLINE void gm_mark_changed(const gm_mark_changed_args *args, uint32_t x, uint32_t y)
+/* The scan's slot for a tile's cell; 0 if no point reached it. */
+GM_INLINE uint32_t gm_slot_for(const gm_cells *scan, const gm_tile_job *job, uint32_t index)
 {
-    int64_t col = args->area.col + x, row = args->area.row + y;
-    args->flags[(size_t)y * args->area.width + x] =
-        args->cells.estimates[gm_index_in(&args->cells.grid, col, row)].version > args->since ||
-        !gm_grid_has(&args->steady, col, row);
+    int64_t col = gm_tile_col(job->place, index), row = gm_tile_row(job->place, index);
+    return gm_grid_has(&scan->grid, col, row) ? scan->slots[gm_index_in(&scan->grid, col, row)] : 0;
+}
+
+GM_INLINE bool gm_hits_top(const gm_details *scanned, const gm_details *held)
+{
+    return gm_from_key(scanned->top) > gm_from_key(held->top) - GM_FLAT_SPAN / 2;
+}
+
+typedef struct {
+    gm_edit edit;
+    gm_cells scan;
+    gm_rays rays;
+    double stamp;
+    uint32_t clear_after; /* Scans whose rays must pass through a cell before it is emptied. */
+    uint8_t *occluded;    /* Out, for each slot of the scan: rays end at the cell's old top or before it. */
+} gm_clear_along_rays_args;
+
+GM_INLINE void gm_clear_along_rays(const gm_clear_along_rays_args *args, uint32_t index, uint32_t tile)
+{
+    gm_tile_job *job = &args->edit.jobs[tile];
+    gm_estimate *estimate = &job->planes.estimate[index];
+    /* Rays from before the cell was last seen say nothing of it now. */
+    if (!gm_estimate_exists(estimate) || args->stamp < estimate->seen)
+        return;
+    const gm_geometry *grid = &args->scan.grid;
+    const gm_details *details = &job->planes.details[index];
+    uint32_t slot = gm_slot_for(&args->scan, job, index);
+    if (slot && gm_hits_top(&args->scan.planes.details[slot], details))
+        return;
+    gm_visibility visibility = gm_cast_cell(
+        &args->rays, details,
+        grid->anchor_x + ((double)gm_tile_col(job->place, index) + 0.5) * grid->resolution,
+        grid->anchor_y + ((double)gm_tile_row(job->place, index) + 0.5) * grid->resolution, grid->resolution);
+    if (visibility == GM_OCCLUDED && slot)
+        args->occluded[slot] = 1;
+    if (visibility != GM_PASSED)
+        return;
+    gm_raise_flag(&job->changed);
+    if (++estimate->passes >= args->clear_after)
+        gm_empty_cell(&args->edit, job, index);
+}
+
+#define GM_GAIN_CHANNEL(name, type, check, add, merge)                                                       \
+    if (job->planes.name && !had_points)                                                                     \
+        memset(&job->planes.name[index], 0, sizeof(type));                                                   \
+    if (job->planes.name && gained.planes->name)                                                             \
+        merge(&job->planes.name[index], GM_GET(gained, name));
+
+/* Gives a tile's cell another's points, and the measurement of its height that they make. */
+GM_INLINE void gm_gain_points(const gm_edit *edit, gm_tile_job *job, uint32_t index, gm_cell gained,
+                              const gm_filter *filter, const gm_measurement *measurement, bool may_sink)
+{
+    gm_estimate estimate = job->planes.estimate[index];
+    bool had_points = gm_estimate_exists(&estimate);
+    if (had_points) {
+        gm_fuse(filter, &estimate, measurement, &job->planes.details[index], may_sink);
+    } else {
+        gm_estimate_restart(&estimate, measurement->height, measurement->variance);
+        estimate.seen = measurement->stamp;
+    }
+    estimate.version = edit->version;
+    job->planes.estimate[index] = estimate;
+    GM_POINT_CHANNELS(GM_GAIN_CHANNEL)
+    gm_raise_flag(&job->changed);
+}
+
+typedef struct {
+    gm_edit edit;
+    gm_cells scan;
+    gm_geometry kept; /* Points outside it are left out, unless it has no cells. */
+    gm_filter filter;
+    double stamp;
+    const uint8_t *occluded; /* NULL if rays clear nothing. */
+} gm_fuse_scan_args;
+
+GM_INLINE void gm_fuse_scan(const gm_fuse_scan_args *args, uint32_t index, uint32_t tile)
+{
+    gm_tile_job *job = &args->edit.jobs[tile];
+    gm_cell scanned = {&args->scan.planes, gm_slot_for(&args->scan, job, index)};
+    if (!scanned.index || (args->kept.width && !gm_grid_has(&args->kept, gm_tile_col(job->place, index),
+                                                            gm_tile_row(job->place, index))))
+        return;
+    gm_estimate *estimate = &job->planes.estimate[index];
+    if (estimate->passes && gm_hits_top(GM_GET(scanned, details), &job->planes.details[index]))
+        estimate->passes = 0;
+    gm_measurement measurement =
+        gm_measure(&args->filter, GM_GET(scanned, details), GM_GET(scanned, top_slabs), args->stamp);
+    /* Where there are rays, they are the better judge of a confirmed top. */
+    bool still_there =
+        args->occluded && (args->occluded[scanned.index] || (estimate->settled && !estimate->passes));
+    gm_gain_points(&args->edit, job, index, scanned, &args->filter, &measurement, !still_there);
+}
+
+/* Another map's height counts as one more measurement. */
+typedef struct {
+    gm_edit edit;
+    const gm_planes *others; /* A tile for each job. */
+    gm_filter filter;
+} gm_merge_tiles_args;
+
+GM_INLINE void gm_merge_tiles(const gm_merge_tiles_args *args, uint32_t index, uint32_t tile)
+{
+    gm_cell other = {&args->others[tile], index};
+    if (!other.planes->estimate || !gm_estimate_exists(GM_GET(other, estimate)))
+        return;
+    const gm_estimate *estimate = GM_GET(other, estimate);
+    gm_measurement measurement = {estimate->height, estimate->variance, estimate->seen, false, false};
+    gm_gain_points(&args->edit, &args->edit.jobs[tile], index, other, &args->filter, &measurement, false);
 }

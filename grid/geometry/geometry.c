@@ -123,6 +123,12 @@ bool gm_geometry_enclose(gm_geometry *grid, const gm_geometry *other, gm_error *
     return set_window(grid, (double)col, (double)row, (double)width, (double)height, UINT64_MAX, err);
 }
 
+bool gm_geometry_holds(const gm_geometry *outer, const gm_geometry *inner)
+{
+    gm_geometry shared = gm_geometry_overlap(outer, inner);
+    return gm_cell_count(&shared) == gm_cell_count(inner);
+}
+
 bool gm_geometry_same(const gm_geometry *a, const gm_geometry *b)
 {
     return a->resolution == b->resolution && a->anchor_x == b->anchor_x && a->anchor_y == b->anchor_y &&

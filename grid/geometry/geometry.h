@@ -66,6 +66,7 @@ bool gm_geometry_window(const gm_geometry *grid, gm_box box, gm_geometry *window
 gm_geometry gm_geometry_overlap(const gm_geometry *a, const gm_geometry *b);
 /* Grows the grid until it holds another on its lattice. */
 bool gm_geometry_enclose(gm_geometry *grid, const gm_geometry *other, gm_error *err);
+bool gm_geometry_holds(const gm_geometry *outer, const gm_geometry *inner);
 bool gm_geometry_same(const gm_geometry *a, const gm_geometry *b);
 /* The grid's edges as a person would type them: 0.3, not 0.30000000000000004. */
 gm_box gm_geometry_bounds(const gm_geometry *grid);

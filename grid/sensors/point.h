@@ -2,9 +2,10 @@
  * Tests are joined by & and |, not && and ||, so that loops over them vectorise. */
 #pragma once
 
-#include "grid/cells/cell.h"
-#include "grid/fusion/raycasting.h"
+#include "grid/cells/stats.h"
+#include "grid/geometry/geometry.h"
 #include "grid/sensors/layout.h"
+#include "grid/sensors/noise.h"
 
 /* A point that reaches no cell has one of these in place of a cell's index. */
 enum { GM_OUTSIDE = -1, GM_FILTERED = -2, GM_INVALID = -3 };
@@ -13,21 +14,31 @@ enum { GM_LAST_RETURN = 1 }; /* In gm_rules.returns, where bit n is return n. */
 
 typedef struct {
     double pose[3][4];
-    double sensor[3];
-    double ceiling;   /* Above the sensor. gm_rules_settle folds it into zmax... */
-    double origin[3]; /* ...and puts the sensor here, in the map's frame. */
+    double sensor[3]; /* In the points' frame... */
+    double origin[3]; /* ...and in the map's. */
     gm_noise noise;
     double zmin, zmax, min_range, max_range;
     double exclude_min[3], exclude_max[3];
     uint64_t classes[4]; /* A bit for each class to keep. */
     uint32_t returns;
     bool has_pose, has_range, has_exclude, has_classes;
-    uint64_t by_direction; /* Points go to the pixels of grid/fusion/raycasting.h, not to cells. */
 } gm_rules;
 
-GM_INLINE double gm_pose_row(const double row[4], double x, double y, double z)
+/* Rules that keep every point where it is. */
+#define GM_NO_RULES ((gm_rules){.zmin = -HUGE_VAL, .zmax = HUGE_VAL, .max_range = HUGE_VAL})
+
+/* From the points' frame to the map's. Nothing else applies a pose. */
+GM_INLINE void gm_apply_pose(const gm_rules *rules, double *x, double *y, double *z)
 {
-    return row[0] * x + row[1] * y + row[2] * z + row[3];
+    if (!rules->has_pose)
+        return;
+    double moved[3];
+    GM_UNROLL(3)
+    for (int axis = 0; axis < 3; axis++) {
+        const double *row = rules->pose[axis];
+        moved[axis] = row[0] * *x + row[1] * *y + row[2] * *z + row[3];
+    }
+    *x = moved[0], *y = moved[1], *z = moved[2];
 }
 
 GM_INLINE bool gm_is_finite(double x, double y, double z)
@@ -41,14 +52,19 @@ GM_INLINE bool gm_is_origin(double x, double y, double z)
     return (x == 0) & (y == 0) & (z == 0);
 }
 
-GM_INLINE bool gm_out_of_range(const gm_rules *rules, double x, double y, double z)
+GM_INLINE double gm_range_of(const gm_rules *rules, double x, double y, double z)
 {
     double dx = x - rules->sensor[0], dy = y - rules->sensor[1], dz = z - rules->sensor[2];
-    double range = sqrt(dx * dx + dy * dy + dz * dz);
+    return sqrt(dx * dx + dy * dy + dz * dz);
+}
+
+GM_INLINE bool gm_out_of_range(const gm_rules *rules, double x, double y, double z)
+{
+    double range = gm_range_of(rules, x, y, z);
     return (range < rules->min_range) | (range > rules->max_range);
 }
 
-GM_INLINE bool gm_excluded(const gm_rules *rules, double x, double y, double z)
+GM_INLINE bool gm_in_exclude_box(const gm_rules *rules, double x, double y, double z)
 {
     const double *min = rules->exclude_min, *max = rules->exclude_max;
     return (x >= min[0]) & (x <= max[0]) & (y >= min[1]) & (y <= max[1]) & (z >= min[2]) & (z <= max[2]);
@@ -78,17 +94,24 @@ GM_INLINE bool gm_wrong_label(const gm_rules *rules, const gm_layout *layout, co
              (is_last && (rules->returns & GM_LAST_RETURN)));
 }
 
-/* The verdict of the filters in the points' frame. */
+/* Whether the filters take it for the robot's own body, or for no measurement. */
+GM_INLINE bool gm_is_excluded(const gm_rules *rules, const gm_layout *layout, const uint8_t *record,
+                              const double at[3])
+{
+    return (rules->has_exclude && gm_in_exclude_box(rules, at[0], at[1], at[2])) ||
+           (gm_has_label_filter(rules, layout) && gm_wrong_label(rules, layout, record));
+}
+
+/* Whether a filter in the points' frame drops it. */
 GM_INLINE bool gm_is_dropped(const gm_rules *rules, const gm_layout *layout, const uint8_t *record,
                              const double at[3])
 {
     return (rules->has_range && gm_out_of_range(rules, at[0], at[1], at[2])) ||
-           (rules->has_exclude && gm_excluded(rules, at[0], at[1], at[2])) ||
-           (gm_has_label_filter(rules, layout) && gm_wrong_label(rules, layout, record));
+           gm_is_excluded(rules, layout, record, at);
 }
 
 /* The cell's index, or why there is none. x, y, z are in the map's frame, where a coordinate that was not
- * finite before the pose still is not. `dropped` is the verdict of the filters in the points' frame. */
+ * finite before the pose still is not. `dropped` is what gm_is_dropped says. */
 GM_INLINE int32_t gm_place(const gm_rules *rules, const gm_geometry *grid, double x, double y, double z,
                            double value, bool dropped)
 {
@@ -124,19 +147,10 @@ GM_INLINE uint32_t gm_read_color(const gm_layout *layout, const uint8_t *record)
 GM_INLINE void gm_sample_locate(gm_sample *sample, const gm_rules *rules, const gm_layout *layout,
                                 const uint8_t *record, const double at[3])
 {
-    sample->x = rules->has_pose ? gm_pose_row(rules->pose[0], at[0], at[1], at[2]) : at[0];
-    sample->y = rules->has_pose ? gm_pose_row(rules->pose[1], at[0], at[1], at[2]) : at[1];
-    sample->z = rules->has_pose ? gm_pose_row(rules->pose[2], at[0], at[1], at[2]) : at[2];
+    sample->x = at[0], sample->y = at[1], sample->z = at[2];
+    gm_apply_pose(rules, &sample->x, &sample->y, &sample->z);
     sample->value =
         gm_layout_has(layout, GM_VALUE) ? gm_field_read(&layout->fields[GM_VALUE], record) : sample->z;
-    if (rules->by_direction)
-        gm_sight_project(rules->origin, &sample->x, &sample->y, &sample->z, &sample->value);
-}
-
-GM_INLINE double gm_sample_variance(const gm_rules *rules, const gm_sample *sample)
-{
-    return gm_height_variance(&rules->noise, sample->x - rules->origin[0], sample->y - rules->origin[1],
-                              sample->z - rules->origin[2]);
 }
 
 GM_INLINE void gm_read_position(const gm_layout *layout, const uint8_t *record, double at[3])
@@ -152,6 +166,8 @@ GM_INLINE gm_sample gm_sample_of(const gm_rules *rules, const gm_layout *layout,
     double at[3];
     gm_read_position(layout, record, at);
     gm_sample_locate(&sample, rules, layout, record, at);
+    sample.variance = gm_height_variance(&rules->noise, sample.x - rules->origin[0],
+                                         sample.y - rules->origin[1], sample.z - rules->origin[2]);
     sample.intensity = gm_field_read(&layout->fields[GM_INTENSITY], record);
     sample.color = gm_read_color(layout, record);
     return sample;

@@ -75,7 +75,7 @@ GM_INLINE void gm_mark_cells(const gm_mark_cells_args *args, uint32_t i, GM_UNUS
  * under the line of sight over a blocked cell. */
 typedef struct {
     const uint8_t *marks;
-    const double *floors, *tops;
+    const double *floors, *highs;
     uint32_t width, height;
     double col, row, z; /* The sensor's cell, which may be far outside, and its height. */
     double doubt;       /* Ground seen this many cells past an obstacle shows that it hides no more. */
@@ -98,7 +98,7 @@ GM_INLINE void gm_shadow_visit(const gm_cast_shadows_args *args, gm_shadow *shad
             gm_raise_flag(&args->hidden[cell]);
     }
     if (mark & GM_MARK_BLOCKED) {
-        double top = mark & GM_MARK_SEEN ? args->tops[cell] : args->floors[cell];
+        double top = mark & GM_MARK_SEEN ? args->highs[cell] : args->floors[cell];
         shadow->horizon = gm_greater(shadow->horizon, (top - args->z) / step);
         shadow->last = step;
     }

@@ -1,8 +1,9 @@
 /* grid/terrain/gaps.h: the two ways in which cells with no points get a height. */
 #pragma once
 
-#include "engine/options/terrain.h"
 #include "grid/terrain/shape.h"
+
+enum { GM_LONGEST_WALK = 1000 }; /* In cells. */
 
 typedef struct {
     const double *seen;

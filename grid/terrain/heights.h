@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "grid/cells/cells.h"
 #include "grid/fusion/kalman.h"
 #include "grid/terrain/elementary.h"
 #include "grid/terrain/neighbourhood.h"
@@ -23,11 +24,8 @@ GM_INLINE bool gm_has_company(const gm_cells *cells, uint32_t col, uint32_t row,
 {
     int64_t slab = gm_slab_of(z);
     for (int i = 0; i < 9; i++) {
-        int64_t x = (int64_t)col + i % 3 - 1, y = (int64_t)row + i / 3 - 1;
-        if (i == 4 || !gm_within(x, y, cells->grid.width, cells->grid.height))
-            continue;
-        const gm_details *other = &cells->details[y * cells->grid.width + x];
-        if (other->top && gm_slabs_between(other, slab - 2, slab + 2))
+        const gm_details *other = gm_details_at(cells, (int64_t)col + i % 3 - 1, (int64_t)row + i / 3 - 1);
+        if (i != 4 && other && gm_slabs_between(other, slab - 2, slab + 2))
             return true;
     }
     return false;
@@ -36,7 +34,7 @@ GM_INLINE bool gm_has_company(const gm_cells *cells, uint32_t col, uint32_t row,
 typedef struct {
     gm_cells cells;
     double sensor_z;
-    double *tops, *lows; /* The top surface, and the lowest, which may be ground. */
+    double *highs, *lows; /* The top surface, and the lowest, which may be ground. */
 } gm_read_heights_args;
 
 /* A reflection: a small share of the points, alone far under the one surface that the others lie on. A floor
@@ -44,11 +42,11 @@ typedef struct {
 GM_INLINE bool gm_bottom_is_a_ghost(const gm_read_heights_args *args, uint32_t col, uint32_t row,
                                     double bottom, double top)
 {
-    size_t cell = (size_t)row * args->cells.grid.width + col;
+    gm_cell cell = gm_cell_at(&args->cells, col, row);
     if (top > args->sensor_z + 0.5 ||
-        gm_slabs_between(&args->cells.details[cell], gm_slab_of(bottom) + 2, gm_slab_of(top) - 3))
+        gm_slabs_between(GM_GET(cell, details), gm_slab_of(bottom) + 2, gm_slab_of(top) - 3))
         return false;
-    const gm_stats *stats = &args->cells.stats[cell];
+    const gm_stats *stats = GM_GET(cell, stats);
     return gm_stats_min(stats) == bottom && top - gm_stats_mean(stats, GM_TICKS) < 0.15 * (top - bottom) &&
            !gm_has_company(&args->cells, col, row, bottom);
 }
@@ -57,25 +55,26 @@ GM_INLINE bool gm_bottom_is_a_ghost(const gm_read_heights_args *args, uint32_t c
 GM_INLINE void gm_read_heights(const gm_read_heights_args *args, uint32_t col, uint32_t row)
 {
     size_t cell = (size_t)row * args->cells.grid.width + col;
-    const gm_details *details = &args->cells.details[cell];
+    gm_cell own = gm_cell_at(&args->cells, col, row);
     double top = gm_null(), low = gm_null();
-    if (details->top) {
-        bool fused = args->cells.estimates != NULL;
-        top = fused ? args->cells.estimates[cell].height : gm_from_key(details->top);
+    if (gm_has_points(&args->cells, own)) {
+        const gm_details *details = GM_GET(own, details);
+        bool fused = args->cells.tiles != NULL;
+        top = fused ? GM_GET(own, estimate)->height : gm_from_key(details->top);
         low = gm_from_key(~details->bottom);
         if (top - low > GM_FLAT_SPAN ? gm_bottom_is_a_ghost(args, col, row, low, top) : fused)
             low = top;
         else if (top - low <= GM_NOISE_SPAN + 0.2 * args->cells.grid.resolution)
             low = (low + top) / 2;
     }
-    args->tops[cell] = top;
+    args->highs[cell] = top;
     args->lows[cell] = low;
 }
 
 /* The surface that a robot meets: the highest thing in each cell that it does not fit under. */
 typedef struct {
     gm_cells cells;
-    const double *tops, *ground;
+    const double *highs, *ground;
     double robot_height;
     double *floors;
     float *standing; /* How far that is above the ground; 0 where there is none. */
@@ -84,7 +83,7 @@ typedef struct {
 GM_INLINE double gm_floor_under_overhang(const gm_read_floor_args *args, uint32_t col, uint32_t row,
                                          double ground)
 {
-    const gm_details *details = &args->cells.details[(size_t)row * args->cells.grid.width + col];
+    const gm_details *details = GM_GET(gm_cell_at(&args->cells, col, row), details);
     double bottom = gm_from_key(~details->bottom), ceiling = ground + args->robot_height;
     if (bottom > ceiling)
         return gm_null();
@@ -98,19 +97,19 @@ GM_INLINE double gm_floor_under_overhang(const gm_read_floor_args *args, uint32_
     double z = ((double)(base + highest) + 0.5) / GM_SLABS_PER_UNIT;
     /* Under an overhang, no filter would ever take a speck of dust out of a map. */
     bool is_dust =
-        args->cells.estimates && !(between & (between - 1)) && !gm_has_company(&args->cells, col, row, z);
+        args->cells.tiles && !(between & (between - 1)) && !gm_has_company(&args->cells, col, row, z);
     return is_dust ? ground : z;
 }
 
 GM_INLINE void gm_read_floor(const gm_read_floor_args *args, uint32_t col, uint32_t row)
 {
     size_t cell = (size_t)row * args->cells.grid.width + col;
-    double z = args->tops[cell], ground = args->ground[cell], above = z - ground;
+    double z = args->highs[cell], ground = args->ground[cell], above = z - ground;
     if (above > args->robot_height)
         z = gm_floor_under_overhang(args, col, row, ground);
     else if (above >= 0 && above <= GM_NOISE_SPAN / 2)
         z = ground;
-    else if (above < -GM_FLAT_SPAN && args->cells.stats[cell].count <= 2 &&
+    else if (above < -GM_FLAT_SPAN && GM_GET(gm_cell_at(&args->cells, col, row), stats)->count <= 2 &&
              !gm_has_company(&args->cells, col, row, z))
         z = gm_null(); /* A ghost; a real hole has more points. */
     args->floors[cell] = z;

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "engine/options/option.h"
+#include "engine/options/values.h"
 
 static const char *const type_names[][3] = {
     [GM_I8] = {"i8", "int8", "char"},        [GM_U8] = {"u8", "uint8", "uchar"},

@@ -4,7 +4,7 @@
 #include "proto/in/fields.h"
 #include "proto/in/formats.h"
 
-static bool parse_input(const char *text, void *settings, gm_error *err)
+static bool parse_input(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     const gm_format *format = gm_format_named(text, err);
     ((gm_input_options *)settings)->format = format ? format->name : NULL;
@@ -12,7 +12,7 @@ static bool parse_input(const char *text, void *settings, gm_error *err)
 }
 
 /* Parsed here only to be refused early, as in a preset; the reader parses it again. */
-static bool parse_fields(const char *text, void *settings, gm_error *err)
+static bool parse_fields(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     gm_columns *columns = malloc(sizeof *columns);
     uint32_t size;
@@ -22,7 +22,7 @@ static bool parse_fields(const char *text, void *settings, gm_error *err)
     return valid;
 }
 
-static bool parse_stride(const char *text, void *settings, gm_error *err)
+static bool parse_stride(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     uint64_t stride;
     if (!gm_parse_integer(text, 1, GM_MAX_STRIDE, &stride, err))
@@ -31,7 +31,7 @@ static bool parse_stride(const char *text, void *settings, gm_error *err)
     return true;
 }
 
-static bool parse_endian(const char *text, void *settings, gm_error *err)
+static bool parse_endian(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     static const char *const orders[] = {"little", "big"};
     size_t index;
@@ -41,7 +41,8 @@ static bool parse_endian(const char *text, void *settings, gm_error *err)
     return true;
 }
 
-static bool parse_decimal_mark(const char *text, void *settings, gm_error *err)
+static bool parse_decimal_mark(GM_UNUSED const gm_option *row, const char *text, void *settings,
+                               gm_error *err)
 {
     static const char *const marks[] = {"point", "comma"};
     size_t index;
@@ -51,18 +52,20 @@ static bool parse_decimal_mark(const char *text, void *settings, gm_error *err)
     return true;
 }
 
-static bool parse_value(const char *text, void *settings, gm_error *err)
+static bool parse_value(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     ((gm_input_options *)settings)->value = text;
     return text[0] || gm_fail(err, GM_BAD_INPUT, "expected the name of a field, such as intensity");
 }
 
 const gm_option gm_input_option_table[] = {
-    {"input", parse_input},
-    {"fields", parse_fields},
-    {"stride", parse_stride},
-    {"endian", parse_endian},
-    {"value", parse_value},
-    {"decimal_mark", parse_decimal_mark},
+    {"input", GM_INPUT_OPTIONS, parse_input, .meaning = "The body's format, in place of detecting it."},
+    {"fields", GM_INPUT_OPTIONS, parse_fields, .meaning = "The columns or binary fields of a point."},
+    {"stride", GM_INPUT_OPTIONS, parse_stride, .meaning = "The bytes of a binary point."},
+    {"endian", GM_INPUT_OPTIONS, parse_endian, .meaning = "The byte order of binary points.",
+     .standard = "little"},
+    {"value", GM_INPUT_OPTIONS, parse_value, .meaning = "The field that statistics are of, in place of z."},
+    {"decimal_mark", GM_INPUT_OPTIONS, parse_decimal_mark,
+     .meaning = "What stands before a fraction in text."},
     {0},
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/workers.h"
-#include "engine/options/option.h"
+#include "engine/options/types.h"
 #include "grid/sensors/sink.h"
 
 /* How to read a body. All zeros is the default. Text is borrowed for the whole request. */

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "engine/options/option.h"
-#include "grid/cells/quantities.h"
+#include "engine/options/values.h"
+#include "grid/cells/cell_layers.h"
 
 /* The first is the default. It and magma are samples of the maps by Smith, van der Walt and Firing (CC0). */
 static const gm_colormap colormaps[] = {
@@ -101,5 +101,5 @@ double gm_scale_position(gm_scale scale, double value)
 
 bool gm_is_true_color(const gm_layer *layer)
 {
-    return layer->quantity == GM_TOP_COLOR;
+    return layer == &gm_layer_table[GM_LAYER_color];
 }

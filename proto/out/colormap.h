@@ -1,7 +1,7 @@
 /* proto/out/colormap.h: from a layer's values to colours, for pictures and heat maps. */
 #pragma once
 
-#include "engine/raster.h"
+#include "engine/read/raster.h"
 
 enum { GM_COLOR_STOPS = 9 };
 

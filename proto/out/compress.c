@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <zstd.h>
 
-#include "engine/options/option.h"
+#include "engine/options/values.h"
 #include "proto/out/header_list.h"
 
 enum {

@@ -1,8 +1,7 @@
 /* proto/out/encoder.h: a raster in, an answer's body out. */
 #pragma once
 
-#include "engine/options/option.h"
-#include "engine/raster.h"
+#include "engine/read/raster.h"
 #include "engine/scan.h"
 #include "proto/in/reader.h"
 #include "proto/out/colormap.h"
@@ -12,9 +11,7 @@ typedef struct gm_output_format gm_output_format;
 typedef struct {
     const gm_output_format *format; /* NULL until `format` or Accept has chosen. */
     gm_layer_list layers;           /* Empty until `layers` or the format's default has. */
-    gm_box window;
-    bool has_window;
-    int decimals; /* Negative for each layer's own. */
+    int decimals;                   /* Negative for each layer's own. */
     bool float64;
 
     const gm_colormap *colormap; /* NULL for the format's own. */

@@ -1,7 +1,6 @@
 /* The only list of output formats: `format` and Accept both read it. Also what the encoders share. */
 #include "proto/out/formats.h"
 
-#include "proto/layer_options.h"
 #include "proto/out/header_list.h"
 
 #define STANDARD_LAYERS "count,min,max,mean,variance"
@@ -50,6 +49,7 @@ bool gm_output_settle(gm_output_options *options, const char *accept, gm_error *
         options->format = most_acceptable(accept);
     const gm_output_format *format = options->format;
     options->layers.values_only = format->values_only;
+    options->layers.summary_only = format->encode == gm_encode_summary;
     return (options->layers.count || gm_parse_layers(format->default_layers, &options->layers, err)) &&
            (!format->settle || format->settle(options, err));
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "engine/options/option.h"
+#include "engine/options/values.h"
 
 static size_t name_length(const char *item)
 {

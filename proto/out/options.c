@@ -1,8 +1,6 @@
 /* The options that shape an answer. */
 #include <strings.h>
 
-#include "proto/grid_options.h"
-#include "proto/layer_options.h"
 #include "proto/out/formats.h"
 #include "proto/out/geokeys.h"
 
@@ -18,24 +16,17 @@ static bool is_word(const char *text, const char *word)
     return gm_parse_name(text, &word, 1, sizeof word, &index, &ignored);
 }
 
-static bool parse_layers(const char *text, void *settings, gm_error *err)
+static bool parse_layers(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     return gm_parse_layers(text, &((gm_output_options *)settings)->layers, err);
 }
 
-static bool parse_format(const char *text, void *settings, gm_error *err)
+static bool parse_format(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     return gm_parse_output_format(text, &((gm_output_options *)settings)->format, err);
 }
 
-static bool parse_window(const char *text, void *settings, gm_error *err)
-{
-    gm_output_options *options = settings;
-    options->has_window = true;
-    return gm_parse_box(text, &options->window, err);
-}
-
-static bool parse_decimals(const char *text, void *settings, gm_error *err)
+static bool parse_decimals(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     uint64_t decimals;
     if (!gm_parse_integer(text, 0, GM_MAX_DECIMALS, &decimals, err))
@@ -44,7 +35,7 @@ static bool parse_decimals(const char *text, void *settings, gm_error *err)
     return true;
 }
 
-static bool parse_dtype(const char *text, void *settings, gm_error *err)
+static bool parse_dtype(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     static const char *const names[] = {"float32", "float64"};
     size_t index;
@@ -54,12 +45,12 @@ static bool parse_dtype(const char *text, void *settings, gm_error *err)
     return true;
 }
 
-static bool parse_colormap(const char *text, void *settings, gm_error *err)
+static bool parse_colormap(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     return gm_parse_colormap(text, &((gm_output_options *)settings)->colormap, err);
 }
 
-static bool parse_range(const char *text, void *settings, gm_error *err)
+static bool parse_range(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     gm_output_options *options = settings;
     double ends[2];
@@ -74,7 +65,7 @@ static bool parse_range(const char *text, void *settings, gm_error *err)
     return true;
 }
 
-static bool parse_shade(const char *text, void *settings, gm_error *err)
+static bool parse_shade(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     gm_output_options *options = settings;
     gm_layer_list named = {0};
@@ -88,7 +79,7 @@ static bool parse_shade(const char *text, void *settings, gm_error *err)
     return true;
 }
 
-static bool parse_columns(const char *text, void *settings, gm_error *err)
+static bool parse_columns(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     uint64_t columns;
     if (!gm_parse_integer(text, 20, 1000, &columns, err))
@@ -97,7 +88,7 @@ static bool parse_columns(const char *text, void *settings, gm_error *err)
     return true;
 }
 
-static bool parse_crs(const char *text, void *settings, gm_error *err)
+static bool parse_crs(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     gm_output_options *options = settings;
     uint64_t code = 0;
@@ -112,15 +103,16 @@ static bool parse_crs(const char *text, void *settings, gm_error *err)
 }
 
 const gm_option gm_output_option_table[] = {
-    {"layers", parse_layers},
-    {"format", parse_format},
-    {"window", parse_window},
-    {"decimals", parse_decimals},
-    {"dtype", parse_dtype},
-    {"colormap", parse_colormap},
-    {"range", parse_range},
-    {"shade", parse_shade},
-    {"columns", parse_columns},
-    {"crs", parse_crs},
+    {"layers", GM_OUTPUT_OPTIONS, parse_layers, .meaning = "The layers to answer with."},
+    {"format", GM_OUTPUT_OPTIONS, parse_format, .meaning = "The answer's format.", .standard = "json"},
+    {"decimals", GM_OUTPUT_OPTIONS, parse_decimals, .meaning = "The digits after the point in text."},
+    {"dtype", GM_OUTPUT_OPTIONS, parse_dtype, .meaning = "The type of binary values.", .standard = "float32"},
+    {"colormap", GM_OUTPUT_OPTIONS, parse_colormap, .meaning = "The colours of a picture."},
+    {"range", GM_OUTPUT_OPTIONS, parse_range, .meaning = "The values at the ends of the colours.",
+     .standard = "auto"},
+    {"shade", GM_OUTPUT_OPTIONS, parse_shade, .meaning = "Whether to shade a picture, or by which layer.",
+     .standard = "false"},
+    {"columns", GM_OUTPUT_OPTIONS, parse_columns, .meaning = "The width of a map in text.", .standard = "80"},
+    {"crs", GM_OUTPUT_OPTIONS, parse_crs, .meaning = "The coordinate system that a GeoTIFF names."},
     {0},
 };

@@ -22,7 +22,7 @@ bool gm_settle_png(gm_output_options *options, gm_error *err)
                        layers->count, layers->items[0].name);
     gm_layer_choice *relief = &options->relief;
     if (options->shade && !relief->layer && gm_is_true_color(layers->items[0].layer))
-        gm_layer_find("max", relief);
+        *relief = (gm_layer_choice){.layer = &gm_layer_table[GM_LAYER_max], .name = "max"};
     if (options->shade && relief->layer && strcmp(relief->name, layers->items[0].name) != 0)
         layers->items[layers->count++] = *relief;
     return true;

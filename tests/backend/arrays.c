@@ -1,7 +1,7 @@
 /* Reducing, selecting and printing, at sizes on both sides of a block and a span. */
 #include <stdlib.h>
 
-#include "engine/raster.h"
+#include "engine/read/raster.h"
 #include "grid/backend/ops.h"
 #include "tests/backend/harness.h"
 #include "tests/unit/printf_reference.h"
@@ -161,18 +161,18 @@ START_TEST(layers_have_the_bits_of_the_plain_arithmetic)
             gm_stats_merge(&cells[i], &(gm_stats){cells[i].sum, cells[i].squares, cells[i].count, 0, 0, 0});
     }
     gm_cells host = {.grid = {.width = WIDTH, .height = ROWS}, .stats = cells};
-    gm_read_quantities_args read = {.cells = host, .area = host.grid, .count = GM_RANGE + 1};
-    read.cells.stats = upload(queue, cells, sizeof cells);
+    gm_read_cell_layers_args read = {.cells = host, .area = host.grid, .count = GM_LAYER_range + 1};
+    read.cells.planes.stats = upload(queue, cells, sizeof cells);
     for (uint32_t i = 0; i < read.count; i++) {
-        read.quantities[i] = (uint8_t)i;
+        read.layers[i] = (uint8_t)i;
         read.outputs[i] = gm_alloc(queue, CELLS * sizeof(double));
     }
-    gm_run(queue, GM_OP_read_quantities, &read, WIDTH, ROWS);
-    for (int quantity = 0; quantity < (int)read.count; quantity++) {
-        const double *got = download(read.outputs[quantity], CELLS * sizeof *got);
+    gm_run(queue, GM_OP_read_cell_layers, &read, WIDTH, ROWS);
+    for (int layer = 0; layer < (int)read.count; layer++) {
+        const double *got = download(read.outputs[layer], CELLS * sizeof *got);
         for (size_t i = 0; i < CELLS; i++)
-            if (gm_bits_of(got[i]) != gm_bits_of(gm_quantity_of(&host, i, quantity)))
-                ck_abort_msg("quantity %d of cell %zu is %a", quantity, i, got[i]);
+            if (gm_bits_of(got[i]) != gm_bits_of(gm_quantity_of(&host, i, layer)))
+                ck_abort_msg("layer %d of cell %zu is %a", layer, i, got[i]);
     }
 }
 END_TEST

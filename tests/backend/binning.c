@@ -71,9 +71,9 @@ static void expect_binned(const gm_bin_job *job, const point *points, size_t cou
         cell->squares += times * z * z;
         cell->intensity += times * (int64_t)points[i].intensity;
     }
-    const gm_stats *cells = download(job->cells.stats, CELLS * sizeof *cells);
+    const gm_stats *cells = download(job->cells.planes.stats, CELLS * sizeof *cells);
     const gm_details *details =
-        job->cells.details ? download(job->cells.details, CELLS * sizeof *details) : NULL;
+        job->cells.planes.details ? download(job->cells.planes.details, CELLS * sizeof *details) : NULL;
     for (int i = 0; i < CELLS; i++)
         if (!holds(&cells[i], details ? &details[i] : NULL, &want[i]))
             ck_abort_msg("cell %d is wrong, with %ju of %jd points", i, (uintmax_t)cells[i].count,
@@ -129,7 +129,7 @@ START_TEST(wide_values_on_large_grids_have_the_plain_sums)
         job.layout.fields[role] = (gm_field){.type = GM_F64, .offset = 8 * role};
     gm_bin(queue, &job, upload(queue, records, sizeof records), COUNT);
     size_t size = gm_cell_count(&grid) * sizeof *want;
-    ck_assert(memcmp(download(job.cells.stats, size), (const void *)want, size) == 0);
+    ck_assert(memcmp(download(job.cells.planes.stats, size), (const void *)want, size) == 0);
     free(want);
 }
 END_TEST

@@ -23,7 +23,7 @@ START_TEST(a_crowd_on_one_lock_ends_with_the_exact_count)
     gm_queue_close(second);
 
     uint64_t threads = (uint64_t)crowds[_i].blocks * crowds[_i].threads * crowds[_i].streams;
-    const gm_stats *cell = download(job.cells.stats, sizeof *cell);
+    const gm_stats *cell = download(job.cells.planes.stats, sizeof *cell);
     ck_assert_msg(cell->count == threads, "lost updates: %ju of %ju points", (uintmax_t)cell->count,
                   (uintmax_t)threads);
     ck_assert(cell->sum == (gm_u128)threads << 24 && cell->squares == (gm_u128)threads << 48);

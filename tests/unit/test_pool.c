@@ -32,11 +32,11 @@ START_TEST(blocks_are_reused_up_to_the_idle_limit)
     for (int i = 0; i < 3; i++)
         blocks[i] = gm_pool_take(pool, 4000, &(gm_error){0});
     for (int i = 0; i < 3; i++)
-        gm_pool_give(blocks[i]);
+        gm_block_release(blocks[i]);
     ck_assert_uint_eq(held, 8192);
     gm_block *again = gm_pool_take(pool, 3000, &(gm_error){0});
     ck_assert_uint_eq(held, 8192);
-    gm_pool_give(again);
+    gm_block_release(again);
     gm_pool_close(pool);
     ck_assert_uint_eq(held, 0);
 }
@@ -45,11 +45,11 @@ END_TEST
 START_TEST(idle_blocks_make_way_when_memory_runs_out)
 {
     gm_pool *pool = pool_of(16384, 16384);
-    gm_pool_give(gm_pool_take(pool, 8192, &(gm_error){0}));
+    gm_block_release(gm_pool_take(pool, 8192, &(gm_error){0}));
     gm_block *large = gm_pool_take(pool, 16384, &(gm_error){0});
     ck_assert_ptr_nonnull(large);
     ck_assert_ptr_null(gm_pool_take(pool, 1, &(gm_error){0}));
-    gm_pool_give(large);
+    gm_block_release(large);
     gm_pool_close(pool);
 }
 END_TEST

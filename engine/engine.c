@@ -1,0 +1,313 @@
+#include "engine/engine.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "engine/map/flush.h"
+#include "engine/map/private.h"
+
+struct gm_engine {
+    gm_resources resources;
+    gm_state_dir dir;
+    pthread_mutex_t founding; /* Held while a map is made or deleted, which waits for the disk. */
+    pthread_mutex_t mutex;    /* For the list and the maps' references. */
+    gm_buffer list;           /* By name. Each holds a reference. */
+};
+
+static gm_map **list_of(const gm_engine *engine, size_t *count)
+{
+    *count = engine->list.size / sizeof(gm_map *);
+    return (gm_map **)engine->list.bytes;
+}
+
+/* The index of the first map whose name is not before this one. */
+static size_t position_of(const gm_engine *engine, const char *name)
+{
+    size_t low = 0, high;
+    gm_map **list = list_of(engine, &high);
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(list[middle]->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The map of that name, or with `next` the one after it. */
+static gm_map *acquire(gm_engine *engine, const char *name, bool next)
+{
+    size_t count;
+    pthread_mutex_lock(&engine->mutex);
+    gm_map **list = list_of(engine, &count);
+    size_t at = position_of(engine, name);
+    bool exact = at < count && strcmp(list[at]->name, name) == 0;
+    gm_map *map = !next ? (exact ? list[at] : NULL) : at + exact < count ? list[at + exact] : NULL;
+    if (map)
+        map->references++;
+    pthread_mutex_unlock(&engine->mutex);
+    return map;
+}
+
+void gm_engine_release(gm_engine *engine, gm_map *map)
+{
+    if (!map)
+        return;
+    pthread_mutex_lock(&engine->mutex);
+    bool last = --map->references == 0;
+    pthread_mutex_unlock(&engine->mutex);
+    if (last)
+        gm_map_free(map);
+}
+
+static bool make_room(gm_engine *engine, gm_error *err)
+{
+    pthread_mutex_lock(&engine->mutex);
+    bool ok = gm_buffer_reserve(&engine->list, sizeof(gm_map *), err);
+    pthread_mutex_unlock(&engine->mutex);
+    return ok;
+}
+
+static void enlist(gm_engine *engine, gm_map *map, unsigned references)
+{
+    size_t count;
+    pthread_mutex_lock(&engine->mutex);
+    gm_map **list = list_of(engine, &count);
+    size_t at = position_of(engine, map->name);
+    memmove((void *)&list[at + 1], (void *)&list[at], (count - at) * sizeof(gm_map *));
+    list[at] = map;
+    engine->list.size += sizeof(gm_map *);
+    map->references = references;
+    pthread_mutex_unlock(&engine->mutex);
+}
+
+static void strike_off(gm_engine *engine, gm_map *map)
+{
+    size_t count;
+    pthread_mutex_lock(&engine->mutex);
+    gm_map **list = list_of(engine, &count);
+    size_t at = position_of(engine, map->name);
+    memmove((void *)&list[at], (void *)&list[at + 1], (count - at - 1) * sizeof(gm_map *));
+    engine->list.size -= sizeof(gm_map *);
+    map->references--;
+    pthread_mutex_unlock(&engine->mutex);
+}
+
+bool gm_engine_each(gm_engine *engine, gm_map_visitor *visit, void *context, gm_error *err)
+{
+    char name[GM_LONGEST_MAP_NAME + 1] = "";
+    bool ok = true;
+    for (gm_map *map; ok && (map = acquire(engine, name, true)); gm_engine_release(engine, map)) {
+        memcpy(name, map->name, sizeof name);
+        ok = visit(context, map, map->damage.status ? &map->damage : NULL, err);
+    }
+    return ok;
+}
+
+gm_map *gm_engine_find(gm_engine *engine, const char *name, gm_error *err)
+{
+    if (!gm_check_map_name(name, err))
+        return NULL;
+    gm_map *map = acquire(engine, name, false);
+    if (!map) {
+        gm_fail(err, GM_NOT_FOUND,
+                "there is no map %s; create it with PUT /v1/maps/%s, or list the maps with GET /v1/maps",
+                name, name);
+    } else if (map->damage.status) {
+        *err = map->damage;
+        gm_engine_release(engine, map);
+        map = NULL;
+    }
+    return map;
+}
+
+/* Also where their lattices are counted from different corners. */
+static bool same_cells(const gm_geometry *a, const gm_geometry *b)
+{
+    gm_box first = gm_geometry_bounds(a), second = gm_geometry_bounds(b);
+    return a->resolution == b->resolution && a->width == b->width && a->height == b->height &&
+           first.xmin == second.xmin && first.ymin == second.ymin;
+}
+
+/* A map is like what it was made with, and like its description: the window as it is now, and persist=never
+ * if there is nowhere to store it. */
+static const char *difference(gm_map *map, const gm_options *options, const gm_geometry *window)
+{
+    gm_head head = gm_map_head(map);
+    const char *ignored = !map->dir && options->persist == GM_PERSIST_NEVER ? "persist" : NULL;
+    return gm_geometry_same(&head.first, window) || same_cells(&head.window, window)
+               ? gm_options_difference(&map->options, options, ignored)
+               : "grid";
+}
+
+static bool check_alike(gm_map *map, const gm_map_request *request, const gm_geometry *window, gm_error *err)
+{
+    if (map->damage.status)
+        return gm_fail(err, GM_CONFLICT, "%s", map->damage.detail);
+    const char *option = difference(map, request->options, window);
+    if (option && request->in_release_1 && gm_map_head(map).preset_edition == 0)
+        option = difference(map, request->in_release_1, window);
+    return !option || gm_fail(err, GM_CONFLICT,
+                              "map %s exists, and differs in its %s; delete it first, or choose another name",
+                              map->name, option);
+}
+
+static gm_map *create(gm_engine *engine, const char *name, const gm_options *options,
+                      const gm_geometry *window, gm_error *err)
+{
+    uint64_t limit = engine->resources.max_maps;
+    if (engine->list.size / sizeof(gm_map *) >= limit) {
+        gm_fail(err, GM_CONFLICT, "the daemon holds its limit of %ju maps; delete one, or raise max_maps",
+                (uintmax_t)limit);
+        return NULL;
+    }
+    const gm_state_dir *dir = engine->dir.handle < 0 ? NULL : &engine->dir;
+    gm_map *map = make_room(engine, err) ? gm_map_create(&engine->resources, dir, name, &options->params,
+                                                         window, GM_PRESET_EDITION, err)
+                                         : NULL;
+    if (map)
+        enlist(engine, map, 2);
+    return map;
+}
+
+bool gm_check_map_options(const gm_options *options, uint64_t max_cells, gm_geometry *window, gm_error *err)
+{
+    if (!gm_options_check_spans(options, gm_options_changed(options), options->resolution, err))
+        return false;
+    if (options->bounds.is_automatic)
+        return gm_fail(err, GM_BAD_INPUT,
+                       "a map cannot have bounds=auto; give bounds or size, and follow=true to have it move "
+                       "with the sensor");
+    return gm_options_grid(options, max_cells, window, err);
+}
+
+gm_map *gm_engine_put(gm_engine *engine, const char *name, const gm_map_request *request, bool *created,
+                      gm_error *err)
+{
+    gm_geometry window;
+    if (!gm_check_map_name(name, err) ||
+        !gm_check_map_options(request->options, engine->resources.max_cells, &window, err))
+        return NULL;
+    pthread_mutex_lock(&engine->founding);
+    gm_map *map = acquire(engine, name, false);
+    *created = !map;
+    if (!map)
+        map = create(engine, name, request->options, &window, err);
+    pthread_mutex_unlock(&engine->founding);
+    if (*created || check_alike(map, request, &window, err))
+        return map;
+    gm_engine_release(engine, map);
+    return NULL;
+}
+
+bool gm_engine_delete(gm_engine *engine, const char *name, gm_error *err)
+{
+    pthread_mutex_lock(&engine->founding);
+    gm_map *map = gm_engine_find(engine, name, err);
+    if (!map && err->status == GM_INTERNAL)
+        err->status = GM_CONFLICT;
+    bool ok = map && gm_map_delete(map, err);
+    if (map && !map->current)
+        strike_off(engine, map);
+    pthread_mutex_unlock(&engine->founding);
+    gm_engine_release(engine, map);
+    return ok;
+}
+
+static bool flush_one(void *all_stored, gm_map *map, const gm_error *damage, gm_error *err)
+{
+    if (!damage && !gm_map_look_after(map, err))
+        *(bool *)all_stored = false;
+    return true;
+}
+
+bool gm_engine_flush(gm_engine *engine)
+{
+    bool all_stored = true;
+    gm_engine_each(engine, flush_one, &all_stored, &(gm_error){0});
+    return all_stored;
+}
+
+static bool dismiss(GM_UNUSED void *context, gm_map *map, GM_UNUSED const gm_error *damage,
+                    GM_UNUSED gm_error *err)
+{
+    gm_history_close(&map->history);
+    return true;
+}
+
+void gm_engine_dismiss_listeners(gm_engine *engine)
+{
+    gm_engine_each(engine, dismiss, NULL, NULL);
+}
+
+static bool load_one(void *context, const char *name, gm_error *err)
+{
+    gm_engine *engine = context;
+    gm_map *map = make_room(engine, err) ? gm_map_load(&engine->resources, &engine->dir, name, err) : NULL;
+    if (!map)
+        return false;
+    enlist(engine, map, 1);
+    if (map->damage.status)
+        gm_log(GM_LOG_ERROR, "%s", map->damage.detail);
+    else
+        gm_log(GM_LOG_INFO, "loaded map %s at version %ju", name, (uintmax_t)map->head.version);
+    return true;
+}
+
+gm_resources *gm_engine_resources(gm_engine *engine)
+{
+    return &engine->resources;
+}
+
+gm_engine *gm_engine_open(gm_backend *backend, gm_workers *workers, const char *state_dir, gm_error *err)
+{
+    gm_engine *engine = malloc(sizeof *engine);
+    if (!engine) {
+        gm_backend_close(backend);
+        gm_workers_close(workers);
+        gm_out_of_memory(err);
+        return NULL;
+    }
+    gm_budget *budget = gm_backend_budget(backend);
+    const gm_memory_source *memory = gm_pool_source(gm_backend_pool(backend));
+    *engine = (gm_engine){.resources = {.backend = backend,
+                                        .workers = workers,
+                                        .budget = budget,
+                                        .tile_pool = gm_pool_open(budget, *memory),
+                                        .summing = PTHREAD_MUTEX_INITIALIZER,
+                                        .max_points = 1ULL << 32,
+                                        .max_cells = 1 << 30,
+                                        .max_maps = UINT64_MAX},
+                          .dir.handle = -1,
+                          .founding = PTHREAD_MUTEX_INITIALIZER,
+                          .mutex = PTHREAD_MUTEX_INITIALIZER};
+    engine->resources.layers = gm_layer_cache_open(budget, memory->kind);
+    gm_share own = {.budget = budget}, *callers = gm_share_enter(&own);
+    bool ok = ((engine->resources.tile_pool && engine->resources.layers) || gm_out_of_memory(err)) &&
+              (!state_dir || (gm_state_dir_open(&engine->dir, state_dir, err) &&
+                              gm_state_dir_each_map(&engine->dir, load_one, engine, err)));
+    gm_share_enter(callers);
+    if (ok)
+        return engine;
+    gm_engine_close(engine, &(gm_error){0});
+    return NULL;
+}
+
+bool gm_engine_close(gm_engine *engine, gm_error *err)
+{
+    if (!engine)
+        return true;
+    bool ok = gm_engine_flush(engine) ||
+              gm_fail(err, GM_NO_SPACE, "the last changes of some maps could not be stored");
+    GM_EACH(gm_map *, map, &engine->list)
+        gm_map_free(*map);
+    gm_buffer_free(&engine->list);
+    gm_state_dir_close(&engine->dir);
+    gm_layer_cache_close(engine->resources.layers);
+    gm_pool_close(engine->resources.tile_pool);
+    gm_backend_close(engine->resources.backend);
+    gm_workers_close(engine->resources.workers);
+    free(engine);
+    return ok;
+}

@@ -1,0 +1,26 @@
+/* engine/intake.h: turns bytes that are cut anywhere into chunks of whole records, staged for a backend. */
+#pragma once
+
+#include "grid/backend/backend.h"
+
+/* Set the first four, and leave the rest zero. */
+typedef struct gm_intake {
+    gm_queue *queue;
+    uint64_t max_points;
+    /* The records are what gm_stage or gm_stage_lent gave. */
+    bool (*take)(struct gm_intake *intake, const uint8_t *records, size_t count, gm_error *err);
+    bool (*reads_once)(struct gm_intake *intake); /* Whether `take` will read each record only once. */
+
+    uintptr_t lent_start, lent_end; /* Records between these need no copy on the host. */
+    gm_layout layout;
+    unsigned roles;    /* The fields that any layout had. */
+    uint64_t received; /* Before the chunk. */
+    bool is_ending;
+    uint8_t *chunk; /* Staged and being filled, or NULL. */
+    size_t chunk_used, chunk_size;
+} gm_intake;
+
+/* As a gm_sink's. */
+bool gm_intake_describe(gm_intake *intake, const gm_layout *layout, const gm_rules *rules, gm_error *err);
+bool gm_intake_write(gm_intake *intake, const void *bytes, size_t size, gm_error *err);
+bool gm_intake_finish(gm_intake *intake, gm_error *err);

@@ -1,0 +1,125 @@
+#include "engine/map/add.h"
+
+#include "engine/map/rays.h"
+#include "engine/store/tile_codec.h"
+
+enum { LATE_SECONDS = 60 };
+
+/* Where the window is to be for a batch; false to leave it. */
+static bool center_for(const gm_options *map, const gm_options *batch, double center[2])
+{
+    for (int axis = 0; axis < 2; axis++)
+        center[axis] = batch->has.center ? batch->center[axis]
+                       : batch->has.pose ? batch->pose[axis][3]
+                                         : batch->sensor[axis];
+    return map->follow && (batch->has.center || batch->has.pose || batch->has.sensor);
+}
+
+gm_scan *gm_map_open_scan(gm_map *map, gm_task *task, const gm_options *options, gm_error *err)
+{
+    gm_scan_plan plan = {.options = options,
+                         .grid = gm_map_head(map).window,
+                         .channels = GM_ALL_POINT_CHANNELS,
+                         .roles = GM_ROLE_BIT(GM_INTENSITY) | GM_COLOR_ROLES,
+                         .is_sparse = true,
+                         .with_rays = options->clear_rays};
+    double center[2];
+    if (options->has.center && !gm_map_options(map)->follow) {
+        gm_fail(err, GM_BAD_INPUT,
+                "center needs a map made with follow=true; slide this one with POST /v1/maps/%s/move",
+                gm_map_name(map));
+        return NULL;
+    }
+    if (center_for(gm_map_options(map), options, center) && !gm_geometry_center(&plan.grid, center, err))
+        return NULL;
+    return gm_scan_open(task, &plan, err);
+}
+
+/* With no stamp, the map's time goes on from its newest at the pace of the system's. */
+static double stamp_of(const gm_head *head, const gm_options *options)
+{
+    double clock = gm_system_time();
+    return options->has.stamp    ? options->stamp
+           : isfinite(head->now) ? fmin(head->now + fmax(clock - head->clock, 0), GM_STAMP_LIMIT)
+                                 : clock;
+}
+
+/* False for a scan that is past max_age. */
+static bool is_in_time(gm_draft *draft, double stamp)
+{
+    double lag = draft->next->head.now - stamp;
+    bool has_expired = stamp < gm_snapshot_oldest(draft->next);
+    if (has_expired)
+        gm_warn(&draft->task->warnings,
+                "the stamp is %.6g s before the map's newest, past max_age, so these points were dropped; "
+                "give all "
+                "senders one clock, or to start its time anew, delete the map",
+                lag);
+    else if (lag > LATE_SECONDS)
+        gm_warn(&draft->task->warnings,
+                "the stamp is %.6g s before the map's newest, so these points count as old; do all senders "
+                "use one clock?",
+                lag);
+    return !has_expired;
+}
+
+static void follow_sensor(gm_draft *draft, const gm_scan *scan)
+{
+    double center[2];
+    gm_place_window(draft, center_for(draft->next->options, scan->plan.options, center) ? center : NULL);
+}
+
+/* The window may have moved on while the scan came in. A stored map keeps it all the same. */
+static void forget_expired(gm_draft *draft, const gm_scan *scan)
+{
+    const gm_geometry *window = &draft->next->head.window, *grid = &scan->plan.grid;
+    bool reaches_out = draft->next->store && !gm_geometry_same(grid, window);
+    if (reaches_out) {
+        gm_reach_over(draft, grid);
+        gm_draft_load_range(draft, gm_tiles_under(grid));
+        gm_forget_under(draft, grid, NULL);
+    }
+    gm_forget_under(draft, window, NULL);
+}
+
+static void fuse_heights(gm_draft *draft, const gm_scan *scan, double stamp, const uint8_t *occluded)
+{
+    gm_tile_range range = gm_tiles_under(&scan->plan.grid);
+    gm_tile_list touched = {0};
+    for (size_t i = 0; gm_draft_ok(draft) && i < gm_range_size(&range); i++)
+        if (scan->touched[i])
+            gm_tiles_add(&touched, (gm_tile_entry){.place = gm_range_place(&range, i)}, &draft->error);
+    gm_edit edit;
+    unsigned channels = (scan->plan.channels & gm_stored_channels()) | GM_CHANNEL(estimate);
+    uint32_t count = gm_draft_edit(draft, &touched, channels, stamp, &edit);
+    GM_RUN(draft->task->queue, fuse_scan, GM_TILE_CELLS, count, .edit = edit, .scan = scan->job.cells,
+           .kept = draft->next->store ? (gm_geometry){0} : draft->next->head.window,
+           .filter = gm_filter_for(draft, scan->plan.options), .stamp = stamp, .occluded = occluded);
+    gm_tiles_free(&touched);
+    memcpy(draft->next->head.origin, scan->job.rules.origin, sizeof draft->next->head.origin);
+}
+
+static void count_points(gm_draft *draft, gm_scan *scan, gm_receipt *receipt)
+{
+    gm_point_counts points;
+    gm_draft_collect(draft);
+    if (gm_draft_ok(draft) && gm_scan_count(scan, &points, &draft->error))
+        *receipt = (gm_receipt){NULL,           receipt->version, points.received, points.binned,
+                                points.outside, points.filtered,  points.invalid};
+}
+
+bool gm_map_add(gm_map *map, gm_task *task, gm_scan *scan, gm_change *change, gm_error *err)
+{
+    gm_draft next;
+    if (gm_change_begin(map, task, change, gm_scan_received(scan),
+                        &next)) { /* Changes take turns from here. */
+        double stamp = stamp_of(&next.base->head, scan->plan.options);
+        gm_advance_clock(&next, stamp);
+        follow_sensor(&next, scan);
+        forget_expired(&next, scan);
+        if (is_in_time(&next, stamp))
+            fuse_heights(&next, scan, stamp, gm_clear_along(&next, scan, stamp));
+        count_points(&next, scan, &change->receipt);
+    }
+    return gm_change_commit(map, change, &next, err); /* Shows it, stores it, then publishes its snapshot. */
+}

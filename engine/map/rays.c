@@ -1,0 +1,54 @@
+#include "engine/map/rays.h"
+
+/* Whether any ray within `range` gets as far as a tile, in its direction or close beside it. */
+static bool rays_reach(const gm_scan *scan, gm_tile_place place, double range)
+{
+    gm_geometry tile = gm_tile_grid(&scan->plan.grid, place);
+    const double *origin = scan->job.rules.origin, side = GM_TILE_SIDE * tile.resolution;
+    double west = tile.anchor_x + (double)tile.col * tile.resolution - origin[0],
+           south = tile.anchor_y + (double)tile.row * tile.resolution - origin[1];
+    double dx = fmax(fmax(west, -west - side), 0), dy = fmax(fmax(south, -south - side), 0),
+           nearest = sqrt(dx * dx + dy * dy);
+    gm_tile_range scanned = gm_tiles_under(&scan->plan.grid);
+    /* Rays that end short of a cell matter where the scan has points too. */
+    if (!(nearest <= range) || nearest < tile.resolution ||
+        (gm_range_has(&scanned, place) && scan->touched[gm_range_index(&scanned, place)]))
+        return nearest <= range;
+    double middle = gm_image_col(west + side / 2, south + side / 2), least = 0, most = 0;
+    for (int corner = 0; corner < 4; corner++) {
+        double turn = remainder(
+            gm_image_col(west + (corner & 1) * side, south + (corner >> 1) * side) - middle, GM_IMAGE_COLS);
+        least = fmin(least, turn);
+        most = fmax(most, turn);
+    }
+    const int margin = GM_WIDEST_TARGET + GM_FLANK_SEARCH + 2;
+    for (int col = (int)(middle + least) - margin; col <= (int)(middle + most) + margin; col++)
+        if ((double)scan->farthest[col & (GM_IMAGE_COLS - 1)] > nearest * GM_IMAGE_STEPS_PER_UNIT)
+            return true;
+    return false;
+}
+
+const uint8_t *gm_clear_along(gm_draft *draft, const gm_scan *scan, double stamp)
+{
+    const gm_options *options = scan->plan.options;
+    if (!options->clear_rays || !gm_draft_ok(draft))
+        return NULL;
+    gm_tile_range window = gm_tiles_under(&draft->next->head.window),
+                  scanned = gm_tiles_under(&scan->plan.grid);
+    gm_tile_list places = {0};
+    GM_EACH(const gm_tile_entry, entry, &draft->next->tiles)
+        if (gm_draft_ok(draft) && entry->tile && entry->tile->planes.details &&
+            (gm_range_has(&window, entry->place) || gm_range_has(&scanned, entry->place)) &&
+            rays_reach(scan, entry->place, options->clear_range))
+            gm_tiles_add(&places, (gm_tile_entry){.place = entry->place}, &draft->error);
+    gm_clear_along_rays_args args = {.scan = scan->job.cells,
+                                     .rays = {.image = scan->image, .reach = options->clear_range},
+                                     .stamp = stamp,
+                                     .clear_after = (uint32_t)options->clear_after,
+                                     .occluded = gm_alloc_zeroed(draft->task->queue, scan->job.room)};
+    memcpy(args.rays.origin, scan->job.rules.origin, sizeof args.rays.origin);
+    uint32_t count = gm_draft_edit(draft, &places, GM_CHANNEL(estimate), HUGE_VAL, &args.edit);
+    gm_run(draft->task->queue, GM_OP_clear_along_rays, &args, GM_TILE_CELLS, count);
+    gm_tiles_free(&places);
+    return args.occluded;
+}

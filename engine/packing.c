@@ -1,0 +1,163 @@
+#include "engine/packing.h"
+
+enum { MOST_AT_ONCE = 64, BUDGET_SHARE = 64 };
+
+/* Tiles on their way, and the first failure of any. */
+typedef struct {
+    gm_host_tile *staged;
+    gm_tile_entry *entries;
+    gm_packed_tile *packed;
+    gm_tile_source *source;
+    void *context;
+    gm_transfer transfers[MOST_AT_ONCE * GM_CHANNEL_COUNT];
+    size_t transfer_count;
+    atomic_bool failed;
+    gm_error cause;
+} group;
+
+static size_t stage(gm_task *task, size_t count, group *self)
+{
+    uint64_t affordable =
+        gm_budget_of(task->resources->budget, GM_HOST_MEMORY).limit / BUDGET_SHARE / sizeof(gm_host_tile);
+    /* Two sizes only, so that the pool has one at hand. */
+    size_t room = count <= 4 ? 4 : GM_MIN((size_t)MOST_AT_ONCE, affordable + 1);
+    self->staged = gm_alloc_host(task->queue, room * sizeof(gm_host_tile));
+    return room;
+}
+
+static void note_failure(group *self, const gm_error *err)
+{
+    if (!atomic_exchange(&self->failed, true))
+        self->cause = *err;
+}
+
+static bool run(gm_workers *workers, size_t count, gm_work_fn *work, group *self, gm_error *err)
+{
+    gm_workers_run(workers, count, work, self);
+    if (self->failed)
+        *err = self->cause;
+    return !self->failed;
+}
+
+static void plan_transfers(group *self, const gm_planes *to, const gm_planes *from, unsigned channels)
+{
+    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
+        if (channels >> channel & 1)
+            self->transfers[self->transfer_count++] =
+                (gm_transfer){to->of[channel], from->of[channel], GM_TILE_CELLS * gm_channel_size(channel)};
+}
+
+static bool transfer(gm_queue *queue, group *self, gm_error *err)
+{
+    gm_copy_all(queue, self->transfers, self->transfer_count);
+    self->transfer_count = 0;
+    return gm_wait(queue, err);
+}
+
+static void pack_one(void *context, size_t i)
+{
+    group *self = context;
+    gm_packed_tile *packed = &self->packed[i];
+    gm_error err;
+    if (!self->entries[i].tile)
+        return;
+    gm_host_tile_times(&self->staged[i], &(double){0}, &packed->newest);
+    if (!gm_may_go_on(&err) || !gm_tile_encode(&self->staged[i], packed->place, &packed->bytes, &err))
+        note_failure(self, &err);
+}
+
+bool gm_pack_tiles(gm_task *task, gm_workers *workers, const gm_tile_list *tiles, gm_buffer *packed,
+                   gm_error *err)
+{
+    size_t count;
+    group self = {.entries = gm_tiles_items(tiles, &count)};
+    if (count == 0)
+        return true;
+    size_t room = stage(task, count, &self);
+    bool ok = gm_queue_check(task->queue, err) && gm_buffer_reserve(packed, count * sizeof *self.packed, err);
+    for (size_t size; ok && count; count -= size, self.entries += size) {
+        size = GM_MIN(room, count);
+        self.packed = (gm_packed_tile *)(packed->bytes + packed->size);
+        packed->size += size * sizeof *self.packed;
+        for (size_t i = 0; i < size; i++) {
+            const gm_tile_entry *entry = &self.entries[i];
+            gm_planes host = gm_host_tile_planes(&self.staged[i]);
+            self.packed[i] = (gm_packed_tile){.place = entry->place, .changed = entry->changed};
+            if (entry->tile)
+                plan_transfers(&self, &host, &entry->tile->planes,
+                               self.staged[i].channels = gm_channels_in(&entry->tile->planes));
+        }
+        ok = transfer(task->queue, &self, err) && run(workers, size, pack_one, &self, err);
+    }
+    gm_free(task->queue, self.staged);
+    return ok;
+}
+
+void gm_free_packed(gm_buffer *packed)
+{
+    GM_EACH(gm_packed_tile, tile, packed)
+        gm_buffer_free(&tile->bytes);
+    gm_buffer_free(packed);
+}
+
+bool gm_check_tile_room(gm_resources *resources, size_t tiles, unsigned channels, gm_error *err)
+{
+    gm_memory_kind kind = gm_pool_source(resources->tile_pool)->kind;
+    uint64_t share = gm_budget_of(resources->budget, kind).limit / 2;
+    return gm_pool_bytes_in_use(resources->tile_pool) + tiles * GM_TILE_CELLS * gm_bytes_a_cell(channels) <=
+               share ||
+           gm_fail(err, GM_UNAVAILABLE,
+                   "maps fill their half of the daemon's memory, %ju MiB; delete one, or raise %s",
+                   (uintmax_t)(share >> 20), gm_budget_key(kind));
+}
+
+static void unpack_one(void *context, size_t i)
+{
+    group *self = context;
+    gm_error err;
+    self->staged[i].channels = 0;
+    if (!gm_may_go_on(&err) || !self->source(self->context, self->entries[i].place, &self->staged[i], &err))
+        note_failure(self, &err);
+}
+
+static bool make_tile(gm_task *task, group *self, size_t i, gm_pool *pool, gm_error *err)
+{
+    gm_host_tile *staged = &self->staged[i];
+    if (!staged->channels)
+        return true;
+    if (pool == task->resources->tile_pool && !gm_check_tile_room(task->resources, 1, staged->channels, err))
+        return false;
+    gm_tile *tile = self->entries[i].tile = gm_tile_like(NULL, err);
+    for (int channel = 0; tile && channel < GM_CHANNEL_COUNT; channel++)
+        if ((staged->channels >> channel & 1) && !gm_tile_renew(tile, channel, pool, err))
+            return false;
+    if (!tile)
+        return false;
+    double oldest;
+    gm_planes host = gm_host_tile_planes(staged);
+    gm_host_tile_times(staged, &oldest, &(double){0});
+    tile->oldest = oldest;
+    plan_transfers(self, &tile->planes, &host, staged->channels);
+    return true;
+}
+
+bool gm_unpack_tiles(gm_task *task, gm_tile_source *source, void *context, gm_pool *pool, gm_tile_list *tiles,
+                     gm_error *err)
+{
+    size_t count;
+    group self = {.entries = gm_tiles_items(tiles, &count), .source = source, .context = context};
+    if (count == 0)
+        return true;
+    size_t room = stage(task, count, &self);
+    /* Work still in the queue may be using a spare block. */
+    bool ok = gm_wait(task->queue, err);
+    for (size_t size; ok && count; count -= size, self.entries += size) {
+        size = GM_MIN(room, count);
+        ok = run(task->resources->workers, size, unpack_one, &self, err);
+        for (size_t i = 0; ok && i < size; i++)
+            ok = make_tile(task, &self, i, pool, err);
+        ok = ok && transfer(task->queue, &self, err);
+    }
+    gm_free(task->queue, self.staged);
+    return ok;
+}

@@ -1,0 +1,18 @@
+/* engine/resources.h: what all of an engine's tasks and maps share. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/workers.h"
+#include "engine/read/cache.h"
+
+typedef struct {
+    gm_backend *backend;
+    gm_workers *workers;
+    gm_budget *budget;
+    gm_pool *tile_pool; /* For the planes of maps' tiles. */
+    gm_layer_cache *layers;
+    pthread_mutex_t summing; /* For the tiles' statistics. */
+    _Atomic uint64_t max_points, max_cells, max_maps;
+    _Atomic uint64_t last_serial; /* Of a snapshot. */
+} gm_resources;

@@ -1,0 +1,67 @@
+/* grid/sensors/range_image.h: a scan as its sensor saw it. Each pixel, a direction, keeps its nearest return.
+ *
+ * Directions are measured along a diamond, not a circle, which takes only a division: a pixel is 0.22 to 0.45
+ * degrees. Distances here are horizontal. */
+#pragma once
+
+#include "grid/cells/stats.h"
+
+enum { GM_IMAGE_COLS = 1024, GM_IMAGE_ROWS = 512, GM_IMAGE_STEPS_PER_UNIT = 256 };
+
+typedef struct {
+    uint64_t farthest[GM_IMAGE_COLS];               /* Of each column, in steps, plus 1. */
+    uint64_t pixels[GM_IMAGE_ROWS * GM_IMAGE_COLS]; /* Rays as keys, of which the nearest is the greatest. */
+} gm_range_image;
+
+typedef struct {
+    float distance; /* Negative where nothing returned. */
+    float slope;
+} gm_ray;
+
+GM_INLINE double gm_image_col(double dx, double dy)
+{
+    double share = dy / (fabs(dx) + fabs(dy));
+    return (dx < 0 ? 2 - share : share < 0 ? 4 + share : share) * (GM_IMAGE_COLS / 4.0);
+}
+
+GM_INLINE double gm_image_row(double distance, double dz)
+{
+    return (dz / (fabs(dz) + distance) + 1) * (GM_IMAGE_ROWS / 2.0);
+}
+
+GM_INLINE uint32_t gm_single_key(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ ((uint32_t)((int32_t)bits >> 31) | 1U << 31);
+}
+
+GM_INLINE float gm_from_single_key(uint32_t key)
+{
+    uint32_t bits = key ^ ((uint32_t)((int32_t)~key >> 31) | 1U << 31);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Takes a return at dx, dy, dz from the sensor. Other threads may be adding theirs. */
+GM_INLINE void gm_range_image_add(gm_range_image *image, double dx, double dy, double dz)
+{
+    double distance = sqrt(dx * dx + dy * dy), steps = floor(distance * GM_IMAGE_STEPS_PER_UNIT);
+    double col = gm_image_col(dx, dy), height = gm_image_row(distance, dz), row = floor(height);
+    if (!(col >= 0 && col < GM_IMAGE_COLS && row >= 0 && row < GM_IMAGE_ROWS && steps < GM_VALUE_LIMIT))
+        return;
+    double within_row = 2 * (steps + (height - row) / 2 - steps);
+    double share = (row + within_row) / (GM_IMAGE_ROWS / 2.0) - 1;
+    uint64_t ray = (uint64_t)gm_single_key((float)(steps / GM_IMAGE_STEPS_PER_UNIT)) << 32 |
+                   gm_single_key((float)(share / GM_MAX(1 - fabs(share), 1e-9)));
+    gm_raise_word(&image->pixels[(int)row * GM_IMAGE_COLS + (int)col], ~ray);
+    gm_raise_word(&image->farthest[(int)col], (uint64_t)(int64_t)steps + 1);
+}
+
+GM_INLINE gm_ray gm_ray_at(const gm_range_image *image, int col, int row)
+{
+    uint64_t key = image->pixels[row * GM_IMAGE_COLS + (col & (GM_IMAGE_COLS - 1))];
+    gm_ray ray = {key ? gm_from_single_key((uint32_t)(~key >> 32)) : -1, gm_from_single_key((uint32_t)~key)};
+    return ray;
+}

@@ -1,0 +1,38 @@
+#include "proto/out/lookups.h"
+
+#include "proto/document.h"
+#include "proto/out/formats.h"
+
+bool gm_encode_cell(const gm_answer *answer, const gm_geometry *window, gm_rope *body, gm_error *err)
+{
+    const gm_raster *raster = answer->raster;
+    cJSON *cell = cJSON_CreateObject(), *layers = NULL;
+    bool ok = gm_json_add(cell, "col", gm_json_exact((double)(raster->grid.col - window->col))) &&
+              gm_json_add(cell, "row", gm_json_exact((double)(raster->grid.row - window->row))) &&
+              (layers = cJSON_AddObjectToObject(cell, "layers"));
+    /* The statistics of one cell are its value. */
+    for (size_t i = 0; ok && i < raster->band_count; i++) {
+        const gm_band *band = &raster->bands[i];
+        double value = !band->summary.cells && band->choice.layer->zero_is_empty ? 0 : band->summary.max;
+        ok = gm_json_add(layers, band->choice.name, gm_json_rounded(value, gm_band_decimals(answer, i)));
+    }
+    return gm_json_write(gm_json_if(ok, cell), false, body, err);
+}
+
+bool gm_encode_samples(const gm_answer *answer, gm_rope *body, gm_error *err)
+{
+    const gm_raster *raster = answer->raster;
+    for (size_t i = 0; i < raster->band_count; i++) {
+        if (!gm_rope_printf(body, err, "%s\"%s\":[", i ? "]," : "{\"layers\":{",
+                            raster->bands[i].choice.name))
+            return false;
+        gm_print(raster->queue,
+                 &(gm_printout){.columns = {raster->bands[i].values},
+                                .decimals = {gm_band_decimals(answer, i)},
+                                .column_count = 1,
+                                .items = raster->grid.width,
+                                .row_length = raster->grid.width},
+                 body);
+    }
+    return gm_rope_printf(body, err, "]}}\n") && gm_wait(raster->queue, err);
+}
