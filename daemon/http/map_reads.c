@@ -11,7 +11,7 @@
 #include "proto/out/lookups.h"
 #include "proto/positions.h"
 
-enum { READ_OPTIONS = GM_OUTPUT_OPTIONS | GM_TERRAIN_OPTIONS };
+enum { READ_OPTIONS = GM_OUTPUT_OPTIONS | GM_TERRAIN_OPTIONS, SMALL_STATE = 1 << 20 };
 
 typedef struct {
     map_request base;
@@ -199,9 +199,17 @@ static bool read_state(http_request *request, const gm_snapshot *snapshot, gm_er
         return false;
     gm_task_end(&request->task);
     request->content_type = "application/vnd.gridmapd.state";
-    request->stream = stream_state;
-    request->stream_size = gm_export_size(self->export);
-    return true;
+    uint64_t size = gm_export_size(self->export);
+    if (size > SMALL_STATE) {
+        request->stream = stream_state;
+        request->stream_size = size;
+        return true;
+    }
+    /* A failure in a stream can only cut it off. */
+    gm_buffer *whole = &self->base.body;
+    return gm_buffer_reserve(whole, size, err) &&
+           gm_export_read(self->export, whole->bytes, size, &whole->size, err) &&
+           gm_rope_adopt(&request->body, whole, err);
 }
 
 static bool export_state(http_request *request, gm_error *err)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from harness.gridmapd import detail_of, document_of
-from harness.operating import eventually, is_sanitized, metric, process_status
+from harness.operating import eventually, is_sanitized, memory_in_use, metric, process_status
 from harness.soak import soak
 from harness.workloads import scatter
 
@@ -21,13 +21,14 @@ BUDGET = "[limits]\nmax_memory = 120M\nmax_gpu_memory = 120M\n"
 
 
 def hold_memory(daemon):
-    """An upload that has its cells, and waits for its last byte."""
+    """An upload that has its cells, as its first 16 MB have come, and waits for its last point."""
     connection = daemon.connect()
     connection.sendall(
-        f"POST /v1/rasterize?{ONE_FITS} HTTP/1.1\r\nHost: test\r\nContent-Length: 2\r\n".encode()
+        f"POST /v1/rasterize?{ONE_FITS}&fields=xyzi HTTP/1.1\r\nHost: test\r\n".encode()
+        + b"Content-Length: 16000016\r\n\r\n"
+        + bytes(16_000_000)
     )
-    connection.sendall(b"Expect: 100-continue\r\n\r\n")
-    assert connection.recv(4096).startswith(b"HTTP/1.1 100 ")
+    eventually(lambda: memory_in_use(daemon) > 64e6)
     return connection
 
 
@@ -36,7 +37,8 @@ def test_a_request_just_within_the_budget_runs_and_one_past_it_is_told_so(start_
     assert (
         daemon.rasterize([[0, 0, 1]], "size=1100x1100&layers=count&format=summary")["points"]["binned"] == 1
     )
-    assert "_memory" in daemon.refusal([[0, 0, 1]], "size=1400x1400&layers=count&format=summary", status=413)
+    crowded = "fields=xyzi&size=1400x1400&layers=count&format=summary"
+    assert "_memory" in daemon.refusal(scatter(1_000_000), crowded, status=413)
     assert daemon.rasterize([[0, 0, 1]], ONE_FITS)["points"]["binned"] == 1
 
 
@@ -55,7 +57,7 @@ def test_a_waiting_request_runs_once_there_is_room(start_daemon):
     with hold_memory(daemon) as first, ThreadPoolExecutor() as pool:
         second = pool.submit(daemon.post, [], ONE_FITS)
         eventually(lambda: metric(daemon, "gridmapd_requests_queued") == 1)
-        first.sendall(b"[]")
+        first.sendall(bytes(16))
         assert second.result().status_code == 200
 
 

@@ -6,7 +6,6 @@ whether whole.
 
 import itertools
 import os
-import struct
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,7 +13,8 @@ import numpy as np
 import pytest
 import requests
 
-from harness.gridmapd import detail_of, program
+from harness.disks import Disk
+from harness.gridmapd import detail_of
 from harness.maps import Map
 from harness.operating import eventually
 
@@ -73,32 +73,6 @@ def test_every_answered_batch_survives_kill_9(start_daemon, tmp_path):
                 daemon.kill()
         for sender in senders:
             sender.result()
-
-
-class Disk:
-    """Starts daemons whose writes and syncs can be made to fail."""
-
-    def __init__(self, start_daemon, folder):
-        self.start_daemon, self.state, self.plan = start_daemon, folder / "state", folder / "plan"
-        self.plan.write_bytes(bytes(24))
-
-    def start(self, **settings):
-        library = program().with_name("disk_faults.so")
-        env = {"LD_PRELOAD": str(library), "FAULT_DIR": str(self.state), "FAULT_PLAN": str(self.plan)}
-        return self.start_daemon(
-            "--state-dir", self.state, env=env | {"ASAN_OPTIONS": "verify_asan_link_order=0"}, **settings
-        )
-
-    def fail(self, first, last):
-        """Returns the number of calls since the last time."""
-        with self.plan.open("r+b") as plan:
-            (calls,) = struct.unpack("q", plan.read(8))
-            plan.seek(0)
-            plan.write(struct.pack("3q", 0, first, last))
-        return calls
-
-    def mend(self):
-        return self.fail(0, 0)
 
 
 @pytest.fixture

@@ -64,7 +64,7 @@ def test_a_track_longer_than_the_share_can_be_read(start):
     assert counts.sum() == counts[::32, ::32].sum() == 240
     assert rover.get("/sample", at="0,0,3700,-1,3776,0", layers="count")["layers"]["count"] == [1, 0, 1]
     rover.add([[0, 3000, 1]], center=[0, 3000])
-    assert "distant ones apart" in detail_of(rover.call("GET", "/sample", at="0,3000,3776,0"), 413)
+    assert rover.get("/sample", at="0,3000,3776,0", layers="count")["layers"]["count"] == [1, 1]
 
 
 @in_one_memory
@@ -73,9 +73,7 @@ def test_a_long_track_is_cleared_and_exported_within_the_budget(start):
     rover = Map.create(daemon, resolution=1, size="64x50", follow=True, persist="interval")
     for x in range(0, 9600, 64):
         rover.add(random.uniform([x - 31.9, -24.9, 0, 0], [x + 31.9, 24.9, 3, 255], (9000, 4)), center=[x, 0])
-    refusal = rover.call("GET", "/state")
-    assert refusal.status_code in (413, 503)
-    assert "with window" in refusal.json()["detail"]
+    assert len(rover.content("/state")) > 32 << 20
     assert rover.content("/state", window="-32,-25,992,25")
     # The track's sides cut through all 500 of these tiles, and the share holds 85.
     rover.post("/clear", window="-32,-25,7968,25")

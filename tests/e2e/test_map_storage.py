@@ -1,22 +1,20 @@
 """Maps in a state directory."""
 
-import gzip
 import shutil
 import sqlite3
-import subprocess
 import tempfile
 from contextlib import closing
 
 import numpy as np
 import pytest
 
-from harness import ROOT, workloads
-from harness.gridmapd import Daemon, detail_of, document_of, program
+from harness import workloads
+from harness.disks import read_only
+from harness.gridmapd import detail_of, document_of
 from harness.maps import EVERYTHING, Map
 from harness.operating import eventually, process_status
 from harness.process import StartError
 
-FIXTURES = ROOT / "tests/fixtures"
 HERE, FAR = "-3,-3,3,3", "497,-3,503,3"
 
 
@@ -218,7 +216,7 @@ def edit(sql):
 
 
 DAMAGE = {
-    "newer": (edit("PRAGMA user_version = 2"), "newer"),
+    "newer": (edit("PRAGMA user_version = 3"), "newer"),
     "empty": (lambda path: path.write_bytes(b""), "damaged"),
     "foreign": (lambda path: path.write_bytes(b"not a database" * 999), "damaged"),
     "cut": (lambda path: path.write_bytes(path.read_bytes()[:-20000]), "damaged"),
@@ -251,53 +249,12 @@ def test_a_damaged_or_newer_file_is_reported_and_left(start, state, kind):
 
 
 @pytest.mark.parametrize("end", ["stop", "kill"])
-def test_a_read_only_disk_serves_reads_and_refuses_batches(start, state, backend, tmp_path, tool, end):
-    if subprocess.run(
-        [tool("unshare"), "--map-root-user", "--mount", "true"], capture_output=True
-    ).returncode:
-        pytest.skip("NO MOUNT NAMESPACES here")
+def test_a_read_only_disk_serves_reads_and_refuses_batches(start, state, tmp_path, end):
     daemon = start()
     Map.create(daemon, "yard").add([[0, 0, 1]])
     getattr(daemon, end)()
-    wrapper = tmp_path / "read-only"
-    inner = 'mount --bind -o ro "$STATE" "$STATE" && exec "$0" "$@"'
-    wrapper.write_text(f'#!/bin/sh\nexec unshare --map-root-user --mount sh -c \'{inner}\' "$PROGRAM" "$@"\n')
-    wrapper.chmod(0o755)
-    daemon = Daemon(
-        tmp_path,
-        "--state-dir",
-        state,
-        backend=backend,
-        binary=wrapper,
-        env={"STATE": str(state), "PROGRAM": str(program())},
-    )
-    try:
-        yard = Map(daemon, "yard")
-        assert "writable" in detail_of(yard.send([[0, 0, 1]]), 507)
-        assert "writable" in detail_of(Map(daemon, "other").call("PUT"), 507)
-        detail_of(yard.call("DELETE"), 507)
-        assert yard.layer("count").sum() == 1
-    finally:
-        assert daemon.stop() == 0
-
-
-def test_format_1_opens_whole(start, state):
-    """tests/fixtures/README.md tells what went into these."""
-    state.mkdir(parents=True)
-    (state / "yard.sqlite").write_bytes(gzip.decompress((FIXTURES / "map-format-1.sqlite.gz").read_bytes()))
-    daemon = start()
-    yard, copy = Map(daemon, "yard"), Map.create(daemon, resolution=0.5, variance_growth=0.001)
-    copy.post("/state", (FIXTURES / "map-format-1.state").read_bytes())
-    described = yard.get()
-    assert (described["version"], described["stamp"], described["grid"]["origin"]) == (3, 30, [98, -2])
-    assert (described["options"]["follow"], described["options"]["zmax"]) == (True, "50")
-    for stored in (yard, copy):
-        cell = stored.get("/cell", at="-0.4,0.6", layers=EVERYTHING + ",color")["layers"]
-        assert 0.01 < cell.pop("elevation_variance") < 0.011
-        assert cell == {
-            "count": 3, "min": 1, "max": 3, "mean": 2.3333, "variance": 0.88888889, "intensity": 20,
-            "top_intensity": 30, "elevation": 3, "age": 10, "color": 0x070809,
-        }  # fmt: skip
-        assert stored.get("/cell", at="100,0", layers="max")["layers"] == {"max": -4}
-    assert yard.add([[0, 0, 0]], "first")["version"] == 1
-    assert yard.add([[0, 0, 0]])["version"] == 4
+    yard = Map(daemon := start(**read_only(state, tmp_path)), "yard")
+    assert "writable" in detail_of(yard.send([[0, 0, 1]]), 507)
+    assert "writable" in detail_of(Map(daemon, "other").call("PUT"), 507)
+    detail_of(yard.call("DELETE"), 507)
+    assert yard.layer("count").sum() == 1

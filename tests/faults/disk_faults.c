@@ -1,11 +1,12 @@
 /* A library for LD_PRELOAD that fails writes and syncs of the files under $FAULT_DIR.
  *
- * $FAULT_PLAN names a file of three 64-bit words, shared with the test: the calls so far, and the first and
- * last to fail. A failing write is cut short first, and a failing sync leaves what was written, as on a real
- * disk. */
+ * $FAULT_PLAN names a file of four 64-bit words, shared with the test: the calls so far, the first and
+ * last to fail, and whether the process is killed there. A failing write is cut short first, and a failing
+ * sync leaves what was written, as on a real disk. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -16,7 +17,7 @@
 #include <unistd.h>
 
 static struct {
-    atomic_llong calls, first, last;
+    atomic_llong calls, first, last, kills;
 } * plan;
 static const char *directory;
 
@@ -31,26 +32,30 @@ __attribute__((constructor)) static void read_plan(void)
     close(handle);
 }
 
-static bool is_due(int handle, int cause)
+static bool is_due(int handle)
 {
     char link[64], path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", handle);
     if (readlink(link, path, sizeof path - 1) < 0 || strncmp(path, directory, strlen(directory)) != 0)
         return false;
     long long call = ++plan->calls;
-    if (call < plan->first || call > plan->last)
-        return false;
+    return call >= plan->first && call <= plan->last;
+}
+
+static int fail(int cause)
+{
+    if (plan->kills)
+        raise(SIGKILL);
     errno = cause;
-    return true;
+    return -1;
 }
 
 static ssize_t write_at(int handle, const void *bytes, size_t size, off_t offset)
 {
-    if (!is_due(handle, ENOSPC))
+    if (!is_due(handle))
         return syscall(SYS_pwrite64, handle, bytes, size, offset);
     syscall(SYS_pwrite64, handle, bytes, size / 2, offset);
-    errno = ENOSPC;
-    return -1;
+    return fail(ENOSPC);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved. */
@@ -66,11 +71,11 @@ ssize_t pwrite64(int handle, const void *bytes, size_t size, off64_t offset)
 
 int fsync(int handle)
 {
-    return is_due(handle, EIO) ? -1 : (int)syscall(SYS_fsync, handle);
+    return is_due(handle) ? fail(EIO) : (int)syscall(SYS_fsync, handle);
 }
 
 int fdatasync(int handle)
 {
-    return is_due(handle, EIO) ? -1 : (int)syscall(SYS_fdatasync, handle);
+    return is_due(handle) ? fail(EIO) : (int)syscall(SYS_fdatasync, handle);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
