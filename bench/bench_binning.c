@@ -7,10 +7,8 @@
 
 #include "bench/lock_per_point.h"
 #include "cpu/backend.h"
-#include "engine/scan.h"
 #include "gpu/backend.h"
 #include "grid/backend/ops.h"
-#include "grid/sensors/rules.h"
 
 enum {
     SIDE = 600,
@@ -81,7 +79,7 @@ static void bin_point_by_point(bench *self, const uint8_t *records)
 static void report_lock_per_point(bench *self)
 {
     gm_stats counts;
-    gm_reduce(self->queue, &(gm_reduction){self->layers.outputs[0], 1, false}, 1, (size_t)SIDE * SIDE,
+    gm_reduce(self->queue, &(gm_reduction){self->layers.outputs[0], 1, false}, 1, 1, (size_t)SIDE * SIDE,
               &counts);
     if (gm_stats_max(&counts) <= MOST_FOR_ONE_LOCK && self->runs < RUNS_WITH_ONE_LOCK)
         report(self, ",\"lock_per_point\":", bin_point_by_point, 1);
@@ -110,15 +108,16 @@ static void prepare(bench *self)
     gm_geometry grid;
     require(gm_geometry_from_size(0.1, (double[]){SIDE, SIDE}, (double[]){0, 0}, UINT32_MAX, &grid, &err));
     self->job = (gm_bin_job){.layout = {.stride = STRIDE},
-                             .rules = gm_rules_default(),
-                             .cells = gm_cells_alloc(self->queue, &grid, 0),
-                             .locks = gm_locks_alloc(self->queue, &grid),
+                             .rules = GM_NO_RULES,
+                             .cells.grid = grid,
                              .tally = gm_alloc_zeroed(self->queue, sizeof(gm_tally))};
+    gm_bin_job_reserve(self->queue, &self->job, GM_CHANNEL(stats), gm_cell_count(&grid));
     for (uint32_t axis = GM_X; axis <= GM_Z; axis++)
         self->job.layout.fields[axis] = (gm_field){.type = GM_F32, .offset = 4 * axis};
     self->layers = (gm_read_cell_layers_args){
         .cells = self->job.cells,
         .area = grid,
+        .stride = SIDE,
         .layers = {GM_LAYER_count, GM_LAYER_min, GM_LAYER_max, GM_LAYER_mean, GM_LAYER_variance},
         .count = 5};
     for (uint32_t i = 0; i < self->layers.count; i++)

@@ -58,7 +58,7 @@ int main()
         int who = (turn + 3) % 3;
         auto start = std::chrono::steady_clock::now();
         if (who == 0)
-            gm_reduce(queue, &array, 1, VALUES, &ours);
+            gm_reduce(queue, &array, 1, 1, VALUES, &ours);
         else if (who == 1)
             cub::DeviceReduce::Reduce(scratch, room, thrust::make_transform_iterator(values, stats_of_one{}),
                                       theirs, VALUES, merged{}, gm_stats{}, stream);

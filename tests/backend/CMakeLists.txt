@@ -1,5 +1,5 @@
 add_library(conformance_tests OBJECT arrays.c binning.c harness.c lock.c ../unit/main.c)
-target_link_libraries(conformance_tests PUBLIC PkgConfig::check gm_cpu)
+target_link_libraries(conformance_tests PUBLIC PkgConfig::check gm_cpu gm_engine)
 
 function(add_conformance_test name program backend)
   add_test(NAME ${name} COMMAND ${program})
@@ -20,7 +20,7 @@ if(GRIDMAPD_HAS_GPU)
   target_compile_definitions(conformance_tests PRIVATE HAS_GPU)
   target_sources(conformance PRIVATE contend.cu)
 
-  add_executable(conformance_without_lock contend.cu 
+  add_executable(conformance_without_lock contend.cu
     ${PROJECT_SOURCE_DIR}/gpu/bin_runs.cu ${PROJECT_SOURCE_DIR}/gpu/bin_tiles.cu)
   target_include_directories(conformance_without_lock BEFORE PRIVATE without_lock)
   target_link_libraries(conformance_without_lock PRIVATE conformance_tests gm_gpu_common)

@@ -1,7 +1,7 @@
-/* Reducing, selecting and printing, at sizes on both sides of a block and a span. */
+/* Reducing, copying, selecting and printing, at sizes on both sides of a block and a span. */
 #include <stdlib.h>
 
-#include "engine/read/raster.h"
+#include "engine/read/read.h"
 #include "grid/backend/ops.h"
 #include "tests/backend/harness.h"
 #include "tests/unit/printf_reference.h"
@@ -20,15 +20,17 @@ static double *make_values(size_t size)
     return values;
 }
 
-START_TEST(reductions_are_exact)
+static void expect_reduced(size_t parts, size_t size)
 {
-    size_t size = sizes[_i];
-    double *values = make_values(size);
-    const double *uploaded = upload(queue, values, size * sizeof *values);
+    double *all = make_values(parts * size);
+    const double *uploaded = upload(queue, all, parts * size * sizeof *all);
     gm_reduction arrays[2] = {{uploaded, 8, false}, {uploaded, 8, true}};
-    gm_stats got[2];
-    gm_reduce(queue, arrays, 2, size, got);
-    for (int skip_zeros = 0; skip_zeros < 2; skip_zeros++) {
+    gm_stats *got = calloc(2 * parts, sizeof *got);
+    ck_assert_ptr_nonnull(got);
+    gm_reduce(queue, arrays, 2, parts, size, got);
+    for (size_t run = 0; run < 2 * parts; run++) {
+        const double *values = all + run % parts * size;
+        bool skip_zeros = run >= parts;
         int64_t count = 0, sum = 0, squares = 0;
         double min = INFINITY, max = -INFINITY;
         for (size_t i = 0; i < size; i++) {
@@ -40,12 +42,65 @@ START_TEST(reductions_are_exact)
             min = fmin(min, values[i]);
             max = fmax(max, values[i]);
         }
-        const gm_stats *stats = &got[skip_zeros];
+        const gm_stats *stats = &got[run];
         ck_assert_int_eq(stats->count, count);
         ck_assert(stats->sum == (gm_u128)sum && stats->squares == (gm_u128)squares);
-        ck_assert(gm_stats_min(stats) == min && gm_stats_max(stats) == max);
+        ck_assert(!count || (gm_stats_min(stats) == min && gm_stats_max(stats) == max));
     }
-    free(values);
+    free(got);
+    free(all);
+}
+
+START_TEST(reductions_are_exact)
+{
+    expect_reduced(1, sizes[_i]);
+}
+END_TEST
+
+/* Parts with no value, odd sizes that start between vectors, a map's tiles, and parts of several blocks. */
+static const struct {
+    size_t parts, size;
+} splits[] = {{40, 1}, {5, 1023}, {400, 1024}, {3, 70001}};
+
+START_TEST(each_part_has_its_own_statistics)
+{
+    expect_reduced(splits[_i].parts, splits[_i].size);
+}
+END_TEST
+
+static const struct {
+    size_t count, longest; /* In words of 16 bytes. */
+} batches[] = {{1, 1}, {8, 300}, {9, 4100}, {700, 70}};
+
+/* Each third transfer zeroes. The others read the source's rows backwards, and leave the rest of a row alone.
+ */
+START_TEST(transfers_write_their_own_bytes_and_no_others)
+{
+    bool from_host = _i % 3 == 1, to_host = _i % 3 == 2;
+    size_t count = batches[_i / 3].count, longest = batches[_i / 3].longest, row = 16 * (longest + 1),
+           size = count * row;
+    uint8_t *source = gm_alloc_host(queue, size), *target = gm_alloc_host(queue, size), *want = malloc(size);
+    gm_transfer *list = calloc(count, sizeof *list);
+    ck_assert(source && target && want && list);
+    uint64_t seed = 13;
+    for (size_t i = 0; i < size; i++) {
+        source[i] = (uint8_t)random_bits(&seed);
+        want[i] = target[i] = 0x5a;
+    }
+    const uint8_t *from = from_host ? source : upload(queue, source, size);
+    uint8_t *to = to_host ? target : upload(queue, target, size);
+    for (size_t i = 0; i < count; i++) {
+        size_t start = (count - 1 - i) * row, length = 16 * (longest - i * 37 % longest);
+        list[i] = (gm_transfer){to + i * row, i % 3 == 2 ? NULL : from + start, length};
+        for (size_t k = 0; k < length; k++)
+            want[i * row + k] = list[i].from ? source[start + k] : 0;
+    }
+    gm_copy_all(queue, list, count);
+    explicit_bzero(list, count * sizeof *list); /* The list may change at once. */
+    ck_assert(gm_wait(queue, &(gm_error){0}));
+    ck_assert(memcmp(to_host ? to : download(to, size), want, size) == 0);
+    free(list);
+    free(want);
 }
 END_TEST
 
@@ -160,8 +215,9 @@ START_TEST(layers_have_the_bits_of_the_plain_arithmetic)
         for (int doublings = row % 5 * 6; doublings; doublings--)
             gm_stats_merge(&cells[i], &(gm_stats){cells[i].sum, cells[i].squares, cells[i].count, 0, 0, 0});
     }
-    gm_cells host = {.grid = {.width = WIDTH, .height = ROWS}, .stats = cells};
-    gm_read_cell_layers_args read = {.cells = host, .area = host.grid, .count = GM_LAYER_range + 1};
+    gm_cells host = {.grid = {.width = WIDTH, .height = ROWS}, .planes.stats = cells};
+    gm_read_cell_layers_args read = {
+        .cells = host, .area = host.grid, .stride = WIDTH, .count = GM_LAYER_range + 1};
     read.cells.planes.stats = upload(queue, cells, sizeof cells);
     for (uint32_t i = 0; i < read.count; i++) {
         read.layers[i] = (uint8_t)i;
@@ -171,7 +227,8 @@ START_TEST(layers_have_the_bits_of_the_plain_arithmetic)
     for (int layer = 0; layer < (int)read.count; layer++) {
         const double *got = download(read.outputs[layer], CELLS * sizeof *got);
         for (size_t i = 0; i < CELLS; i++)
-            if (gm_bits_of(got[i]) != gm_bits_of(gm_quantity_of(&host, i, layer)))
+            if (gm_bits_of(got[i]) !=
+                gm_bits_of(gm_cell_layer_value(&host, (gm_cell){&host.planes, i}, cells[i].count, layer)))
                 ck_abort_msg("layer %d of cell %zu is %a", layer, i, got[i]);
     }
 }
@@ -187,7 +244,7 @@ START_TEST(reductions_of_any_size_of_number_have_the_plain_sums)
         values[i] = ldexp(random_between(&seed, i % 4096 < 2048 ? 0.99 : -1, 1), 8 * _i + 11);
         gm_stats_add(&want, values[i], 1);
     }
-    gm_reduce(queue, &(gm_reduction){upload(queue, values, sizeof values), 1, false}, 1, COUNT, &got);
+    gm_reduce(queue, &(gm_reduction){upload(queue, values, sizeof values), 1, false}, 1, 1, COUNT, &got);
     ck_assert(got.sum == want.sum && got.squares == want.squares && got.count == COUNT &&
               got.low == want.low && got.high == want.high);
 }
@@ -198,13 +255,20 @@ START_TEST(summaries_hold_for_huge_values)
     gm_stats cells[2] = {{0}};
     gm_stats_add(&cells[0], -2e11, GM_TICKS);
     gm_stats_add(&cells[1], 1e11, GM_TICKS);
-    gm_layer_source source = {
-        .cells = {.grid = {.width = 2, .height = 1}, .stats = upload(queue, cells, sizeof cells)}};
-    gm_layer_list layers = {.count = 1};
+    gm_cells scanned = {.grid = {.width = 2, .height = 1},
+                        .planes.stats = upload(queue, cells, sizeof cells)};
+    gm_resources resources = {.backend = backend};
+    gm_task task = {.resources = &resources, .queue = queue};
+    gm_snapshot snapshot = {.resources = &resources,
+                            .head = {.window = scanned.grid, .extent = scanned.grid},
+                            .scanned = &scanned};
+    gm_options options;
+    gm_options_reset(&options);
+    gm_layer_list layers = {0};
     gm_raster raster;
     gm_error err;
-    ck_assert(gm_layer_find("max", &layers.items[0]));
-    ck_assert(gm_raster_compute(queue, &source, &source.cells.grid, &layers, &raster, &err));
+    ck_assert(gm_parse_layers("max", &layers, &err));
+    ck_assert(gm_read(&task, &snapshot, &options, &layers, NULL, &raster, &err));
     ck_assert_double_eq(raster.bands[0].summary.mean, -0.5e11);
     ck_assert_double_eq_tol(raster.bands[0].summary.stddev, 1.5e11, 1e-3);
 }
@@ -228,6 +292,8 @@ END_TEST
 void add_array_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, reductions_are_exact, 0, GM_COUNT_OF(sizes));
+    tcase_add_loop_test(tests, each_part_has_its_own_statistics, 0, GM_COUNT_OF(splits));
+    tcase_add_loop_test(tests, transfers_write_their_own_bytes_and_no_others, 0, 3 * GM_COUNT_OF(batches));
     tcase_add_loop_test(tests, selection_lists_the_set_flags_in_order, 0, GM_COUNT_OF(sizes));
     tcase_add_loop_test(tests, tables_print_as_printf_does, 0, 2 * GM_COUNT_OF(sizes));
     tcase_add_loop_test(tests, long_rows_of_any_size_print_as_printf_does, 0, GM_MAX_DECIMALS + 1);

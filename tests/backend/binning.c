@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <uv.h>
 
-#include "engine/scan.h"
-#include "grid/sensors/rules.h"
+#include "grid/backend/ops.h"
 #include "tests/backend/harness.h"
 #include "tests/unit/random.h"
 
@@ -17,14 +16,17 @@ typedef struct {
     int64_t count, sum, squares, min, max, intensity;
 } expectation;
 
-static gm_bin_job new_job(unsigned planes)
+static const unsigned channel_sets[] = {GM_CHANNEL(stats), GM_CHANNEL(stats) | GM_CHANNEL(details),
+                                        GM_ALL_POINT_CHANNELS};
+
+static gm_bin_job new_job(unsigned channels, size_t room)
 {
     gm_geometry grid = {.resolution = 1, .inverse = 1, .width = SIDE, .height = SIDE};
     gm_bin_job job = {.layout = {.stride = sizeof(point)},
-                      .rules = gm_rules_default(),
-                      .cells = gm_cells_alloc(queue, &grid, planes),
-                      .locks = gm_locks_alloc(queue, &grid),
+                      .rules = GM_NO_RULES,
+                      .cells.grid = grid,
                       .tally = gm_alloc_zeroed(queue, sizeof(gm_tally))};
+    gm_bin_job_reserve(queue, &job, channels, room);
     const gm_role roles[] = {GM_X, GM_Y, GM_Z, GM_INTENSITY};
     for (uint32_t i = 0; i < 4; i++)
         job.layout.fields[roles[i]] = (gm_field){.type = GM_F32, .offset = 4 * i};
@@ -71,13 +73,18 @@ static void expect_binned(const gm_bin_job *job, const point *points, size_t cou
         cell->squares += times * z * z;
         cell->intensity += times * (int64_t)points[i].intensity;
     }
-    const gm_stats *cells = download(job->cells.planes.stats, CELLS * sizeof *cells);
+    const gm_stats *cells = download(job->cells.planes.stats, job->room * sizeof *cells);
     const gm_details *details =
-        job->cells.planes.details ? download(job->cells.planes.details, CELLS * sizeof *details) : NULL;
-    for (int i = 0; i < CELLS; i++)
-        if (!holds(&cells[i], details ? &details[i] : NULL, &want[i]))
-            ck_abort_msg("cell %d is wrong, with %ju of %jd points", i, (uintmax_t)cells[i].count,
+        job->cells.planes.details ? download(job->cells.planes.details, job->room * sizeof *details) : NULL;
+    const uint32_t *slots = job->cells.slots ? download(job->cells.slots, CELLS * sizeof *slots) : NULL;
+    for (uint32_t i = 0; i < CELLS; i++) {
+        uint32_t at = slots ? slots[i] : i;
+        if (at >= job->room || (slots && !at != !want[i].count))
+            ck_abort_msg("cell %u has slot %u, with %jd points", i, at, (intmax_t)want[i].count);
+        if (!holds(&cells[at], details ? &details[at] : NULL, &want[i]))
+            ck_abort_msg("cell %u is wrong, with %ju of %jd points", i, (uintmax_t)cells[at].count,
                          (intmax_t)want[i].count);
+    }
     const gm_tally *tally = download(job->tally, sizeof *tally);
     ck_assert_uint_eq(tally->words[GM_TALLY_OUTSIDE], outside);
 }
@@ -93,11 +100,53 @@ START_TEST(every_point_reaches_its_cell_once)
 {
     size_t count = clouds[_i / 2].count;
     point *points = scatter(count, clouds[_i / 2].side);
-    gm_bin_job job = new_job(_i % 2 ? GM_PLANE_DETAILS : 0);
+    gm_bin_job job = new_job(channel_sets[_i % 2], CELLS);
     const uint8_t *records = upload(queue, points, count * sizeof *points);
     gm_bin(queue, &job, records, count);
     gm_bin(queue, &job, records, count);
     expect_binned(&job, points, count, 2);
+    free(points);
+}
+END_TEST
+
+static size_t cells_reached(const point *points, size_t count)
+{
+    bool reached[CELLS] = {0};
+    size_t cells = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (points[i].x >= SIDE || points[i].y >= SIDE)
+            continue;
+        bool *flag = &reached[(int)points[i].y * SIDE + (int)points[i].x];
+        cells += !*flag;
+        *flag = true;
+    }
+    return cells;
+}
+
+/* In two rounds, so that the planes grow with cells in them, and never have a slot to spare. */
+START_TEST(slots_give_memory_only_to_the_cells_that_points_reach)
+{
+    enum { TILES = CELLS / GM_TILE_CELLS };
+    size_t count = clouds[_i / 3].count, ends[] = {0, count / 64, count};
+    point *points = scatter(count, clouds[_i / 3].side);
+    gm_bin_job job = new_job(channel_sets[_i % 3], 1);
+    uint32_t *slots = gm_alloc_zeroed(queue, CELLS * sizeof *slots),
+             *taken = gm_alloc_zeroed(queue, sizeof *taken);
+    uint8_t *touched = gm_alloc_zeroed(queue, TILES);
+    const uint8_t *all = upload(queue, points, count * sizeof *points);
+    job.cells.slots = slots;
+    for (int round = 0; round < 2; round++) {
+        const uint8_t *records = all + ends[round] * sizeof *points;
+        size_t size = ends[round + 1] - ends[round], reached = cells_reached(points, ends[round + 1]);
+        GM_RUN(queue, survey_points, (uint32_t)size, 1, .layout = job.layout, .rules = job.rules,
+               .grid = job.cells.grid, .records = records, .slots = slots, .touched = touched);
+        GM_RUN(queue, number_slots, GM_TILE_SIDE, TILES, .grid = job.cells.grid, .touched = touched,
+               .slots = slots, .taken = taken);
+        ck_assert_uint_eq(*(const uint32_t *)download(taken, sizeof *taken), reached);
+        gm_bin_job_reserve(queue, &job, channel_sets[_i % 3], reached + 1);
+        gm_bin(queue, &job, records, size);
+    }
+    expect_binned(&job, points, count, 1);
     free(points);
 }
 END_TEST
@@ -121,10 +170,10 @@ START_TEST(wide_values_on_large_grids_have_the_plain_sums)
         gm_stats_add(&want[cell], value, GM_TICKS);
     }
     gm_bin_job job = {.layout = {.stride = sizeof records[0]},
-                      .rules = gm_rules_default(),
-                      .cells = gm_cells_alloc(queue, &grid, 0),
-                      .locks = gm_locks_alloc(queue, &grid),
+                      .rules = GM_NO_RULES,
+                      .cells.grid = grid,
                       .tally = gm_alloc_zeroed(queue, sizeof(gm_tally))};
+    gm_bin_job_reserve(queue, &job, GM_CHANNEL(stats), gm_cell_count(&grid));
     for (uint32_t role = GM_X; role <= GM_VALUE; role++)
         job.layout.fields[role] = (gm_field){.type = GM_F64, .offset = 8 * role};
     gm_bin(queue, &job, upload(queue, records, sizeof records), COUNT);
@@ -161,7 +210,7 @@ static void send_rounds(void *context)
 START_TEST(two_queues_share_one_grid)
 {
     point *points = scatter(POINTS_A_ROUND, _i % 2 ? SIDE : 2);
-    gm_bin_job job = new_job(_i / 2 ? GM_PLANE_DETAILS : 0);
+    gm_bin_job job = new_job(channel_sets[_i / 2], CELLS);
     download(job.tally, sizeof *job.tally);
     sender senders[2] = {{.job = &job, .points = points}, {.job = &job, .points = points}};
     uv_thread_t other;
@@ -178,6 +227,8 @@ END_TEST
 void add_binning_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_point_reaches_its_cell_once, 0, 2 * GM_COUNT_OF(clouds));
+    tcase_add_loop_test(tests, slots_give_memory_only_to_the_cells_that_points_reach, 0,
+                        3 * GM_COUNT_OF(clouds));
     tcase_add_loop_test(tests, wide_values_on_large_grids_have_the_plain_sums, 0, 2);
     tcase_add_loop_test(tests, two_queues_share_one_grid, 0, 4);
 }

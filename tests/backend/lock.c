@@ -13,8 +13,8 @@ static const struct {
 START_TEST(a_crowd_on_one_lock_ends_with_the_exact_count)
 {
     gm_error err;
-    gm_geometry grid = {.width = 1, .height = 1};
-    gm_bin_job job = {.cells = gm_cells_alloc(queue, &grid, 0), .locks = gm_locks_alloc(queue, &grid)};
+    gm_bin_job job = {.cells.grid = {.width = 1, .height = 1}};
+    gm_bin_job_reserve(queue, &job, GM_CHANNEL(stats), 1);
     gm_queue *second = gm_queue_open(backend, &err);
     ck_assert_msg(second && gm_wait(queue, &err), "%s", err.detail);
     for (unsigned i = 0; i < crowds[_i].streams; i++)

@@ -1,4 +1,4 @@
-#include "grid/cells/cell.h"
+#include "grid/cells/details.h"
 #include "tests/unit/random.h"
 #include "tests/unit/suite.h"
 

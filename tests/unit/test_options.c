@@ -1,6 +1,6 @@
-#include "engine/options/params.h"
+#include "engine/options/options.h"
 #include "proto/document.h"
-#include "proto/grid_options.h"
+#include "proto/query.h"
 #include "tests/unit/suite.h"
 
 static gm_error err;
@@ -36,11 +36,15 @@ END_TEST
 START_TEST(a_mistyped_option_gets_the_nearest_name)
 {
     const char *const pairs[][2] = {{"res", "'resolution'"}, {"centre", "'center'"}, {"BOUNDS", "'bounds'"}};
-    gm_grid_options options = gm_grid_defaults();
     for (size_t i = 0; i < GM_COUNT_OF(pairs); i++) {
+        gm_params own = {0};
+        gm_options options;
+        ck_assert(gm_params_add(&own, pairs[i][0], "1", &err));
         ck_assert(
-            !gm_option_set(&(gm_option_group){gm_grid_option_table, &options}, 1, pairs[i][0], "1", &err));
+            !gm_options_read(&options, &(gm_option_sources){.kinds = GM_GRID_OPTIONS, .own = &own}, &err));
         ck_assert_ptr_nonnull(strstr(err.detail, pairs[i][1]));
+        gm_options_free(&options);
+        gm_params_free(&own);
     }
 }
 END_TEST

@@ -4,6 +4,7 @@
 #include "tests/unit/suite.h"
 
 static size_t held, capacity;
+static gm_budget *budget;
 
 static void *obtain(size_t size)
 {
@@ -22,7 +23,9 @@ static void release(void *memory, size_t size)
 static gm_pool *pool_of(size_t total, size_t idle_limit)
 {
     capacity = total;
-    return gm_pool_open((gm_memory_source){.obtain = obtain, .release = release, .idle_limit = idle_limit});
+    budget = gm_budget_open();
+    return gm_pool_open(budget,
+                        (gm_memory_source){.obtain = obtain, .release = release, .idle_limit = idle_limit});
 }
 
 START_TEST(blocks_are_reused_up_to_the_idle_limit)
@@ -38,6 +41,7 @@ START_TEST(blocks_are_reused_up_to_the_idle_limit)
     ck_assert_uint_eq(held, 8192);
     gm_block_release(again);
     gm_pool_close(pool);
+    gm_budget_close(budget);
     ck_assert_uint_eq(held, 0);
 }
 END_TEST
@@ -51,6 +55,7 @@ START_TEST(idle_blocks_make_way_when_memory_runs_out)
     ck_assert_ptr_null(gm_pool_take(pool, 1, &(gm_error){0}));
     gm_block_release(large);
     gm_pool_close(pool);
+    gm_budget_close(budget);
 }
 END_TEST
 
