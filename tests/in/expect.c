@@ -3,14 +3,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/options/options.h"
+
+bool set_input_option(gm_input_options *options, const char *name, const char *value, gm_error *err)
+{
+    const gm_option *row =
+        gm_option_find((gm_option_group[]){{gm_input_option_table, options}, {0}}, GM_INPUT_OPTIONS, name);
+    ck_assert_msg(row != NULL, "there is no option %s", name);
+    return row->parse(row, value, (char *)options + row->offset, err);
+}
+
 gm_input input_from(char *query)
 {
     gm_input input = {.roles = GM_ROLE_BIT(GM_ROLES) - 1};
-    gm_option_group group = {gm_input_option_table, &input.options};
     for (char *value; (value = strsep(&query, "&")) && value[0];) {
         const char *name = strsep(&value, "=");
         gm_error err;
-        ck_assert_msg(gm_option_set(&group, 1, name, value, &err), "%s", err.detail);
+        ck_assert_msg(set_input_option(&input.options, name, value, &err), "%s", err.detail);
     }
     return input;
 }

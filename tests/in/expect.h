@@ -18,6 +18,8 @@ typedef struct {
     const char *query;
 } bad_case;
 
+/* The value is borrowed. */
+bool set_input_option(gm_input_options *options, const char *name, const char *value, gm_error *err);
 /* Wants every role. `query` is cut up in place and borrowed; the sink's fields are left to read_in_pieces. */
 gm_input input_from(char *query);
 /* Reads the body whole, and checks that every other size of piece agrees. */

@@ -80,8 +80,7 @@ START_TEST(fields_are_checked_as_an_option)
 {
     gm_input_options options = {0};
     gm_error err;
-    ck_assert(!gm_option_set(&(gm_option_group){gm_input_option_table, &options}, 1, "fields",
-                             bad_fields[_i][0], &err));
+    ck_assert(!set_input_option(&options, "fields", bad_fields[_i][0], &err));
     ck_assert_msg(strstr(err.detail, bad_fields[_i][1]), "%s", err.detail);
 }
 END_TEST
