@@ -8,7 +8,7 @@ enum { GM_MAX_COLUMNS = 1024, GM_NAME_SIZE = 56 };
 
 typedef struct {
     char name[GM_NAME_SIZE];
-    gm_field field; /* In a format of written numbers, `offset` counts cells and not bytes. */
+    gm_field field; /* In a format of written numbers, `offset` counts entries and not bytes. */
 } gm_column;
 
 typedef struct {

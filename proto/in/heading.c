@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "proto/in/table.h"
+#include "proto/in/packer.h"
 
 static void split_names(gm_cursor line, char separator, gm_columns *names)
 {
@@ -10,14 +10,14 @@ static void split_names(gm_cursor line, char separator, gm_columns *names)
     size_t filled = 0;
     bool in_unit = false;
     names->count = 0;
-    for (gm_cell_end end = GM_MORE_CELLS; end == GM_MORE_CELLS;) {
+    for (gm_entry_end end = GM_MORE_ENTRIES; end == GM_MORE_ENTRIES;) {
         gm_cursor name;
-        end = gm_take_cell(&line, separator, &name);
+        end = gm_take_entry(&line, separator, &name);
         /* Between blanks, "X (m)" is still one name, and "Columns:" is none. */
         bool is_label = separator == ' ' && names->count == 0 && gm_left(&name) && name.end[-1] == ':';
         in_unit |=
             separator == ' ' && names->count && (gm_starts_with(name, "(") || gm_starts_with(name, "["));
-        if (!in_unit && !is_label && !gm_columns_add(names, name, gm_untyped_cell(names->count), &too_many))
+        if (!in_unit && !is_label && !gm_columns_add(names, name, gm_untyped_entry(names->count), &too_many))
             break;
         in_unit &= !gm_contains(name, ")") && !gm_contains(name, "]");
         filled = gm_left(&name) ? names->count : filled;
@@ -69,7 +69,7 @@ static bool looks_like_point(gm_cursor line, const gm_survey *survey, bool after
         return shape.numbers > 0 && !(shape.words >= 3 && !has_any(line, isdigit));
     int placed = __builtin_popcountll(shape.number_mask & first_three(survey->number_mask));
     return (shape.numbers >= 2 && shape.words == 0) || placed == 3 ||
-           (placed == 2 && shape.cells == survey->cells);
+           (placed == 2 && shape.entries == survey->entries);
 }
 
 /* pandas heads columns that have no names with their numbers. */
@@ -107,7 +107,7 @@ static void note_marked_row(gm_heading *heading, const uint8_t *start, gm_cursor
         return;
     char separator = (char)(survey->rows || !heading->separator ? survey->separator : heading->separator);
     gm_row_shape shape = gm_shape_of(gm_span(start, line.end), separator);
-    if (shape.numbers >= 3 && (!survey->rows || shape.cells == survey->cells)) {
+    if (shape.numbers >= 3 && (!survey->rows || shape.entries == survey->entries)) {
         heading->marked_line = heading->lines + 1;
         heading->marked = start;
     }
@@ -140,7 +140,7 @@ void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *surve
         if (!separator && !numbered && looks_like_point(line, survey, heading->names_position))
             break;
         if (separator ||
-            (!heading->names_position && shape.cells == survey->cells && (numbered || !shape.numbers))) {
+            (!heading->names_position && shape.entries == survey->entries && (numbered || !shape.numbers))) {
             header = line;
             heading->header_line = heading->lines + 1;
             heading->names_position = separator;

@@ -5,7 +5,7 @@
 #include "proto/in/formats.h"
 #include "proto/in/json_tokens.h"
 #include "proto/in/number.h"
-#include "proto/in/table.h"
+#include "proto/in/packer.h"
 
 /* A longer row is more likely a whole column, or many points in a flat list. */
 enum { LONGEST_ROW = 32, LONGEST_LONE_ROW = 4 };
@@ -21,16 +21,16 @@ typedef struct {
     content open[GM_JSON_MAX_DEPTH + 1];
     unsigned depth;
     gm_column key;
-    gm_table table;
+    gm_packer packer;
 
     point_form form;
-    gm_columns columns;  /* Every key so far, or the cells of the longest row. */
-    size_t laid_out;     /* How many of them the table knows. */
+    gm_columns columns;  /* Every key so far, or the entries of the longest row. */
+    size_t laid_out;     /* How many of them the packer knows. */
     bool rows_are_named; /* By a first row of strings, or a "columns" member. */
-    size_t cell;         /* The next of a row; the latest of an object. */
-    double cells[GM_MAX_COLUMNS];
+    size_t entry;        /* The next of a row; the latest of an object. */
+    double entries[GM_MAX_COLUMNS];
     bool present[GM_MAX_COLUMNS];
-    bool wordy[GM_MAX_COLUMNS];       /* Holds no number, which matters only if the cell is wanted. */
+    bool wordy[GM_MAX_COLUMNS];       /* Holds no number, which matters only if the entry is wanted. */
     gm_buffer lists[GM_MAX_COLUMNS];  /* The numbers of each column, which must wait for the others. */
     uint64_t indexes[GM_MAX_COLUMNS]; /* A CRC of the keys of a column that is an object; else 0. */
     bool has_lists;
@@ -63,25 +63,25 @@ static void forget_columns(json_reader *json, point_form form)
     json->form = form;
 }
 
-static void clear_cell(json_reader *json, size_t cell)
+static void clear_entry(json_reader *json, size_t entry)
 {
-    json->cells[cell] = gm_null();
-    json->present[cell] = json->wordy[cell] = false;
+    json->entries[entry] = gm_null();
+    json->present[entry] = json->wordy[entry] = false;
 }
 
-static void clear_cells(json_reader *json)
+static void clear_entries(json_reader *json)
 {
     for (size_t i = 0; i < json->columns.count; i++)
-        clear_cell(json, i);
-    json->cell = 0;
+        clear_entry(json, i);
+    json->entry = 0;
 }
 
 static bool add_column(json_reader *json, gm_cursor name, gm_error *err)
 {
-    size_t cell = json->columns.count;
-    if (!gm_columns_add(&json->columns, name, gm_untyped_cell(cell), err))
+    size_t entry = json->columns.count;
+    if (!gm_columns_add(&json->columns, name, gm_untyped_entry(entry), err))
         return false;
-    clear_cell(json, cell);
+    clear_entry(json, entry);
     return true;
 }
 
@@ -96,11 +96,11 @@ static bool number_of(const gm_json_token *token, double *number)
     return gm_left(&text) == 0 || gm_scan_number(text.at, text.end, '.', number) == text.end;
 }
 
-static void set_cell(json_reader *json, size_t cell, const gm_json_token *token)
+static void set_entry(json_reader *json, size_t entry, const gm_json_token *token)
 {
     /* true and false suit a flag, but are no coordinate. */
-    json->present[cell] = token->kind != GM_JSON_BOOL;
-    json->wordy[cell] = !number_of(token, &json->cells[cell]);
+    json->present[entry] = token->kind != GM_JSON_BOOL;
+    json->wordy[entry] = !number_of(token, &json->entries[entry]);
 }
 
 static bool lay_out(json_reader *json, gm_error *err)
@@ -116,7 +116,7 @@ static bool lay_out(json_reader *json, gm_error *err)
     else if ((source->given.count || !json->rows_are_named) &&
              !gm_source_name_columns(source, &json->columns, err))
         return false;
-    return gm_table_start(&json->table, source, &json->columns, err);
+    return gm_packer_start(&json->packer, source, &json->columns, err);
 }
 
 static bool add_point(json_reader *json, gm_error *err)
@@ -124,48 +124,48 @@ static bool add_point(json_reader *json, gm_error *err)
     if (!lay_out(json, err))
         return false;
     json->points++;
-    for (uint32_t slot = 0; slot < json->table.slots; slot++) {
-        uint32_t cell = json->table.cells[slot];
-        if (json->wordy[cell] || (!json->present[cell] && json->table.position_slots >> slot & 1))
+    for (uint32_t slot = 0; slot < json->packer.slots; slot++) {
+        uint32_t entry = json->packer.entries[slot];
+        if (json->wordy[entry] || (!json->present[entry] && json->packer.position_slots >> slot & 1))
             return gm_fail(err, GM_BAD_INPUT,
                            "point %" PRIu64 " has no number for %s; write null if it has none", json->points,
-                           json->columns.items[cell].name);
+                           json->columns.items[entry].name);
     }
-    return gm_table_add(&json->table, json->stage.source, json->cells, err);
+    return gm_packer_add(&json->packer, json->stage.source, json->entries, err);
 }
 
 static void start_row(json_reader *json)
 {
     if (json->form != ROWS)
         forget_columns(json, ROWS);
-    clear_cells(json);
+    clear_entries(json);
 }
 
 static bool add_to_row(json_reader *json, const gm_json_token *token, gm_error *err)
 {
     if (token->kind == GM_JSON_ARRAY || token->kind == GM_JSON_OBJECT)
         return refuse_shape("a list holds both numbers and brackets", err);
-    if (json->cell == json->columns.count) {
-        if (json->cell >= GM_MAX(LONGEST_ROW, json->stage.source->given.count))
+    if (json->entry == json->columns.count) {
+        if (json->entry >= GM_MAX(LONGEST_ROW, json->stage.source->given.count))
             return refuse_shape("a list of numbers is too long to be one point", err);
         if (!add_column(json, gm_span_of("_"), err))
             return false;
     }
-    set_cell(json, json->cell++, token);
+    set_entry(json, json->entry++, token);
     return true;
 }
 
 static bool end_row(json_reader *json, gm_error *err)
 {
-    if (json->cell < 3)
+    if (json->entry < 3)
         return gm_fail(err, GM_BAD_INPUT, "point %" PRIu64 " has %zu of the 3 numbers that x, y and z need",
-                       json->points + 1, json->cell);
+                       json->points + 1, json->entry);
     if (json->open[json->depth] != LIST)
-        json->lone_row = json->cell;
+        json->lone_row = json->entry;
     /* A row's own length says what its numbers are. */
-    if (json->cell < json->columns.count && !json->rows_are_named && !json->stage.source->given.count &&
-        !gm_customs_agree(json->cell, json->columns.count))
-        json->columns.count = json->cell;
+    if (json->entry < json->columns.count && !json->rows_are_named && !json->stage.source->given.count &&
+        !gm_customs_agree(json->entry, json->columns.count))
+        json->columns.count = json->entry;
     return add_point(json, err);
 }
 
@@ -173,17 +173,17 @@ static bool end_row(json_reader *json, gm_error *err)
 static bool find_key(json_reader *json, gm_error *err)
 {
     size_t count = json->columns.count;
-    for (size_t tried = 0; tried < count; tried++, json->cell++) {
-        json->cell = json->cell < count ? json->cell : 0;
-        if (strcmp(json->columns.items[json->cell].name, json->key.name) != 0)
+    for (size_t tried = 0; tried < count; tried++, json->entry++) {
+        json->entry = json->entry < count ? json->entry : 0;
+        if (strcmp(json->columns.items[json->entry].name, json->key.name) != 0)
             continue;
-        return !json->present[json->cell] ||
+        return !json->present[json->entry] ||
                gm_fail(err, GM_BAD_INPUT, "the key \"%s\" is there twice; keep one", json->key.name);
     }
     /* "X" after "x" is the same field. */
-    for (json->cell = 0; json->cell < count; json->cell++)
-        if (!json->present[json->cell] &&
-            strcasecmp(json->columns.items[json->cell].name, json->key.name) == 0)
+    for (json->entry = 0; json->entry < count; json->entry++)
+        if (!json->present[json->entry] &&
+            strcasecmp(json->columns.items[json->entry].name, json->key.name) == 0)
             return true;
     return add_column(json, gm_span_of(json->key.name), err);
 }
@@ -249,10 +249,10 @@ static bool add_member(json_reader *json, const gm_json_token *token, content *i
     }
     if (!find_key(json, err))
         return false;
-    set_cell(json, json->cell, token);
+    set_entry(json, json->entry, token);
     if (!is_scalar && !in_list && is_wanted(json->stage.source, json->key.name)) {
         json->has_lists |= gm_role_of(json->key.name) <= GM_Z;
-        json->indexes[json->cell] = 0;
+        json->indexes[json->entry] = 0;
         *inside = COLUMN;
     }
     return true;
@@ -260,12 +260,12 @@ static bool add_member(json_reader *json, const gm_json_token *token, content *i
 
 static bool add_to_column(json_reader *json, const gm_json_token *token, gm_error *err)
 {
-    gm_buffer *list = &json->lists[json->cell];
+    gm_buffer *list = &json->lists[json->entry];
     uint64_t limit = json->stage.source->input.max_points;
     double number;
     if (!number_of(token, &number))
         return gm_fail(err, GM_BAD_INPUT, "item %zu of \"%s\" is not a number; write null if it has none",
-                       list->size / sizeof number + 1, json->columns.items[json->cell].name);
+                       list->size / sizeof number + 1, json->columns.items[json->entry].name);
     if (list->size / sizeof number >= limit)
         return gm_fail(err, GM_TOO_LARGE,
                        "the body has more than the limit of %" PRIu64 " points; send fewer", limit);
@@ -275,16 +275,16 @@ static bool add_to_column(json_reader *json, const gm_json_token *token, gm_erro
 /* Numbers are paired by their place, as keeping every key would cost more than the points. */
 static bool check_indexes(const json_reader *json, gm_error *err)
 {
-    const uint32_t *cells = json->table.cells, *first = NULL;
-    for (const uint32_t *cell = cells; cell < cells + json->table.slots; cell++) {
-        if (!json->indexes[*cell])
+    const uint32_t *entries = json->packer.entries, *first = NULL;
+    for (const uint32_t *entry = entries; entry < entries + json->packer.slots; entry++) {
+        if (!json->indexes[*entry])
             continue;
-        first = first ? first : cell;
-        if (json->indexes[*cell] != json->indexes[*first])
+        first = first ? first : entry;
+        if (json->indexes[*entry] != json->indexes[*first])
             return gm_fail(err, GM_BAD_INPUT,
                            "\"%s\" and \"%s\" do not have the same keys in the same order; sort them alike, "
                            "or send lists",
-                           json->columns.items[*first].name, json->columns.items[*cell].name);
+                           json->columns.items[*first].name, json->columns.items[*entry].name);
     }
     return true;
 }
@@ -295,21 +295,21 @@ static bool end_columns(json_reader *json, gm_error *err)
     json->laid_out = 0;
     if (!lay_out(json, err))
         return false;
-    const uint32_t *cells = json->table.cells;
-    size_t size = json->lists[cells[0]].size;
-    for (uint32_t slot = 1; slot < json->table.slots; slot++)
-        if (json->lists[cells[slot]].size != size)
+    const uint32_t *entries = json->packer.entries;
+    size_t size = json->lists[entries[0]].size;
+    for (uint32_t slot = 1; slot < json->packer.slots; slot++)
+        if (json->lists[entries[slot]].size != size)
             return gm_fail(err, GM_BAD_INPUT, "\"%s\" lists %zu numbers and \"%s\" %zu; they must be as many",
-                           json->columns.items[cells[0]].name, size / sizeof(double),
-                           json->columns.items[cells[slot]].name,
-                           json->lists[cells[slot]].size / sizeof(double));
+                           json->columns.items[entries[0]].name, size / sizeof(double),
+                           json->columns.items[entries[slot]].name,
+                           json->lists[entries[slot]].size / sizeof(double));
     if (size && !check_indexes(json, err))
         return false;
     warn_of_options(json);
     for (size_t at = 0; at < size; at += sizeof(double), json->points++) {
-        for (uint32_t slot = 0; slot < json->table.slots; slot++)
-            memcpy(&json->cells[cells[slot]], json->lists[cells[slot]].bytes + at, sizeof(double));
-        if (!gm_table_add(&json->table, json->stage.source, json->cells, err))
+        for (uint32_t slot = 0; slot < json->packer.slots; slot++)
+            memcpy(&json->entries[entries[slot]], json->lists[entries[slot]].bytes + at, sizeof(double));
+        if (!gm_packer_add(&json->packer, json->stage.source, json->entries, err))
             return false;
     }
     forget_columns(json, COLUMNS);
@@ -356,7 +356,7 @@ static void open_bracket(json_reader *json, content inside)
     } else if (inside == OBJECT) {
         if (json->form != OBJECTS)
             forget_columns(json, OBJECTS);
-        clear_cells(json);
+        clear_entries(json);
     }
 }
 
@@ -382,8 +382,8 @@ static bool take_token(json_reader *json, const gm_json_token *token, gm_error *
         return close_bracket(json, err);
     if (token->kind == GM_JSON_KEY) {
         if (json->open[json->depth] == COLUMN) /* The closing quote parts a key from the next. */
-            json->indexes[json->cell] =
-                crc32_z(json->indexes[json->cell], token->text.at, gm_left(&token->text) + 1);
+            json->indexes[json->entry] =
+                crc32_z(json->indexes[json->entry], token->text.at, gm_left(&token->text) + 1);
         else
             gm_column_rename(&json->key, token->text);
         return true;
@@ -441,7 +441,7 @@ static bool finish(json_reader *json, gm_error *err)
         warn_of_options(json);
     if (json->points == 0)
         gm_source_note_variant(source, "no points");
-    return gm_table_flush(&json->table, source, err);
+    return gm_packer_flush(&json->packer, source, err);
 }
 
 static bool read_json(gm_stage *stage, gm_cursor *in, gm_error *err)
@@ -464,7 +464,7 @@ static void close_json(gm_stage *stage)
 {
     json_reader *json = (json_reader *)stage;
     free_lists(json);
-    gm_buffer_free(&json->table.records);
+    gm_buffer_free(&json->packer.records);
 }
 
 const gm_format gm_json_format = {.name = "json",

@@ -155,7 +155,7 @@ static bool read_header(pcd_reader *pcd, pcd_header *header, gm_error *err)
     return read_point_count(pcd, header, err);
 }
 
-/* Puts the fields side by side, in cells or in bytes, and returns their extent. */
+/* Puts the fields side by side, in entries or in bytes, and returns their extent. */
 static uint64_t place_fields(pcd_reader *pcd, const uint32_t *extents)
 {
     uint64_t offset = 0;
@@ -179,21 +179,21 @@ static void drop_padding(pcd_reader *pcd)
 
 static bool start_ascii(pcd_reader *pcd, gm_cursor first_row, gm_error *err)
 {
-    size_t cells = 0;
-    for (; gm_left(&first_row); cells++)
+    size_t entries = 0;
+    for (; gm_left(&first_row); entries++)
         gm_next_word(&first_row);
-    if (cells < place_fields(pcd, pcd->counts))
+    if (entries < place_fields(pcd, pcd->counts))
         drop_padding(pcd);
     gm_rows *rows = &pcd->rows;
     rows->notation = (gm_notation){.separator = ' ', .mark = '.'};
-    rows->cells = rows->least_cells = rows->most_cells = place_fields(pcd, pcd->counts);
+    rows->entries = rows->least_entries = rows->most_entries = place_fields(pcd, pcd->counts);
     rows->way_out = "check FIELDS and COUNT in the header";
-    return gm_table_start(&rows->table, pcd->stage.source, &pcd->columns, err);
+    return gm_packer_start(&rows->packer, pcd->stage.source, &pcd->columns, err);
 }
 
 static bool read_ascii(pcd_reader *pcd, gm_cursor *in, gm_error *err)
 {
-    if (pcd->rows.cells == 0) {
+    if (pcd->rows.entries == 0) {
         gm_cursor rest = *in, line = gm_span_of("");
         gm_skip_spaces(&rest);
         if (!gm_next_line(&rest, &line) && !in->last)

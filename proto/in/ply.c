@@ -1,10 +1,10 @@
 /* proto/in/ply.c: the vertices of a PLY file, ascii or binary. Other elements are walked, not kept. */
 #include <inttypes.h>
 
-#include "proto/in/cells.h"
+#include "proto/in/entries.h"
 #include "proto/in/fields.h"
 #include "proto/in/formats.h"
-#include "proto/in/table.h"
+#include "proto/in/packer.h"
 
 enum { MAX_ELEMENTS = 64, FLUSH_SIZE = 1 << 16 };
 
@@ -34,8 +34,8 @@ typedef struct {
     size_t element;
     uint64_t done;    /* Items of that element. */
     uint64_t written; /* Bytes of vertices that pass as they are. */
-    gm_table table;
-    double cells[GM_MAX_COLUMNS];
+    gm_packer packer;
+    double entries[GM_MAX_COLUMNS];
 } ply_reader;
 
 static gm_match detect_ply(gm_cursor head)
@@ -116,7 +116,7 @@ static bool read_header_line(ply_reader *ply, gm_cursor keyword, gm_cursor line,
            gm_fail(err, GM_BAD_INPUT, "expected end_header before the data");
 }
 
-/* Returns the extent of the element's columns, in cells or in bytes. */
+/* Returns the extent of the element's columns, in entries or in bytes. */
 static uint32_t gather_columns(ply_reader *ply, const ply_element *element)
 {
     uint32_t offset = 0;
@@ -155,7 +155,7 @@ static bool describe_vertices(ply_reader *ply, gm_error *err)
     gm_source_note_variant(source, "%s", encodings[ply->encoding]);
     gm_source_ignore_fields(source, "PLY");
     uint32_t extent = gather_columns(ply, ply->vertices);
-    return ply->encoding == ASCII ? gm_table_start(&ply->table, source, &ply->columns, err)
+    return ply->encoding == ASCII ? gm_packer_start(&ply->packer, source, &ply->columns, err)
                                   : gm_source_describe_columns(source, &ply->columns, extent, err);
 }
 
@@ -179,12 +179,12 @@ static bool read_header(ply_reader *ply, gm_cursor *in, gm_error *err)
 static bool read_ascii_vertex(ply_reader *ply, gm_cursor line, gm_error *err)
 {
     const gm_notation notation = {.separator = ' ', .mark = '.'};
-    double *cell = ply->cells;
+    double *entry = ply->entries;
     for (size_t i = ply->vertices->first; i < ply->vertices->end; i++) {
         gm_cursor word = gm_next_word(&line);
         uint64_t length = 0;
         bool valid = ply->length_types[i] ? gm_read_count(word, &length)
-                                          : gm_read_cell(word, &notation, cell++) == GM_NUMBER_CELL;
+                                          : gm_read_entry(word, &notation, entry++) == GM_NUMBER_ENTRY;
         for (; length && gm_left(&line); length--)
             gm_next_word(&line);
         if (!valid || length)
@@ -197,7 +197,7 @@ static bool read_ascii_vertex(ply_reader *ply, gm_cursor line, gm_error *err)
                        "vertex %" PRIu64
                        " has more values than the header has properties; correct the header",
                        ply->done + 1);
-    return gm_table_add(&ply->table, ply->stage.source, ply->cells, err);
+    return gm_packer_add(&ply->packer, ply->stage.source, ply->entries, err);
 }
 
 static bool read_ascii_items(ply_reader *ply, const ply_element *element, gm_cursor *in, gm_error *err)
@@ -246,14 +246,14 @@ static bool read_binary_items(ply_reader *ply, const ply_element *element, gm_cu
         ply->done = ply->written / stride;
         return passed;
     }
-    gm_buffer *records = &ply->table.records;
+    gm_buffer *records = &ply->packer.records;
     for (gm_cursor rest = *in; ply->done < element->count; ply->done++, *in = rest) {
         if (wanted && !gm_buffer_reserve(records, stride, err))
             return false;
         if (!walk_item(ply, element, &rest, wanted ? records->bytes + records->size : NULL))
             break;
         records->size += wanted ? stride : 0;
-        if (records->size >= FLUSH_SIZE && !gm_table_flush(&ply->table, source, err))
+        if (records->size >= FLUSH_SIZE && !gm_packer_flush(&ply->packer, source, err))
             return false;
     }
     return true;
@@ -291,7 +291,7 @@ static bool read_ply(gm_stage *stage, gm_cursor *in, gm_error *err)
             return false;
         if (ply->done < element->count && !in->last)
             return true;
-        if (!gm_table_flush(&ply->table, stage->source, err))
+        if (!gm_packer_flush(&ply->packer, stage->source, err))
             return false;
         if (ply->done < element->count)
             return end_early(ply, element, in, err);
@@ -302,7 +302,7 @@ static bool read_ply(gm_stage *stage, gm_cursor *in, gm_error *err)
 
 static void close_ply(gm_stage *stage)
 {
-    gm_buffer_free(&((ply_reader *)stage)->table.records);
+    gm_buffer_free(&((ply_reader *)stage)->packer.records);
 }
 
 const gm_format gm_ply_format = {.name = "ply",

@@ -19,17 +19,17 @@ typedef struct {
 
 typedef struct {
     const gm_rows *rows;
-    bool ends_cell[256]; /* Also bytes that send a row the careful way. */
+    bool ends_entry[256]; /* Also bytes that send a row the careful way. */
     part parts[GM_MAX_ROW_PARTS];
 } batch;
 
-/* The first cell of the row that sums a sheet up. */
-static bool labels_summary(gm_cursor cell)
+/* The first entry of the row that sums a sheet up. */
+static bool labels_summary(gm_cursor entry)
 {
     static const char *const labels[] = {"total", "totals", "grand total", "sum", "average", "mean"};
-    cell.end -= gm_left(&cell) && cell.end[-1] == ':';
+    entry.end -= gm_left(&entry) && entry.end[-1] == ':';
     for (size_t i = 0; i < GM_COUNT_OF(labels); i++)
-        if (gm_equals(cell, labels[i]))
+        if (gm_equals(entry, labels[i]))
             return true;
     return false;
 }
@@ -39,73 +39,73 @@ static bool labels_summary(gm_cursor cell)
 static const uint8_t *read_plain_row(const batch *work, const uint8_t *at, const uint8_t *end, double *record)
 {
     const gm_rows *rows = work->rows;
-    const gm_table *table = &rows->table;
+    const gm_packer *packer = &rows->packer;
     uint8_t separator = (uint8_t)rows->notation.separator, padding = separator == '\t' ? ' ' : '\t';
     char mark = (char)(separator == ',' ? '.' : rows->notation.mark);
-    uint32_t slot = 0, cell = 0;
-    for (;; cell++) {
+    uint32_t slot = 0, entry = 0;
+    for (;; entry++) {
         while (*at == ' ' || *at == padding)
             at++;
         if (separator == ' ' && gm_is_line_end(*at))
             break;
-        if (slot < table->slots && cell == table->cells[slot]) {
+        if (slot < packer->slots && entry == packer->entries[slot]) {
             if (!(at = gm_scan_number(at, end, mark, &record[slot++])))
                 return NULL;
         } else if (*at == '/' || *at == '%') {
             return NULL;
         } else {
             const uint8_t *start = at;
-            while (!work->ends_cell[*at])
+            while (!work->ends_entry[*at])
                 at++;
-            if (cell == 0 && *start > '9' && labels_summary(gm_span(start, at)))
+            if (entry == 0 && *start > '9' && labels_summary(gm_span(start, at)))
                 return NULL;
         }
         if (gm_is_line_end(*at)) {
-            cell++;
+            entry++;
             break;
         }
         if (*at != separator && !(separator == ' ' && *at == '\t'))
             return NULL;
         at++;
     }
-    if (slot < table->slots || cell < rows->least_cells || cell > rows->most_cells)
+    if (slot < packer->slots || entry < rows->least_entries || entry > rows->most_entries)
         return NULL;
     return at + (at[0] == '\r' && at + 1 < end && at[1] == '\n') + 1;
 }
 
 typedef struct {
-    size_t cells, filled; /* All, and up to the last that is not empty. */
+    size_t entries, filled; /* All, and up to the last that is not empty. */
     size_t numbers, position_words, header_names;
-    size_t renamed_cell; /* From 1: holds a word that is not its column's name. */
+    size_t renamed_entry; /* From 1: holds a word that is not its column's name. */
     gm_cursor first, bad;
-    size_t bad_cell; /* From 1; 0 for none. */
-    gm_cell_kind bad_kind;
+    size_t bad_entry; /* From 1; 0 for none. */
+    gm_entry_kind bad_kind;
 } row_summary;
 
-static void read_name(const gm_rows *rows, uint32_t slot, gm_cursor cell, row_summary *row)
+static void read_name(const gm_rows *rows, uint32_t slot, gm_cursor entry, row_summary *row)
 {
     gm_column column;
-    gm_column_rename(&column, cell);
-    row->header_names += (rows->table.position_slots >> slot & 1) && gm_role_of(column.name) <= GM_Z;
-    for (size_t i = 0; rows->header && i < rows->header->count && !row->renamed_cell; i++) {
+    gm_column_rename(&column, entry);
+    row->header_names += (rows->packer.position_slots >> slot & 1) && gm_role_of(column.name) <= GM_Z;
+    for (size_t i = 0; rows->header && i < rows->header->count && !row->renamed_entry; i++) {
         const gm_column *known = &rows->header->items[i];
-        if (known->field.offset == rows->table.cells[slot] && !gm_name_means(column.name, known->name))
-            row->renamed_cell = row->cells;
+        if (known->field.offset == rows->packer.entries[slot] && !gm_name_means(column.name, known->name))
+            row->renamed_entry = row->entries;
     }
 }
 
-static void read_slot(const gm_rows *rows, uint32_t slot, gm_cursor cell, double *record, row_summary *row)
+static void read_slot(const gm_rows *rows, uint32_t slot, gm_cursor entry, double *record, row_summary *row)
 {
-    gm_cell_kind kind = gm_read_cell(cell, &rows->notation, &record[slot]);
-    bool is_position = rows->table.position_slots >> slot & 1;
-    row->numbers += is_position && (kind == GM_NUMBER_CELL || kind == GM_UNCLEAR_CELL);
-    if (kind < GM_UNCLEAR_CELL)
+    gm_entry_kind kind = gm_read_entry(entry, &rows->notation, &record[slot]);
+    bool is_position = rows->packer.position_slots >> slot & 1;
+    row->numbers += is_position && (kind == GM_NUMBER_ENTRY || kind == GM_UNCLEAR_ENTRY);
+    if (kind < GM_UNCLEAR_ENTRY)
         return;
-    row->position_words += is_position && !gm_is_digit(cell.end[-1]);
-    read_name(rows, slot, cell, row);
-    if (!row->bad_cell) {
-        row->bad = cell;
-        row->bad_cell = row->cells;
+    row->position_words += is_position && !gm_is_digit(entry.end[-1]);
+    read_name(rows, slot, entry, row);
+    if (!row->bad_entry) {
+        row->bad = entry;
+        row->bad_entry = row->entries;
         row->bad_kind = kind;
     }
 }
@@ -113,53 +113,53 @@ static void read_slot(const gm_rows *rows, uint32_t slot, gm_cursor cell, double
 /* False if the text ends inside quotes. */
 static bool summarise_row(const gm_rows *rows, gm_cursor *text, double *record, row_summary *row)
 {
-    const gm_table *table = &rows->table;
-    for (uint32_t slot = 0; slot < table->slots; slot++)
+    const gm_packer *packer = &rows->packer;
+    for (uint32_t slot = 0; slot < packer->slots; slot++)
         record[slot] = gm_null();
-    gm_cell_end end = GM_MORE_CELLS;
-    for (uint32_t slot = 0; end == GM_MORE_CELLS;) {
-        gm_cursor cell;
-        end = gm_take_cell(text, rows->notation.separator, &cell);
-        if (row->cells++ == 0)
-            row->first = cell;
-        row->filled = gm_left(&cell) ? row->cells : row->filled;
-        if (slot < table->slots && row->cells == table->cells[slot] + 1)
-            read_slot(rows, slot++, cell, record, row);
+    gm_entry_end end = GM_MORE_ENTRIES;
+    for (uint32_t slot = 0; end == GM_MORE_ENTRIES;) {
+        gm_cursor entry;
+        end = gm_take_entry(text, rows->notation.separator, &entry);
+        if (row->entries++ == 0)
+            row->first = entry;
+        row->filled = gm_left(&entry) ? row->entries : row->filled;
+        if (slot < packer->slots && row->entries == packer->entries[slot] + 1)
+            read_slot(rows, slot++, entry, record, row);
     }
     return end != GM_OPEN_QUOTE;
 }
 
 static bool check_row(const gm_rows *rows, const row_summary *row, bool unended, gm_error *err)
 {
-    if (row->bad_cell && row->bad_kind == GM_UNCLEAR_CELL)
+    if (row->bad_entry && row->bad_kind == GM_UNCLEAR_ENTRY)
         return gm_fail(
             err, GM_BAD_INPUT,
             "'%.*s' in column %zu could be a fraction or thousands; write all numbers alike, or give "
             "decimal_mark=point or decimal_mark=comma",
-            GM_QUOTED(row->bad), row->bad_cell);
-    if (row->bad_cell)
+            GM_QUOTED(row->bad), row->bad_entry);
+    if (row->bad_entry)
         return gm_fail(
             err, GM_BAD_INPUT,
             "expected a number in column %zu, not '%.*s'; correct it, or to skip the line, start it with #",
-            row->bad_cell, GM_QUOTED(row->bad));
-    if (unended && row->cells < rows->cells && rows->most_cells != SIZE_MAX)
+            row->bad_entry, GM_QUOTED(row->bad));
+    if (unended && row->entries < rows->entries && rows->most_entries != SIZE_MAX)
         return gm_fail(err, GM_BAD_INPUT, "cut off after %zu of the %zu values of a row; send the whole file",
-                       row->cells, rows->cells);
-    if (row->cells < rows->least_cells || row->filled > rows->most_cells)
-        return gm_fail(err, GM_BAD_INPUT, "expected %zu values, but the row has %zu; %s", rows->cells,
-                       row->cells, rows->way_out);
+                       row->entries, rows->entries);
+    if (row->entries < rows->least_entries || row->filled > rows->most_entries)
+        return gm_fail(err, GM_BAD_INPUT, "expected %zu values, but the row has %zu; %s", rows->entries,
+                       row->entries, rows->way_out);
     return true;
 }
 
 static bool is_note(const gm_rows *rows, const row_summary *row)
 {
-    bool lone_label = row->filled == 1 && rows->table.cells[0] > 0 && !gm_is_digit(row->first.end[-1]);
+    bool lone_label = row->filled == 1 && rows->packer.entries[0] > 0 && !gm_is_digit(row->first.end[-1]);
     return labels_summary(row->first) || (row->numbers == 0 && (row->position_words || lone_label));
 }
 
 bool gm_rows_have_labels(const gm_rows *rows)
 {
-    return rows->table.cells[0] > 0 || !(rows->table.position_slots & 1);
+    return rows->packer.entries[0] > 0 || !(rows->packer.position_slots & 1);
 }
 
 /* Moves past a comment, unless its mark is the start of a point's label. Leaves *row empty, unless the
@@ -174,12 +174,12 @@ static bool take_comment(const gm_rows *rows, part *piece, gm_cursor *text, doub
     bool may_be_label = gm_rows_have_labels(rows) && gm_left(&line) && !gm_is_blank(*line.at);
     row_summary inside = {0};
     summarise_row(rows, &line, record, &inside);
-    if (may_be_label && rows->marks_are_labels && inside.cells >= rows->least_cells &&
+    if (may_be_label && rows->marks_are_labels && inside.entries >= rows->least_entries &&
         (inside.numbers || !inside.position_words))
         return false;
     if (may_be_label && inside.numbers == 3 && !piece->marked_line)
         piece->marked_line = piece->lines + 1;
-    if (inside.header_names == 3 && inside.filled == rows->cells)
+    if (inside.header_names == 3 && inside.filled == rows->entries)
         *row = inside;
     *text = rest;
     return true;
@@ -199,12 +199,12 @@ static bool read_row_with_care(const gm_rows *rows, part *piece, double *record)
     bool is_point = false;
     if (row.filled == 1 && rows->has_count_lines && gm_read_count(row.first, &count)) {
         piece->promised += count;
-    } else if (row.header_names == 3 && row.renamed_cell) {
+    } else if (row.header_names == 3 && row.renamed_entry) {
         piece->failed = true;
         gm_fail(&piece->error, GM_BAD_INPUT,
-                "this header gives column %zu another meaning than it has above; send each table as a file "
+                "this header gives column %zu another meaning than it has above; send each sheet as a file "
                 "of its own, as in curl -F a=@FILE -F b=@FILE",
-                row.renamed_cell);
+                row.renamed_entry);
     } else if (row.filled == 0 || row.header_names == 3) {
         /* Empty, or the header again, as in files that were joined. */
     } else if (is_note(rows, &row)) {
@@ -223,10 +223,10 @@ static bool read_row_with_care(const gm_rows *rows, part *piece, double *record)
 static void read_part(void *context, size_t index)
 {
     batch *work = context;
-    const gm_table *table = &work->rows->table;
+    const gm_packer *packer = &work->rows->packer;
     /* Neighbouring parts would share a cache line. */
     part piece = work->parts[index];
-    size_t stride = table->slots * sizeof(double);
+    size_t stride = packer->slots * sizeof(double);
     bool ended = gm_left(&piece.text) && gm_is_line_end(piece.text.end[-1]);
     while (piece.text.at < piece.text.end && !piece.failed) {
         gm_buffer *records = &piece.records;
@@ -238,8 +238,8 @@ static void read_part(void *context, size_t index)
         if (next)
             piece.text.at = next;
         if (next || read_row_with_care(work->rows, &piece, record)) {
-            if (table->color_slot >= 0)
-                piece.guessed_color |= !gm_table_pack_color(table, record);
+            if (packer->color_slot >= 0)
+                piece.guessed_color |= !gm_packer_pack_color(packer, record);
             records->size += stride;
             piece.points++;
         } else if (piece.in_quote) {
@@ -295,7 +295,7 @@ static bool take_part(gm_rows *rows, gm_source *source, const part *piece, gm_er
     if (!rows->marked_line && piece->marked_line)
         rows->marked_line = rows->lines + piece->marked_line;
     if (piece->guessed_color)
-        gm_table_warn_of_color(source);
+        gm_packer_warn_of_color(source);
     rows->lines += piece->lines;
     rows->points += piece->points;
     rows->promised += piece->promised;
@@ -310,8 +310,8 @@ static bool read_batch(gm_rows *rows, gm_source *source, gm_cursor *in, size_t m
 {
     batch work = {.rows = rows};
     for (const char *byte = rows->notation.separator == ' ' ? "\r\n\"#\t" : "\r\n\"#"; *byte; byte++)
-        work.ends_cell[(uint8_t)*byte] = true;
-    work.ends_cell[(uint8_t)rows->notation.separator] = true;
+        work.ends_entry[(uint8_t)*byte] = true;
+    work.ends_entry[(uint8_t)rows->notation.separator] = true;
 
     size_t count = cut_parts(&work, rows, *in, most_parts);
     gm_workers_run(source->input.workers, count, read_part, &work);
@@ -356,7 +356,7 @@ bool gm_rows_read(gm_rows *rows, gm_stage *stage, gm_cursor *in, gm_error *err)
     if (in->last && rows->marked_line)
         gm_warn(source->input.warnings,
                 "line %" PRIu64 " and any like it were taken for comments; if they are points, put their "
-                "first cells in double quotes",
+                "first values in double quotes",
                 rows->marked_line);
     return true;
 }
@@ -373,7 +373,7 @@ bool gm_rows_check_count(const gm_rows *rows, gm_stage *stage, const gm_cursor *
 
 void gm_rows_free(gm_rows *rows)
 {
-    gm_buffer_free(&rows->table.records);
+    gm_buffer_free(&rows->packer.records);
     for (size_t i = 0; i < GM_MAX_ROW_PARTS; i++)
         gm_buffer_free(&rows->records[i]);
 }

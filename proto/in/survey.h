@@ -1,13 +1,13 @@
 /* proto/in/survey.h: what the first rows of a text file show of its separator and its columns. */
 #pragma once
 
-#include "proto/in/cells.h"
+#include "proto/in/entries.h"
 
-enum { GM_SURVEYED_CELLS = 64, GM_SURVEYED_ROWS = 200 };
+enum { GM_SURVEYED_ENTRIES = 64, GM_SURVEYED_ROWS = 200 };
 
-/* One row. The masks have a bit for each of its first cells. */
+/* One row. The masks have a bit for each of its first entries. */
 typedef struct {
-    size_t cells; /* Up to the last that is not empty. */
+    size_t entries; /* Up to the last that is not empty. */
     size_t numbers, words;
     uint64_t number_mask, word_mask;
 } gm_row_shape;
@@ -18,7 +18,7 @@ gm_row_shape gm_shape_of(gm_cursor line, char separator);
 typedef struct {
     char separator;
     size_t rows, words;
-    size_t cells; /* In most of them. */
+    size_t entries; /* In most of them. */
     bool ragged;
     uint64_t number_mask, word_mask; /* The columns that mostly hold the one or the other. */
 } gm_survey;

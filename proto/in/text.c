@@ -29,22 +29,22 @@ static gm_match detect_text(gm_cursor head)
     return strays <= allowed && gm_survey_best(head).rows ? GM_LIKELY : GM_NO_MATCH;
 }
 
-/* Tabs either part cells, some of which may be empty, or only line the columns up. */
+/* Tabs either part entries, some of which may be empty, or only line the columns up. */
 static void reconsider_tabs(text_reader *text, gm_cursor sample)
 {
     const gm_heading *heading = &text->heading;
     gm_survey *tabs = &text->survey, blanks = gm_survey_with(sample, ' ');
-    bool header_fits = !heading->names_position || heading->names.count >= tabs->cells;
+    bool header_fits = !heading->names_position || heading->names.count >= tabs->entries;
     if ((tabs->ragged || !header_fits) && !blanks.ragged && blanks.rows == tabs->rows &&
         blanks.words == tabs->words)
         *tabs = blanks;
 }
 
-static bool add_cells(gm_columns *columns, uint64_t mask, size_t count, gm_error *err)
+static bool add_entries(gm_columns *columns, uint64_t mask, size_t count, gm_error *err)
 {
-    for (size_t cell = 0; cell < count; cell++)
-        if ((cell >= GM_SURVEYED_CELLS || mask >> cell & 1) &&
-            !gm_columns_add(columns, gm_span_of("_"), gm_untyped_cell(cell), err))
+    for (size_t entry = 0; entry < count; entry++)
+        if ((entry >= GM_SURVEYED_ENTRIES || mask >> entry & 1) &&
+            !gm_columns_add(columns, gm_span_of("_"), gm_untyped_entry(entry), err))
             return false;
     return true;
 }
@@ -59,16 +59,16 @@ static bool name_by_option(text_reader *text, gm_error *err)
             gm_warn(source->input.warnings,
                     "`fields` was used, but the header on line %" PRIu64 " puts x, y or z in other columns",
                     text->heading.header_line);
-    text->rows.most_cells = SIZE_MAX;
-    size_t cells = text->survey.rows ? GM_MAX(text->survey.cells, text->heading.names.count) : given->count;
-    return add_cells(&text->columns, UINT64_MAX, GM_MIN(cells, given->count), err) &&
+    text->rows.most_entries = SIZE_MAX;
+    size_t width = text->survey.rows ? GM_MAX(text->survey.entries, text->heading.names.count) : given->count;
+    return add_entries(&text->columns, UINT64_MAX, GM_MIN(width, given->count), err) &&
            gm_source_name_columns(source, &text->columns, err);
 }
 
 /* Columns of words, such as a point's label, are passed over. */
 static bool name_by_custom(text_reader *text, uint64_t mask, gm_error *err)
 {
-    if (!add_cells(&text->columns, mask, GM_MIN(text->survey.cells, GM_MAX_COLUMNS), err))
+    if (!add_entries(&text->columns, mask, GM_MIN(text->survey.entries, GM_MAX_COLUMNS), err))
         return false;
     gm_columns_name_by_custom(&text->columns);
     return true;
@@ -105,9 +105,9 @@ static bool name_without_header(text_reader *text, gm_error *err)
     /* Strange names do no harm where the order leaves no choice, or where they may be a title's words. */
     bool contradicts = false;
     for (size_t i = 0; i < 3 && i < text->columns.count; i++) {
-        uint32_t cell = text->columns.items[i].field.offset;
-        gm_role role = cell < names->count ? gm_role_of(names->items[cell].name) : GM_ROLES;
-        contradicts |= role != i && (role <= GM_Z || (role != GM_ROLES && names->items[cell].name[1]));
+        uint32_t entry = text->columns.items[i].field.offset;
+        gm_role role = entry < names->count ? gm_role_of(names->items[entry].name) : GM_ROLES;
+        contradicts |= role != i && (role <= GM_Z || (role != GM_ROLES && names->items[entry].name[1]));
     }
     if (contradicts || (text->columns.count > 3 && heading->separator != ' '))
         return refuse_header(text, "does not name x, y and z", err);
@@ -137,7 +137,7 @@ static bool name_by_header(text_reader *text, gm_cursor first_row, gm_error *err
 {
     const gm_heading *heading = &text->heading;
     const gm_columns *names = &heading->names;
-    size_t cells = text->survey.rows ? text->survey.cells : names->count;
+    size_t width = text->survey.rows ? text->survey.entries : names->count;
     const gm_column *x = gm_columns_find(names, GM_X);
     for (const gm_column *name = names->items; name < names->items + names->count; name++) {
         gm_role role = gm_role_of(name->name);
@@ -147,24 +147,24 @@ static bool name_by_header(text_reader *text, gm_cursor first_row, gm_error *err
     }
 
     /* R leaves the column of row names out of the header. */
-    bool shifted = cells == names->count + 1 && gm_starts_with(first_row, "\"") && !heading->is_comment &&
+    bool shifted = width == names->count + 1 && gm_starts_with(first_row, "\"") && !heading->is_comment &&
                    text->survey.separator != ',';
-    bool ends_in_words = cells <= GM_SURVEYED_CELLS && text->survey.word_mask >> (cells - 1) & 1;
+    bool ends_in_words = width <= GM_SURVEYED_ENTRIES && text->survey.word_mask >> (width - 1) & 1;
     bool loose = heading->is_comment || heading->separator == ' ';
-    if (loose && cells != names->count && !shifted && !(ends_in_words && cells > names->count)) {
+    if (loose && width != names->count && !shifted && !(ends_in_words && width > names->count)) {
         bool in_order = gm_columns_find(names, GM_Y) == x + 1 && gm_columns_find(names, GM_Z) == x + 2;
-        if (in_order && (heading->is_comment || cells == 3 || (x == names->items && cells < names->count)))
+        if (in_order && (heading->is_comment || width == 3 || (x == names->items && width < names->count)))
             return name_by_loose_header(text, err);
         return refuse_header(text, "does not have one name for each column", err);
     }
     text->columns = *names;
     for (size_t i = 0; i < names->count; i++)
         text->columns.items[i].field.offset += shifted;
-    text->rows.cells = text->rows.most_cells = names->count + shifted;
+    text->rows.entries = text->rows.most_entries = names->count + shifted;
     return true;
 }
 
-static void limit_cells(text_reader *text)
+static void limit_entries(text_reader *text)
 {
     gm_rows *rows = &text->rows;
     const gm_survey *survey = &text->survey;
@@ -172,33 +172,33 @@ static void limit_cells(text_reader *text)
     size_t words_end = survey->word_mask ? 64 - (size_t)__builtin_clzll(survey->word_mask) : 0;
     /* A description at the end of a row may be missing, or hold separators. */
     if (words_end > numbers_end || (survey->separator == ' ' && words_end && survey->ragged))
-        rows->most_cells = SIZE_MAX;
+        rows->most_entries = SIZE_MAX;
     if (survey->rows)
-        rows->cells = GM_MIN(rows->cells, survey->cells);
-    for (uint32_t slot = 0; slot < rows->table.slots; slot++)
-        if (rows->table.position_slots >> slot & 1)
-            rows->least_cells = rows->table.cells[slot] + 1;
-    rows->cells = GM_MAX(rows->cells, rows->least_cells);
+        rows->entries = GM_MIN(rows->entries, survey->entries);
+    for (uint32_t slot = 0; slot < rows->packer.slots; slot++)
+        if (rows->packer.position_slots >> slot & 1)
+            rows->least_entries = rows->packer.entries[slot] + 1;
+    rows->entries = GM_MAX(rows->entries, rows->least_entries);
     /* Between blanks, a value that is missing would move the others up. */
-    if (survey->separator == ' ' && rows->most_cells != SIZE_MAX)
-        rows->least_cells = rows->cells;
+    if (survey->separator == ' ' && rows->most_entries != SIZE_MAX)
+        rows->least_entries = rows->entries;
 }
 
 /* Tallies the marks in the coordinates, and sees whether the first column counts the rows. */
 static bool look_at_numbers(const text_reader *text, gm_cursor sample, gm_mark_tally *tally)
 {
-    const gm_table *table = &text->rows.table;
+    const gm_packer *packer = &text->rows.packer;
     uint64_t rows = 0, in_step = 0, previous = 0, number;
-    for (gm_cursor line, cell; rows < 10 * GM_SURVEYED_ROWS && gm_next_line(&sample, &line);) {
+    for (gm_cursor line, entry; rows < 10 * GM_SURVEYED_ROWS && gm_next_line(&sample, &line);) {
         if ((!text->rows.marks_are_labels && gm_take_comment_mark(&line)) ||
             gm_shape_of(line, text->survey.separator).numbers < 3)
             continue;
-        gm_cell_end end = GM_MORE_CELLS;
-        for (uint32_t index = 0, slot = 0; end == GM_MORE_CELLS && slot < table->slots; index++) {
-            end = gm_take_cell(&line, text->survey.separator, &cell);
-            if (index == table->cells[slot] && table->position_slots >> slot++ & 1)
-                gm_tally_marks(tally, cell);
-            if (index == 0 && gm_read_count(cell, &number)) {
+        gm_entry_end end = GM_MORE_ENTRIES;
+        for (uint32_t index = 0, slot = 0; end == GM_MORE_ENTRIES && slot < packer->slots; index++) {
+            end = gm_take_entry(&line, text->survey.separator, &entry);
+            if (index == packer->entries[slot] && packer->position_slots >> slot++ & 1)
+                gm_tally_marks(tally, entry);
+            if (index == 0 && gm_read_count(entry, &number)) {
                 in_step += rows == 0 || number == previous + 1;
                 previous = number;
             }
@@ -245,7 +245,7 @@ static bool check_for_points(const text_reader *text, gm_cursor sample, gm_error
     const gm_heading *heading = &text->heading;
     bool one_line = !gm_contains(sample, "\n") && !gm_contains(sample, "\r");
     if (one_line && source->may_be_mangled &&
-        (text->survey.cells > GM_MAX(4, source->given.count) || text->survey.words ||
+        (text->survey.entries > GM_MAX(4, source->given.count) || text->survey.words ||
          heading->names_position))
         return gm_fail(err, GM_BAD_INPUT, "line 1: expected a point on each line, but all is on one");
     if (text->survey.rows || heading->names_position || (heading->has_count && heading->lines == 1))
@@ -267,7 +267,7 @@ static bool name_columns(text_reader *text, gm_cursor points, gm_error *err)
     if (text->heading.names_position)
         return name_by_header(text, points, err);
     if (text->survey.rows == 0) {
-        text->survey.cells = 3;
+        text->survey.entries = 3;
         text->survey.number_mask = 7;
     }
     return name_without_header(text, err);
@@ -309,15 +309,15 @@ static bool start(text_reader *text, gm_cursor *in, gm_error *err)
     if (separator == '\t')
         reconsider_tabs(text, points);
     rows->notation.separator = text->survey.separator;
-    rows->cells = rows->most_cells = GM_MAX(text->survey.cells, 3);
+    rows->entries = rows->most_entries = GM_MAX(text->survey.entries, 3);
     rows->lines = heading->lines;
     rows->has_count_lines = heading->has_count;
     rows->promised = heading->count;
     rows->way_out =
         "give every row the same columns, or name those to read with `fields`, as in fields=x,y,z";
-    if (!name_columns(text, points, err) || !gm_table_start(&rows->table, source, &text->columns, err))
+    if (!name_columns(text, points, err) || !gm_packer_start(&rows->packer, source, &text->columns, err))
         return false;
-    limit_cells(text);
+    limit_entries(text);
     rows->header = source->given.count && heading->names_position ? &heading->names : &text->columns;
     reconsider_comments(text, &points);
     in->at = points.at;

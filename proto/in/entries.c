@@ -1,4 +1,4 @@
-#include "proto/in/cells.h"
+#include "proto/in/entries.h"
 
 #include "proto/in/number.h"
 
@@ -15,11 +15,11 @@ static bool starts_remark(const gm_cursor *in)
 }
 
 /* Moves past the closing quote. False if there is none. */
-static bool take_quoted(gm_cursor *in, gm_cursor *cell)
+static bool take_quoted(gm_cursor *in, gm_cursor *entry)
 {
     for (const uint8_t *at = in->at + 1; (at = memchr(at, '"', (size_t)(in->end - at))); at += 2) {
         if (at + 1 == in->end || at[1] != '"') {
-            *cell = gm_span(in->at + 1, at);
+            *entry = gm_span(in->at + 1, at);
             in->at = at + 1;
             return true;
         }
@@ -27,32 +27,32 @@ static bool take_quoted(gm_cursor *in, gm_cursor *cell)
     return false;
 }
 
-gm_cell_end gm_take_cell(gm_cursor *in, char separator, gm_cursor *cell)
+gm_entry_end gm_take_entry(gm_cursor *in, char separator, gm_cursor *entry)
 {
     while (in->at < in->end && is_padding(*in->at, separator))
         in->at++;
     const uint8_t *start = in->at;
     gm_cursor quoted = {0};
-    *cell = gm_span(start, start);
+    *entry = gm_span(start, start);
     if (gm_starts_with(*in, "\"") && !take_quoted(in, &quoted))
         return GM_OPEN_QUOTE;
     while (in->at < in->end && !gm_is_line_end(*in->at) &&
            !(separator == ' ' ? gm_is_blank(*in->at) : *in->at == (uint8_t)separator))
         in->at++;
-    *cell = gm_trimmed(gm_span(start, in->at));
-    if (quoted.at && cell->end == quoted.end + 1)
-        *cell = gm_trimmed(quoted);
+    *entry = gm_trimmed(gm_span(start, in->at));
+    if (quoted.at && entry->end == quoted.end + 1)
+        *entry = gm_trimmed(quoted);
 
     while (separator == ' ' && in->at < in->end && gm_is_blank(*in->at))
         in->at++;
     gm_cursor rest = gm_span(in->at, in->end), line;
     if (in->at < in->end && !gm_is_line_end(*in->at) && !starts_remark(in)) {
         in->at += separator != ' ';
-        return GM_MORE_CELLS;
+        return GM_MORE_ENTRIES;
     }
     gm_next_line(&rest, &line);
     in->at = rest.at;
-    return GM_LAST_CELL;
+    return GM_LAST_ENTRY;
 }
 
 static bool starts_spreadsheet_error(gm_cursor text)
@@ -76,15 +76,15 @@ bool gm_take_comment_mark(gm_cursor *row)
     return true;
 }
 
-static bool means_missing(gm_cursor cell)
+static bool means_missing(gm_cursor entry)
 {
     static const char *const words[] = {"NA", "N/A", "<NA>", "null", "none", "\\N", "-", "?"};
     for (size_t i = 0; i < GM_COUNT_OF(words); i++)
-        if (gm_equals(cell, words[i]))
+        if (gm_equals(entry, words[i]))
             return true;
     /* Microsoft's C library prints 1.#QNAN, -1.#IND and 1.#INF. */
-    gm_take(&cell, "-");
-    return gm_starts_with(cell, "1.#") || starts_spreadsheet_error(cell);
+    gm_take(&entry, "-");
+    return gm_starts_with(entry, "1.#") || starts_spreadsheet_error(entry);
 }
 
 /* A number in ASCII, with an underscore for each space or apostrophe that parts thousands. */
@@ -94,7 +94,7 @@ typedef struct {
     int last_mark;   /* Which of them comes last. */
 } plain_number;
 
-static bool make_plain(gm_cursor cell, plain_number *plain)
+static bool make_plain(gm_cursor entry, plain_number *plain)
 {
     static const struct {
         const char *written;
@@ -118,11 +118,11 @@ static bool make_plain(gm_cursor cell, plain_number *plain)
     size_t length = 0;
     plain->marks[0] = plain->marks[1] = 0;
     plain->last_mark = 0;
-    while (cell.at < cell.end && !gm_starts_with(cell, " #")) {
-        size_t i = gm_is_digit(*cell.at) ? GM_COUNT_OF(spellings) : 0;
-        while (i < GM_COUNT_OF(spellings) && !gm_take(&cell, spellings[i].written))
+    while (entry.at < entry.end && !gm_starts_with(entry, " #")) {
+        size_t i = gm_is_digit(*entry.at) ? GM_COUNT_OF(spellings) : 0;
+        while (i < GM_COUNT_OF(spellings) && !gm_take(&entry, spellings[i].written))
             i++;
-        char byte = (char)(i < GM_COUNT_OF(spellings) ? spellings[i].plain : *cell.at++);
+        char byte = (char)(i < GM_COUNT_OF(spellings) ? spellings[i].plain : *entry.at++);
         if (length == LONGEST_NUMBER || byte == '\0')
             return false;
         if (byte == '.' || byte == ',')
@@ -177,34 +177,34 @@ static bool read_plain(const plain_number *plain, char group_mark, double *numbe
     return end > bare && gm_scan_number(bare, end, '.', number) == end;
 }
 
-gm_cell_kind gm_read_cell(gm_cursor cell, const gm_notation *notation, double *number)
+gm_entry_kind gm_read_entry(gm_cursor text, const gm_notation *notation, double *number)
 {
-    if (notation->mark == '.' && gm_left(&cell) && gm_scan_number(cell.at, cell.end, '.', number) == cell.end)
-        return GM_NUMBER_CELL;
+    if (notation->mark == '.' && gm_left(&text) && gm_scan_number(text.at, text.end, '.', number) == text.end)
+        return GM_NUMBER_ENTRY;
     *number = gm_null();
-    if (means_missing(cell))
-        return GM_NUMBER_CELL;
+    if (means_missing(text))
+        return GM_NUMBER_ENTRY;
     plain_number plain;
-    if (!make_plain(cell, &plain))
-        return GM_WORD_CELL;
+    if (!make_plain(text, &plain))
+        return GM_WORD_ENTRY;
     if (plain.text[0] == '\0')
-        return GM_EMPTY_CELL;
+        return GM_EMPTY_ENTRY;
     char group_mark = group_mark_of(&plain), written = ".,"[plain.last_mark];
     if (group_mark == '?' && written != notation->mark && !notation->grouped)
-        return GM_UNCLEAR_CELL;
+        return GM_UNCLEAR_ENTRY;
     if (group_mark == '?')
         group_mark = (char)(written == notation->mark ? 0 : written);
     if (read_plain(&plain, group_mark, number))
-        return GM_NUMBER_CELL;
+        return GM_NUMBER_ENTRY;
     *number = gm_null();
-    return GM_WORD_CELL;
+    return GM_WORD_ENTRY;
 }
 
-void gm_tally_marks(gm_mark_tally *tally, gm_cursor cell)
+void gm_tally_marks(gm_mark_tally *tally, gm_cursor entry)
 {
     plain_number plain;
     double number;
-    if (!make_plain(cell, &plain))
+    if (!make_plain(entry, &plain))
         return;
     char group_mark = group_mark_of(&plain), last = ".,"[plain.last_mark];
     if (group_mark == '?') {
