@@ -4,15 +4,11 @@
 
 enum { MAX_WRAPPINGS = 5 };
 
-/* The only list of decoders. Detection takes the first match, so text, which takes most, comes last. */
+#define ROW(name, format) {#name, &gm_##format##_format},
 static const struct {
     const char *name;
     const gm_format *format;
-} decoders[] = {
-    {"las", &gm_las_format},   {"laz", &gm_las_format}, {"npy", &gm_npy_format},
-    {"ply", &gm_ply_format},   {"pcd", &gm_pcd_format}, {"pointcloud2", &gm_pointcloud2_format},
-    {"json", &gm_json_format}, {"raw", &gm_raw_format}, {"text", &gm_text_format},
-};
+} decoders[] = {GM_DECODERS(ROW)};
 
 static const gm_format *const wrappings[] = {&gm_gzip_wrapping, &gm_zstd_wrapping, &gm_wide_text_wrapping};
 

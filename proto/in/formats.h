@@ -3,8 +3,16 @@
 
 #include "proto/in/stage.h"
 
-extern const gm_format gm_json_format, gm_las_format, gm_npy_format, gm_pcd_format, gm_ply_format,
-    gm_pointcloud2_format, gm_raw_format, gm_text_format;
+/* DECODER(its name in `input`, the NAME of its gm_NAME_format)
+ * The only list of decoders. Detection takes the first match, so text, which takes most, comes last. */
+/* clang-format off */
+#define GM_DECODERS(DECODER)                                                                                 \
+    DECODER(las, las) DECODER(laz, las) DECODER(npy, npy) DECODER(ply, ply) DECODER(pcd, pcd)                \
+    DECODER(pointcloud2, pointcloud2) DECODER(json, json) DECODER(raw, raw) DECODER(text, text)
+/* clang-format on */
+
+#define GM_DECLARE_DECODER(name, format) extern const gm_format gm_##format##_format;
+GM_DECODERS(GM_DECLARE_DECODER)
 extern const gm_format gm_gzip_wrapping, gm_multipart_wrapping, gm_wide_text_wrapping, gm_zstd_wrapping;
 
 /* Reads whatever it is fed, by opening the stage that suits it. */

@@ -1,23 +1,10 @@
-/* The only list of output formats: `format` and Accept both read it. Also what the encoders share. */
+/* Choosing an output format, and what the encoders share. */
 #include "proto/out/formats.h"
 
 #include "proto/out/header_list.h"
 
-#define STANDARD_LAYERS "count,min,max,mean,variance"
-
-/* Of those that a client accepts alike, the first wins. */
-static const gm_output_format formats[] = {
-    {"json", "application/json", STANDARD_LAYERS, gm_encode_json, NULL, false},
-    {"sparse", "application/json", STANDARD_LAYERS, gm_encode_sparse, NULL, false},
-    {"summary", "application/json", STANDARD_LAYERS, gm_encode_summary, NULL, false},
-    {"npy", "application/x-npy", STANDARD_LAYERS, gm_encode_npy, NULL, true},
-    {"arrays", "application/vnd.gridmapd.arrays", STANDARD_LAYERS, gm_encode_arrays, NULL, false},
-    {"png", "image/png", "max", gm_encode_png, gm_settle_png, false},
-    {"geotiff", "image/tiff; application=geotiff", STANDARD_LAYERS, gm_encode_geotiff, NULL, true},
-    {"text", "text/plain; charset=utf-8", "max", gm_encode_text, gm_settle_text, false},
-    {"csv", "text/csv", STANDARD_LAYERS, gm_encode_csv, NULL, true},
-    {"nav2", "application/x-tar", "occupancy", gm_encode_nav2, gm_settle_nav2, true},
-};
+#define ROW(name, content_type, layers, ...) {#name, content_type, layers, gm_encode_##name, __VA_ARGS__},
+static const gm_output_format formats[] = {GM_OUTPUT_FORMATS(ROW)};
 
 bool gm_parse_output_format(const char *text, const gm_output_format **format, gm_error *err)
 {

@@ -1,23 +1,32 @@
-/* proto/out/formats.h: the encoders, for the table of formats. */
+/* proto/out/formats.h: the table of output formats, which `format` and Accept both read. */
 #pragma once
 
 #include "proto/out/encoder.h"
 
-bool gm_encode_json(const gm_answer *answer, gm_rope *body, gm_error *err);
-bool gm_encode_sparse(const gm_answer *answer, gm_rope *body, gm_error *err);
-bool gm_encode_summary(const gm_answer *answer, gm_rope *body, gm_error *err);
-bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err);
-bool gm_encode_arrays(const gm_answer *answer, gm_rope *body, gm_error *err);
-bool gm_encode_csv(const gm_answer *answer, gm_rope *body, gm_error *err);
-bool gm_encode_geotiff(const gm_answer *answer, gm_rope *body, gm_error *err);
-bool gm_encode_nav2(const gm_answer *answer, gm_rope *body, gm_error *err);
-bool gm_encode_png(const gm_answer *answer, gm_rope *body, gm_error *err);
-bool gm_encode_text(const gm_answer *answer, gm_rope *body, gm_error *err);
+#define GM_STANDARD_LAYERS "count,min,max,mean,variance"
+
+/* FORMAT(name, content type, default layers, gm_settle_NAME or NULL, whether it shows no statistics)
+ * Its encoder is the function gm_encode_NAME. Of those that a client accepts alike, the first wins. */
+/* clang-format off */
+#define GM_OUTPUT_FORMATS(FORMAT)                                                                            \
+    FORMAT(json, "application/json", GM_STANDARD_LAYERS, NULL, false)                                        \
+    FORMAT(sparse, "application/json", GM_STANDARD_LAYERS, NULL, false)                                      \
+    FORMAT(summary, "application/json", GM_STANDARD_LAYERS, NULL, false)                                     \
+    FORMAT(npy, "application/x-npy", GM_STANDARD_LAYERS, NULL, true)                                         \
+    FORMAT(arrays, "application/vnd.gridmapd.arrays", GM_STANDARD_LAYERS, NULL, false)                       \
+    FORMAT(png, "image/png", "max", gm_settle_png, false)                                                    \
+    FORMAT(geotiff, "image/tiff; application=geotiff", GM_STANDARD_LAYERS, NULL, true)                       \
+    FORMAT(text, "text/plain; charset=utf-8", "max", gm_settle_text, false)                                  \
+    FORMAT(csv, "text/csv", GM_STANDARD_LAYERS, NULL, true)                                                  \
+    FORMAT(nav2, "application/x-tar", "occupancy", gm_settle_nav2, true)
+/* clang-format on */
+
+#define GM_DECLARE_ENCODER(name, ...)                                                                        \
+    bool gm_encode_##name(const gm_answer *answer, gm_rope *body, gm_error *err);                            \
+    bool gm_settle_##name(gm_output_options *options, gm_error *err);
+GM_OUTPUT_FORMATS(GM_DECLARE_ENCODER)
 
 bool gm_parse_output_format(const char *text, const gm_output_format **format, gm_error *err);
-bool gm_settle_nav2(gm_output_options *options, gm_error *err);
-bool gm_settle_png(gm_output_options *options, gm_error *err);
-bool gm_settle_text(gm_output_options *options, gm_error *err);
 
 /* The bytes of one value in binary. */
 size_t gm_value_size(const gm_answer *answer);
