@@ -222,6 +222,11 @@ paths:
       operationId: listLayers
       summary: List the layers, and the options that they read
       responses: {"200": {$ref: "#/components/responses/Layers"}, default: {$ref: "#/components/responses/Problem"}}
+  /v1/options:
+    get:
+      operationId: listOptions
+      summary: List the options, with their built-in defaults
+      responses: {"200": {$ref: "#/components/responses/Options"}, default: {$ref: "#/components/responses/Problem"}}
   /v1/buffers:
     get:
       operationId: describeBuffers
@@ -298,7 +303,7 @@ components:
     zmin: {name: zmin, in: query, example: -5, schema: {type: number}, description: "Drop points below this height in the map's frame."}
     zmax: {name: zmax, in: query, example: 5, schema: {type: number}, description: "Drop points above this height in the map's frame."}
     ceiling: {name: ceiling, in: query, example: 3, schema: {type: number}, description: "Drop points more than this above the sensor."}
-    min_range: {name: min_range, in: query, example: 0.1, schema: {type: number, minimum: 0},
+    min_range: {name: min_range, in: query, example: 0.1, schema: {type: number, minimum: 0, default: 0},
       description: "Drop points nearer to the sensor."}
     max_range: {name: max_range, in: query, example: 80, schema: {type: number, minimum: 0},
       description: "Drop points further from the sensor."}
@@ -319,10 +324,10 @@ components:
       description: "The field whose statistics are taken in place of z. Not for maps."}
     decimal_mark: {name: decimal_mark, in: query, example: point, schema: {type: string, enum: [point, comma]},
       description: "For text; otherwise told from the numbers."}
-    layers: {name: layers, in: query, example: "count,max", schema: {type: string, default: "count,min,max,mean,variance"},
-      description: "Up to 32 of the names that /v1/layers lists."}
+    layers: {name: layers, in: query, example: "count,max", schema: {type: string},
+      description: "Up to 32 of the names that /v1/layers lists. Otherwise the format chooses: for most, count,min,max,mean,variance."}
     format: {name: format, in: query, example: sparse,
-      schema: {type: string, enum: [json, sparse, summary, csv, text, npy, arrays, png, geotiff, nav2]},
+      schema: {type: string, enum: [json, sparse, summary, csv, text, npy, arrays, png, geotiff, nav2], default: json},
       description: "The answer's form. Otherwise Accept chooses, and else it is json."}
     window: {name: window, in: query, explode: false, example: [0, 0, 1, 1],
       schema: {type: array, items: {type: number}, minItems: 4, maxItems: 4},
@@ -432,6 +437,7 @@ components:
     Map: {description: The map., content: {application/json: {schema: {$ref: "#/components/schemas/Map"}}}}
     Maps: {description: The maps., content: {application/json: {schema: {$ref: "#/components/schemas/Maps"}}}}
     Layers: {description: The layers., content: {application/json: {schema: {$ref: "#/components/schemas/Layers"}}}}
+    Options: {description: The options., content: {application/json: {schema: {$ref: "#/components/schemas/Options"}}}}
     Buffers: {description: The usage., content: {application/json: {schema: {$ref: "#/components/schemas/Buffers"}}}}
     Buffer: {description: The buffer., content: {application/json: {schema: {$ref: "#/components/schemas/Buffer"}}}}
     Health: {description: It works., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
@@ -477,12 +483,14 @@ components:
     Layer: {type: object, additionalProperties: false, required: [name, unit, meaning, options, rasterize, maps],
       properties: {name: {type: string}, unit: {type: string}, meaning: {type: string}, options: {$ref: "#/components/schemas/Texts"},
         rasterize: {type: boolean}, maps: {type: boolean}}}
-    LayerOption: {type: object, additionalProperties: false, required: [name, unit, meaning, default, min, max],
-      properties: {name: {type: string}, unit: {type: string}, meaning: {type: string}, default: {type: number}, min: {type: number},
-        max: {type: number}, max_cells: {$ref: "#/components/schemas/Count"}}}
+    Option: {type: object, additionalProperties: false, required: [name, unit, meaning, default],
+      properties: {name: {type: string}, unit: {type: string}, meaning: {type: string}, default: {type: [number, string, boolean, "null"]},
+        min: {$ref: "#/components/schemas/Value"}, max: {$ref: "#/components/schemas/Value"}, max_cells: {$ref: "#/components/schemas/Count"}}}
+    Options: {type: object, additionalProperties: false, required: [options],
+      properties: {options: {type: array, items: {$ref: "#/components/schemas/Option"}}}}
     Layers: {type: object, additionalProperties: false, required: [layers, options],
       properties: {layers: {type: array, items: {$ref: "#/components/schemas/Layer"}},
-        options: {type: array, items: {$ref: "#/components/schemas/LayerOption"}}}}
+        options: {type: array, items: {$ref: "#/components/schemas/Option"}}}}
     Buffers: {type: object, additionalProperties: false, required: [socket, buffers, bytes, limit],
       properties: {socket: {type: [string, "null"]}, buffers: {$ref: "#/components/schemas/Count"},
         bytes: {$ref: "#/components/schemas/Count"}, limit: {$ref: "#/components/schemas/Count"}}}

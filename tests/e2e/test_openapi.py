@@ -1,9 +1,10 @@
-"""proto/openapi.yaml against the tables in the C source, and against a running daemon."""
+"""proto/openapi.yaml and the docs against a running daemon, and against the routes in the C source."""
 
 import json
 import re
 import subprocess
 import sys
+from itertools import zip_longest
 
 import openapi_spec_validator
 import pytest
@@ -15,12 +16,12 @@ from harness.gridmapd import Daemon, document_of, query_of
 
 TEXT = (ROOT / "proto/openapi.yaml").read_text()
 SPEC = yaml.safe_load(TEXT)
-SOURCES = "\n".join(
-    path.read_text() for folder in ("daemon", "proto", "engine") for path in (ROOT / folder).rglob("*.[ch]")
-)
+SOURCES = "\n".join(path.read_text() for path in (ROOT / "daemon").rglob("*.[ch]"))
 OPERATIONS = [
     (method, path) for path, item in SPEC["paths"].items() for method in item if method != "parameters"
 ]
+# These name shared memory, and the server takes them before any table of options is asked.
+BUFFER_OPTIONS = {"bytes", "from", "into"}
 CONFIG = """
 [limits]
 max_cells = 40000
@@ -44,11 +45,22 @@ def parameters_of(method, path, place):
     return {parameter["name"]: parameter for parameter in listed if parameter["in"] == place}
 
 
-def options_in_source():
-    tables = re.findall(r"gm_option \w+\[\] = \{(.*?)\{0\}", SOURCES, re.DOTALL)
-    names = {name for table in tables for name in re.findall(r'\{"(\w+)",', table)}
-    names |= set(re.findall(r"\bOPTION\((\w+), \d", SOURCES))
-    return names | set(re.findall(r'gm_params_get\(&request->query, "(\w+)"', SOURCES))
+def rows_in_docs():
+    """Each option in a table of options, with its page and what the table gives as its default."""
+    for page in sorted((ROOT / "docs").glob("*.md")):
+        for table in re.findall(r"^\| option \|.*\n(?:\|.*\n)+", page.read_text(), re.MULTILINE):
+            head, _, *rows = ([part.strip() for part in line.split("|")[1:-1]] for line in table.splitlines())
+            for row in rows:
+                names = re.findall(r"`(\w+)`", row[0])
+                defaults = dict(zip(head, row, strict=True)).get("default", "").replace("`", "").split(", ")
+                for name, default in zip_longest(names, defaults[: len(names)], fillvalue=""):
+                    yield name, page.name, default
+
+
+@pytest.fixture(scope="module")
+def defaults(cpu_daemon):
+    """Every option's default, by name; None if it has none, or one that depends on the request."""
+    return {row["name"]: row["default"] for row in document_of(cpu_daemon.get("/v1/options"))["options"]}
 
 
 @pytest.fixture
@@ -97,10 +109,22 @@ def test_the_routes_are_those_in_the_source():
     assert {(method, re.sub(r"\{\w+\}", "*", path)) for method, path in OPERATIONS} == in_source
 
 
-def test_the_options_are_those_in_the_source():
-    assert {
-        name for operation in OPERATIONS for name in parameters_of(*operation, "query")
-    } == options_in_source()
+def test_the_spec_has_every_option_with_its_default(defaults):
+    listed = [each for operation in OPERATIONS for each in parameters_of(*operation, "query").items()]
+    assert {name for name, _ in listed} == defaults.keys() | BUFFER_OPTIONS
+    for name, parameter in listed:
+        written, default = parameter["schema"].get("default"), defaults.get(name)
+        assert (str(written) if isinstance(default, str) else written) == default, name
+
+
+def test_the_docs_have_every_option_with_its_default(defaults):
+    rows = list(rows_in_docs())
+    assert {name for name, _, _ in rows} - BUFFER_OPTIONS == defaults.keys()
+    for name, page, written in rows:
+        default = defaults.get(name)
+        if default is not None:
+            assert written, (name, page)
+            assert (written if isinstance(default, str) else json.loads(written)) == default, (name, page)
 
 
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
@@ -118,11 +142,11 @@ def test_the_example_succeeds_as_described(served, method, path):
 
 
 @pytest.mark.parametrize(("method", "path"), [each for each in OPERATIONS if parameters_of(*each, "query")])
-def test_a_route_takes_the_options_that_it_lists_and_no_others(served, method, path):
+def test_a_route_takes_the_options_that_it_lists_and_no_others(served, defaults, method, path):
     listed = parameters_of(method, path, "query")
     # A lookup passes over the options of other formats, and refuses the rest with its own words.
     ignored = {"format", "window", "dtype", "colormap", "range", "shade", "columns", "crs", "at"}
-    for name in sorted(options_in_source()):
+    for name in sorted(defaults.keys() | BUFFER_OPTIONS):
         if name not in listed and name in ignored and path.endswith(("/cell", "/sample")):
             continue
         response = send_example(served, method, path, **{name: listed.get(name, {}).get("example", "1")})
