@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/in/cursor.h"
-#include "proto/in/reader.h"
+#include "proto/in/input.h"
 
 /* Keeps the record if it is one of GeoTIFF's three, or WKT. */
 bool gm_crs_take_record(gm_crs *crs, uint64_t record_id, gm_cursor record, gm_error *err);

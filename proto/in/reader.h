@@ -1,53 +1,7 @@
 /* proto/in/reader.h: a request's body in, points out. The only header of this folder that others use. */
 #pragma once
 
-#include "base/workers.h"
-#include "engine/options/types.h"
-#include "grid/sensors/sink.h"
-
-/* How to read a body. All zeros is the default. Text is borrowed for the whole request. */
-typedef struct {
-    const char *format; /* `input`; NULL to tell it from the content. */
-    const char *fields;
-    const char *value; /* The field that takes the role GM_VALUE. */
-    uint32_t stride;
-    bool big_endian;
-    char decimal_mark; /* In text: '.' or ','; 0 to tell it from the numbers. */
-} gm_input_options;
-
-extern const gm_option gm_input_option_table[];
-
-/* A coordinate system as the file gave it. All zeros is none. */
-typedef struct {
-    uint32_t epsg;
-    const char *odd_unit; /* "feet" or "degrees"; NULL for metres, or if the records do not say. */
-    char *wkt;
-    /* The three GeoTIFF key records of a LAS file, in host byte order. */
-    uint16_t *geo_keys;
-    double *geo_doubles;
-    char *geo_ascii;
-    size_t geo_key_count, geo_double_count; /* Of array elements. */
-} gm_crs;
-
-/* How the body was read. It shows in the answer, so it may not depend on how the upload was cut or on the
- * order of the points. */
-typedef struct {
-    const char *format; /* As `input` names it. */
-    char detail[256];   /* For people: "binary_compressed, x y z rgb, gzip". */
-    bool layout_given;  /* The user's `fields` laid out binary records, so it may be wrong. */
-    gm_crs crs;         /* Owned by the reader. */
-} gm_input_report;
-
-typedef struct {
-    gm_input_options options;
-    unsigned roles; /* The fields wanted beside x, y and z, as GM_ROLE_BIT. Others need not be read. */
-    const char *content_type, *content_encoding; /* The request's headers, or NULL. */
-    uint64_t max_bytes; /* For the body once expanded. The caller checks it as it was sent. */
-    uint64_t max_points;
-    gm_sink *sink;
-    gm_workers *workers; /* May be NULL. */
-    gm_warnings *warnings;
-} gm_input;
+#include "proto/in/input.h"
 
 typedef struct gm_reader gm_reader;
 

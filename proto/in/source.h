@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "proto/in/columns.h"
-#include "proto/in/reader.h"
+#include "proto/in/input.h"
 
 /* What colours in floating point show of their range. Each overrules those before it. */
 typedef enum {
