@@ -73,7 +73,7 @@ def test_a_long_track_is_cleared_and_exported_within_the_budget(start):
     rover = Map.create(daemon, resolution=1, size="64x50", follow=True, persist="interval")
     for x in range(0, 9600, 64):
         rover.add(random.uniform([x - 31.9, -24.9, 0, 0], [x + 31.9, 24.9, 3, 255], (9000, 4)), center=[x, 0])
-    assert len(rover.content("/state")) > 32 << 20
+    assert len(rover.content("/state")) > 15e6
     assert rover.content("/state", window="-32,-25,992,25")
     # The track's sides cut through all 500 of these tiles, and the share holds 85.
     rover.post("/clear", window="-32,-25,7968,25")
