@@ -8,7 +8,15 @@ function(gridmapd_unit_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endfunction()
 
+# Runs a program that uses tests/backend/choice.h on a backend, with the variables that follow.
+function(gridmapd_backend_test name program backend)
+  add_test(NAME ${name} COMMAND ${program})
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT "GRIDMAPD_TEST_BACKEND=${backend};${ARGN}")
+endfunction()
+
 add_subdirectory(unit)
+add_subdirectory(strict)
 add_subdirectory(backend)
 add_subdirectory(faults)
 add_subdirectory(in)

@@ -29,8 +29,8 @@ static void expect_reduced(size_t parts, size_t size)
     ck_assert_ptr_nonnull(got);
     gm_reduce(queue, arrays, 2, parts, size, got);
     for (size_t run = 0; run < 2 * parts; run++) {
-        const double *values = all + run % parts * size;
         bool skip_zeros = run >= parts;
+        const double *values = all + (skip_zeros ? run - parts : run) * size;
         int64_t count = 0, sum = 0, squares = 0;
         double min = INFINITY, max = -INFINITY;
         for (size_t i = 0; i < size; i++) {

@@ -6,10 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cpu/backend.h"
-#include "gpu/backend.h"
+#include "tests/backend/choice.h"
 
-enum { EXIT_SKIPPED = 77, SECONDS_A_TEST = 100 };
+enum { SECONDS_A_TEST = 100 };
 
 gm_backend *backend;
 gm_queue *queue;
@@ -54,8 +53,7 @@ static void close_backend(void)
 
 Suite *test_suite(void)
 {
-    const char *name = getenv("GRIDMAPD_TEST_BACKEND"), *required = getenv("GRIDMAPD_REQUIRE_GPU");
-    bool on_gpu = name && strcmp(name, "gpu") == 0;
+    bool on_gpu = strcmp(chosen_backend(), "gpu") == 0;
     const char *bits = getenv("GRIDMAPD_VECTOR_BITS");
     if (!on_gpu && bits && cpu_vector_bits() < strtoul(bits, NULL, 10)) {
         printf("NO %s-BIT VECTORS ON THIS PROCESSOR, SO THEIR TESTS DID NOT RUN\n", bits);
@@ -64,11 +62,7 @@ Suite *test_suite(void)
     gm_error err;
     const char *threads = getenv("GRIDMAPD_THREADS");
     workers = on_gpu ? NULL : gm_workers_open(threads ? (unsigned)strtoul(threads, NULL, 10) : 4, &err);
-    backend = on_gpu ? gm_gpu_open(&err) : gm_cpu_open(workers, &err);
-    if (!backend) {
-        printf("NO %s, SO ITS TESTS DID NOT RUN: %s\n", on_gpu ? "GPU" : "CPU BACKEND", err.detail);
-        exit(on_gpu && !(required && *required == '1') ? EXIT_SKIPPED : EXIT_FAILURE);
-    }
+    backend = open_backend(chosen_backend(), workers);
     setenv("CK_FORK", "no", 1);
 
     Suite *suite = suite_create(gm_backend_device(backend));

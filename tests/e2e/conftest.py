@@ -1,4 +1,7 @@
-"""Fixtures. A test that uses `daemon`, `start_daemon` or `backend` runs once on each backend."""
+"""Fixtures. A test that uses `daemon`, `start_daemon` or `backend` runs once on each backend.
+
+The tests of the files in STRICT_FILES also run on gridmapd_strict: see tests/strict/backend.h.
+"""
 
 import os
 import shutil
@@ -17,6 +20,14 @@ os.environ["no_proxy"] = "*"
 # A client that is given no address must not find a daemon that someone is using.
 os.environ["GRIDMAPD_URL"] = "unix:/nonexistent"
 
+STRICT_FILES = {"test_digests", "test_maps", "test_map_fusion", "test_map_restore"}
+
+
+def settings_for(backend):
+    if backend == "strict":
+        return {"backend": "cpu", "binary": program().with_name("gridmapd_strict")}
+    return {"backend": backend}
+
 
 def stop_cleanly(daemon):
     """A crash, a leak or a sanitizer's report shows in the exit status."""
@@ -26,6 +37,14 @@ def stop_cleanly(daemon):
 def pytest_sessionstart():
     if not program().is_file():
         raise pytest.UsageError(f"{program()} is not there: build it, or set GRIDMAPD_BIN")
+
+
+def pytest_collection_modifyitems(items):
+    def is_wanted(item):
+        is_strict = hasattr(item, "callspec") and item.callspec.params.get("backend") == "strict"
+        return not is_strict or item.path.stem in STRICT_FILES
+
+    items[:] = filter(is_wanted, items)
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -45,6 +64,14 @@ def cpu_daemon(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def strict_daemon(tmp_path_factory):
+    daemon = Daemon(tmp_path_factory.mktemp("strict"), **settings_for("strict"))
+    assert daemon.get("/healthz").json()["device"] == "strict"
+    yield daemon
+    stop_cleanly(daemon)
+
+
+@pytest.fixture(scope="session")
 def gpu_daemon(tmp_path_factory):
     try:
         daemon = Daemon(tmp_path_factory.mktemp("gpu"), backend="gpu")
@@ -56,7 +83,7 @@ def gpu_daemon(tmp_path_factory):
     stop_cleanly(daemon)
 
 
-@pytest.fixture(scope="session", params=["cpu", "gpu"])
+@pytest.fixture(scope="session", params=["cpu", "gpu", "strict"])
 def backend(request):
     """The name of a backend that can start here."""
     request.getfixturevalue(f"{request.param}_daemon")
@@ -81,7 +108,8 @@ def start_daemon(backend, tmp_path_factory):
     started = []
 
     def start(*flags, **settings):
-        started.append(Daemon(tmp_path_factory.mktemp("daemon"), *flags, **{"backend": backend, **settings}))
+        settings = {**settings_for(backend), **settings}
+        started.append(Daemon(tmp_path_factory.mktemp("daemon"), *flags, **settings))
         return started[-1]
 
     yield start
