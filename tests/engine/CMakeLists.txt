@@ -1,0 +1,10 @@
+add_library(rig OBJECT rig.c ../unit/main.c)
+target_link_libraries(rig PUBLIC PkgConfig::check gm_proto gm_gpu)
+
+foreach(program test_engine test_drive)
+  add_executable(${program} ${program}.c)
+  target_link_libraries(${program} PRIVATE rig backend_choice strict_backend)
+  foreach(backend cpu strict gpu)
+    gridmapd_backend_test(${program}_${backend} ${program} ${backend})
+  endforeach()
+endforeach()

@@ -1,0 +1,218 @@
+/* A short drive that runs every operation, for compute-sanitizer, which is some fifty times slower.
+ * The robot goes east over level ground, past a crate that is there for the first sweep alone. */
+#include <stdio.h>
+#include <zlib.h>
+
+#include "engine/map/clear.h"
+#include "engine/map/merge.h"
+#include "engine/read/export.h"
+#include "engine/read/read.h"
+#include "engine/read/sample.h"
+#include "tests/engine/rig.h"
+
+/* Neither side is whole tiles or blocks, so that kernels meet their edges. */
+#define GRID "resolution=0.2&size=75x61&fill=1&start_radius=2"
+#define MAP GRID "&follow=true&clear_rays=true&clear_after=1&max_age=10"
+#define SENSOR_HEIGHT 1.0
+#define CRATE_HEIGHT 0.6
+
+enum { RINGS = 40, BEAMS = 360, POINTS = RINGS * BEAMS, MOST_ANSWERS = 32 };
+
+/* The middle of the crate's west face; ground that only the first sweeps see; ground that the last sees. */
+static const double crate[2] = {3.1, 0.1}, behind[2] = {-3.9, 0.1}, ahead[2] = {6.5, 1.1};
+
+typedef struct {
+    rig rig;
+    unsigned long answers[MOST_ANSWERS]; /* A checksum of each. */
+    size_t answer_count;
+} drive;
+
+/* In the frame of a sensor at x,0. Rings meet the ground from 1.5 m to 5.4 m out. */
+static const point *sweep_from(double x, bool has_crate)
+{
+    static point points[POINTS];
+    for (int ring = 0; ring < RINGS; ring++) {
+        for (int beam = 0; beam < BEAMS; beam++) {
+            double range = 1.5 + 0.1 * ring, angle = (beam + 0.5) * 2 * M_PI / BEAMS;
+            double east = range * cos(angle), north = range * sin(angle), share = (crate[0] - x) / east;
+            bool hits = has_crate && share > 0 && share < 1 && fabs(share * north - crate[1]) < 0.5 &&
+                        SENSOR_HEIGHT * (1 - share) < CRATE_HEIGHT;
+            share = hits ? share : 1;
+            points[ring * BEAMS + beam] =
+                (point){(float)(share * east), (float)(share * north), (float)(-share * SENSOR_HEIGHT)};
+        }
+    }
+    return points;
+}
+
+static void add_sweep(drive *self, gm_map *map, double x, double stamp, bool has_crate)
+{
+    char query[96];
+    snprintf(query, sizeof query, "pose=%g,0,%g,0,0,0,1&stamp=%g", x, SENSOR_HEIGHT, stamp);
+    rig_add(&self->rig, map, query, sweep_from(x, has_crate), POINTS);
+}
+
+static void note(drive *self, unsigned long checksum)
+{
+    ck_assert_uint_lt(self->answer_count, MOST_ANSWERS);
+    self->answers[self->answer_count++] = checksum;
+}
+
+static void answer(drive *self, gm_task *task, const gm_snapshot *snapshot, gm_request_options *options)
+{
+    const gm_options *engine = &options->engine;
+    gm_raster raster;
+    gm_rope body = {0};
+    MUST(gm_output_settle(&options->output, NULL, &failure));
+    MUST(gm_read(task, snapshot, engine, &options->output.layers, engine->has.window ? &engine->window : NULL,
+                 &raster, &failure));
+    gm_answer whole = {.raster = &raster, .options = &options->output, .warnings = &task->warnings};
+    MUST(options->output.format->encode(&whole, &body, &failure));
+    unsigned long checksum = 0;
+    GM_EACH(const gm_piece, piece, &body.list)
+        checksum = piece->size ? crc32_z(checksum, piece->bytes, piece->size) : checksum;
+    note(self, checksum);
+    gm_rope_free(&body);
+}
+
+/* All that a map can give, or all that a scan can. */
+static void choose_every_layer(gm_layer_list *layers, bool of_map)
+{
+    char names[1024], *end = names;
+    for (const gm_layer *layer = gm_layer_table; layer->name; layer++)
+        if (of_map ? !layer->needs_points : !(layer->channels & ~GM_ALL_POINT_CHANNELS))
+            end = stpcpy(stpcpy(end, ","), layer->name);
+    MUST(gm_parse_layers(names + 1, layers, &failure));
+}
+
+/* Of every layer, unless the query names some. */
+static void read_map(drive *self, gm_map *map, const char *query)
+{
+    gm_request_options options = options_from(query, map);
+    if (!options.output.layers.count)
+        choose_every_layer(&options.output.layers, true);
+    gm_task task = rig_task(&self->rig);
+    gm_snapshot *snapshot = snapshot_of(map);
+    answer(self, &task, snapshot, &options);
+    gm_task_end(&task);
+    gm_snapshot_release(snapshot);
+    gm_options_free(&options.engine);
+}
+
+static double sample(drive *self, gm_map *map, const char *query, const double at[2])
+{
+    gm_request_options options = options_from(query, map);
+    gm_task task = rig_task(&self->rig);
+    gm_snapshot *snapshot = snapshot_of(map);
+    gm_raster raster;
+    double value;
+    MUST(gm_sample_map(&task, snapshot, &options.engine, &options.output.layers, at, 1, &raster, &failure));
+    MUST(gm_raster_copy_out(&raster, true, (uint8_t *)&value, &failure));
+    gm_task_end(&task);
+    gm_snapshot_release(snapshot);
+    gm_options_free(&options.engine);
+    return value;
+}
+
+static void merge(drive *self, gm_map *into, gm_map *from)
+{
+    gm_task task = rig_task(&self->rig);
+    gm_snapshot *snapshot = snapshot_of(from);
+    gm_export *export = gm_export_open(&task, snapshot, NULL, &failure);
+    MUST(export != NULL);
+    gm_state state = {0};
+    unsigned long checksum = 0;
+    for (size_t size = 1; size;) {
+        uint8_t bytes[4096];
+        MUST(gm_export_read(export, bytes, sizeof bytes, &size, &failure));
+        MUST(gm_state_feed(&state, bytes, size, &failure));
+        checksum = crc32_z(checksum, bytes, size);
+    }
+    note(self, checksum);
+    MUST(gm_state_finish(&state, &failure));
+    MUST(gm_map_merge(into, &task, &state, &(gm_change){0}, &failure));
+    gm_task_end(&task);
+    gm_state_free(&state);
+    gm_export_close(export);
+    gm_snapshot_release(snapshot);
+}
+
+static void clear_around(drive *self, gm_map *map, const double at[2])
+{
+    gm_task task = rig_task(&self->rig);
+    MUST(gm_map_clear(map, &task, &(gm_box){at[0] - 1, at[1] - 1, at[0] + 1, at[1] + 1}, &(gm_change){0},
+                      &failure));
+    gm_task_end(&task);
+}
+
+static void rasterize(drive *self, const char *query)
+{
+    gm_request_options options = options_from(query, NULL);
+    choose_every_layer(&options.output.layers, false);
+    gm_task task = rig_task(&self->rig);
+    gm_scan *scan = gm_scan_open_for(&task, &options.engine, &options.output.layers, &failure);
+    fill_scan(scan, sweep_from(0, true), POINTS);
+    gm_snapshot *snapshot = gm_scan_snapshot(scan, &failure);
+    MUST(snapshot != NULL);
+    answer(self, &task, snapshot, &options);
+    gm_snapshot_release(snapshot);
+    gm_scan_close(scan);
+    gm_task_end(&task);
+    gm_options_free(&options.engine);
+}
+
+static void go(drive *self, const char *backend)
+{
+    rig_open(&self->rig, backend, NULL);
+    gm_map *map = rig_put(&self->rig, "robot", MAP), *fleet = rig_put(&self->rig, "fleet", GRID);
+    add_sweep(self, map, 0, 1, true);
+    /* The highest ray that meets the crate is the one to the farthest ring. */
+    ck_assert_double_eq_tol(sample(self, map, "layers=max", crate), SENSOR_HEIGHT * (1 - crate[0] / 5.4),
+                            0.01);
+    ck_assert_double_eq(sample(self, map, "layers=occupancy", crate), 100);
+    read_map(self, map, "format=json");
+
+    add_sweep(self, map, 0, 2, false);
+    ck_assert_double_eq_tol(sample(self, map, "layers=elevation", crate), 0, 0.01);
+    read_map(self, map, "layers=elevation,count&format=sparse&since=1");
+
+    add_sweep(self, map, 2.6, 8, false);
+    ck_assert_double_eq_tol(sample(self, map, "layers=elevation&method=bilinear", behind), 0, 0.01);
+    add_sweep(self, map, 3, 13, false);
+    ck_assert_double_nan(sample(self, map, "layers=elevation", behind));
+    read_map(self, map, "layers=elevation,max&format=summary");
+    read_map(self, map, "layers=elevation,cost&format=csv&window=1,-2,5,3");
+    read_map(self, map, "layers=elevation&format=geotiff");
+    read_map(self, map, "layers=slope&format=npy");
+
+    double count = sample(self, map, "layers=count", ahead);
+    ck_assert_double_gt(count, 0);
+    merge(self, fleet, map);
+    merge(self, fleet, map);
+    clear_around(self, map, ahead);
+    ck_assert_double_eq(sample(self, map, "layers=count", ahead), 0);
+    ck_assert_double_eq(sample(self, fleet, "layers=count", ahead), 2 * count);
+    read_map(self, fleet, "layers=count,mean,elevation&format=sparse");
+
+    rasterize(self, GRID "&radius=0.6&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
+    gm_engine_release(self->rig.engine, map);
+    gm_engine_release(self->rig.engine, fleet);
+    rig_close(&self->rig);
+}
+
+START_TEST(a_drive_runs_every_operation_and_gives_the_bytes_of_the_cpu)
+{
+    drive chosen = {0}, cpu = {0};
+    go(&chosen, chosen_backend());
+    for (int op = 0; op < GM_OP_COUNT; op++)
+        ck_assert_msg(chosen.rig.places[op], "the drive never ran %s; add a step that does", op_name(op));
+    go(&cpu, "cpu");
+    for (size_t i = 0; i < cpu.answer_count; i++)
+        ck_assert_msg(chosen.answers[i] == cpu.answers[i], "answer %zu is not the CPU's", i);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    return rig_suite("drive", &a_drive_runs_every_operation_and_gives_the_bytes_of_the_cpu, 1);
+}
