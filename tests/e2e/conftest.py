@@ -65,7 +65,10 @@ def cpu_daemon(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def strict_daemon(tmp_path_factory):
-    daemon = Daemon(tmp_path_factory.mktemp("strict"), **settings_for("strict"))
+    settings = settings_for("strict")
+    if not settings["binary"].is_file():
+        pytest.skip(f"NO {settings['binary']}: build it beside the daemon")
+    daemon = Daemon(tmp_path_factory.mktemp("strict"), **settings)
     assert daemon.get("/healthz").json()["device"] == "strict"
     yield daemon
     stop_cleanly(daemon)
