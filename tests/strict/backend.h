@@ -8,10 +8,5 @@
 
 #include "grid/backend/backend.h"
 
-/* Each byte. As a number it is huge, since a NaN would pass for an empty cell. */
-enum { STRICT_POISON = 0x7f };
-
 /* Takes over a CPU backend that has no workers, also on failure. Passes on NULL. */
 gm_backend *strict_open(gm_backend *cpu, gm_error *err);
-/* Whether the host faults on touching backend memory, on this machine. */
-bool strict_guards_memory(void);

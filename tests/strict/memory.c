@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "tests/strict/backend.h"
-
 enum { IDLE_LIMIT = 256 << 20 };
 
 /* A protection key shuts pages to one thread while another works on them, which mprotect cannot. */

@@ -6,6 +6,7 @@
 #include "cpu/backend.h"
 #include "grid/backend/ops.h"
 #include "tests/strict/backend.h"
+#include "tests/strict/memory.h"
 #include "tests/unit/suite.h"
 
 #define POISON (0x0101010101010101ULL * STRICT_POISON)
