@@ -37,9 +37,17 @@
 #define GM_LAYER_NUMBER(name, ...) GM_LAYER_##name,
 enum { GM_CELL_LAYERS(GM_LAYER_NUMBER) GM_CELL_LAYER_COUNT };
 
+/* A tile lacks a channel that is empty in all its cells, or that is newer than the tile. */
 #define GM_LAYER_CASE(name, unit, decimals, channel, roles, meaning, value)                                  \
-    case GM_LAYER_##name:                                                                                    \
-        return cell.planes->channel ? (value) : gm_null();
+    case GM_LAYER_##name: {                                                                                  \
+        if (cell.planes->channel)                                                                            \
+            return (value);                                                                                  \
+        __typeof__(cell.planes->channel[0]) empty;                                                           \
+        gm_planes planes;                                                                                    \
+        planes.channel = (__typeof__(planes.channel))memset(&empty, 0, sizeof empty);                        \
+        cell.planes = &planes, cell.index = 0;                                                               \
+        return (value);                                                                                      \
+    }
 
 GM_INLINE double gm_cell_layer_value(const gm_cells *cells, gm_cell cell, bool has_points, int layer)
 {
