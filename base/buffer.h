@@ -19,8 +19,10 @@ void gm_buffer_consume(gm_buffer *buffer, size_t size);
 void gm_buffer_free(gm_buffer *buffer);
 
 /* Loops over a buffer that is an array of `type`, with `item` pointing at each. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define GM_EACH(type, item, buffer)                                                                          \
     for (type *item = (type *)(buffer)->bytes; item && (uint8_t *)item < (buffer)->bytes + (buffer)->size;   \
          item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 GM_END_C

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 bool gm_fail(gm_error *err, gm_status status, const char *format, ...)
 {
@@ -16,6 +17,12 @@ bool gm_fail(gm_error *err, gm_status status, const char *format, ...)
 bool gm_out_of_memory(gm_error *err)
 {
     return gm_fail(err, GM_UNAVAILABLE, "out of memory; try again, or send a smaller request");
+}
+
+void *gm_copy_of(const void *bytes, size_t size, gm_error *err)
+{
+    void *copy = malloc(size);
+    return copy || gm_out_of_memory(err) ? memcpy(copy, bytes, size) : NULL;
 }
 
 bool gm_fail_at(gm_error *err, const char *format, ...)

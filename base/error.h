@@ -31,6 +31,9 @@ typedef struct {
 /* Each returns false, for `return gm_fail(...)`. */
 bool gm_fail(gm_error *err, gm_status status, const char *format, ...) GM_PRINTF(3);
 bool gm_out_of_memory(gm_error *err);
+/* A struct with these members on the heap, for free(). NULL is out of memory. */
+#define GM_NEW(type, err, ...) ((type *)gm_copy_of(&(type){__VA_ARGS__}, sizeof(type), err))
+void *gm_copy_of(const void *bytes, size_t size, gm_error *err);
 /* Puts "PLACE: " before the detail of an error that is already filled. */
 bool gm_fail_at(gm_error *err, const char *format, ...) GM_PRINTF(2);
 

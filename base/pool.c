@@ -129,13 +129,10 @@ static void *obtain(gm_pool *pool, size_t size, gm_error *err)
 
 static gm_block *new_block(gm_pool *pool, size_t size, gm_error *err)
 {
-    gm_block *block = malloc(sizeof *block);
-    if (!block) {
-        gm_out_of_memory(err);
+    gm_block *block = GM_NEW(gm_block, err, .memory = obtain(pool, size, err), .size = size, .pool = pool,
+                             .is_zero = pool->source.is_plain);
+    if (!block)
         return NULL;
-    }
-    *block = (gm_block){
-        .memory = obtain(pool, size, err), .size = size, .pool = pool, .is_zero = pool->source.is_plain};
     if (block->memory)
         return block;
     free(block);

@@ -62,20 +62,14 @@ void gm_rope_fill_in(gm_rope *rope, size_t piece, const void *bytes, size_t size
 
 void gm_rope_flatten(const gm_rope *rope, uint8_t *to)
 {
-    size_t count;
-    const gm_piece *pieces = gm_rope_pieces(rope, &count);
-    for (size_t i = 0; i < count; i++)
-        if (pieces[i].size && pieces[i].bytes != to)
-            to = mempcpy(to, pieces[i].bytes, pieces[i].size);
-        else
-            to += pieces[i].size;
+    GM_EACH(const gm_piece, piece, &rope->list)
+        to = piece->size && piece->bytes != to ? mempcpy(to, piece->bytes, piece->size) : to + piece->size;
 }
 
 void gm_rope_free(gm_rope *rope)
 {
-    gm_piece *pieces = (gm_piece *)rope->list.bytes;
-    for (size_t i = 0; i < rope->list.size / sizeof *pieces; i++)
-        gm_buffer_free(&pieces[i].owned);
+    GM_EACH(gm_piece, piece, &rope->list)
+        gm_buffer_free(&piece->owned);
     gm_buffer_free(&rope->list);
     rope->size = 0;
 }

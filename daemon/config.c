@@ -16,17 +16,11 @@ typedef struct {
     gm_params seen; /* The daemon's own keys, to catch one given twice. */
 } loading;
 
-static gm_named_options *items_of(const gm_buffer *list, size_t *count)
-{
-    *count = list->size / sizeof(gm_named_options);
-    return (gm_named_options *)list->bytes;
-}
-
 static const gm_named_options *find_preset(const gm_buffer *list, const char *name, gm_error *err)
 {
-    size_t count, index;
-    const gm_named_options *presets = items_of(list, &count);
-    if (gm_parse_name(name, presets, count, sizeof *presets, &index, err))
+    size_t index;
+    const gm_named_options *presets = (const gm_named_options *)list->bytes;
+    if (gm_parse_name(name, presets, list->size / sizeof *presets, sizeof *presets, &index, err))
         return &presets[index];
     gm_fail_at(err, "preset=%.64s", name);
     return NULL;
@@ -54,24 +48,17 @@ const gm_params *gm_config_preset_in_release_1(const gm_config *config, const ch
     return then ? &then->options : NULL;
 }
 
-const gm_named_options *gm_config_maps(const gm_config *config, size_t *count)
-{
-    return items_of(&config->maps, count);
-}
-
 /* One in the file replaces the built-in one of its name. */
 static gm_named_options *section_to_fill(const loading *load, gm_buffer *list, const char *name,
                                          gm_error *err)
 {
-    size_t count;
-    gm_named_options *items = items_of(list, &count);
-    for (size_t i = 0; i < count; i++) {
-        if ((list == &load->config->maps ? strcmp : strcasecmp)(items[i].name, name) != 0)
+    GM_EACH(gm_named_options, known, list) {
+        if ((list == &load->config->maps ? strcmp : strcasecmp)(known->name, name) != 0)
             continue;
-        if (items[i].built_in != load->built_in)
-            gm_params_free(&items[i].options);
-        items[i].built_in = load->built_in;
-        return &items[i];
+        if (known->built_in != load->built_in)
+            gm_params_free(&known->options);
+        known->built_in = load->built_in;
+        return known;
     }
     gm_named_options item = {.name = strdup(name), .built_in = load->built_in};
     if (!item.name || !gm_buffer_append(list, &item, sizeof item, err)) {
@@ -79,17 +66,15 @@ static gm_named_options *section_to_fill(const loading *load, gm_buffer *list, c
         gm_out_of_memory(err);
         return NULL;
     }
-    return &items_of(list, &count)[count - 1];
+    return (gm_named_options *)(list->bytes + list->size) - 1;
 }
 
 static void free_list(gm_buffer *list)
 {
-    size_t count;
-    gm_named_options *items = items_of(list, &count);
-    for (size_t i = 0; i < count; i++) {
-        free(items[i].name);
-        gm_params_free(&items[i].options);
-        gm_buffer_free(&items[i].lines);
+    GM_EACH(gm_named_options, item, list) {
+        free(item->name);
+        gm_params_free(&item->options);
+        gm_buffer_free(&item->lines);
     }
     gm_buffer_free(list);
 }
@@ -170,15 +155,13 @@ static int line_of_fault(const gm_config *config, const gm_named_options *map, c
 
 static bool check_maps(const gm_config *config, const char *path, gm_error *err)
 {
-    size_t count;
-    const gm_named_options *maps = gm_config_maps(config, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (i == config->max_maps)
+    uint64_t count = 0;
+    GM_EACH(const gm_named_options, map, &config->maps) {
+        if (++count > config->max_maps)
             return gm_fail(err, GM_BAD_INPUT, "%s:%d: there are more [map] sections than max_maps allows",
-                           path, *(const int *)maps[i].lines.bytes);
-        if (!check_map(config, &maps[i].options, err))
-            return gm_fail_at(err, "%s:%d: [map %s]", path, line_of_fault(config, &maps[i], err),
-                              maps[i].name);
+                           path, *(const int *)map->lines.bytes);
+        if (!check_map(config, &map->options, err))
+            return gm_fail_at(err, "%s:%d: [map %s]", path, line_of_fault(config, map, err), map->name);
     }
     return true;
 }
@@ -193,10 +176,8 @@ static bool read_keys(gm_config *config, const gm_config_source *source, gm_erro
     ok = ok && (!source->path || gm_ini_read_file(source->path, take_key, &load, err)) &&
          gm_config_set_from_environment(config, err);
     gm_params_free(&load.seen);
-    size_t count;
-    const gm_param *flags = gm_params_items(&source->flags, &count);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = gm_config_set(config, NULL, flags[i].name, flags[i].value, err);
+    GM_EACH(const gm_param, flag, &source->flags.list)
+        ok = ok && gm_config_set(config, NULL, flag->name, flag->value, err);
     return ok;
 }
 
@@ -214,12 +195,9 @@ static bool read_secrets(gm_config *config, gm_error *err)
 
 gm_config *gm_config_load(const gm_config_source *source, gm_error *err)
 {
-    gm_config *config = calloc(1, sizeof *config);
-    if (!config) {
-        gm_out_of_memory(err);
+    gm_config *config = GM_NEW(gm_config, err, .holders = 1);
+    if (!config)
         return NULL;
-    }
-    config->holders = 1;
     gm_config_keys_reset(config);
     if (read_keys(config, source, err) && check_maps(config, source->path, err) && read_secrets(config, err))
         return config;

@@ -21,4 +21,3 @@ bool gm_config_read_options(const gm_config *config, gm_option_sources sources, 
                             gm_error *err);
 /* NULL unless it is built in, and was then. The name may be NULL. */
 const gm_params *gm_config_preset_in_release_1(const gm_config *config, const char *name);
-const gm_named_options *gm_config_maps(const gm_config *config, size_t *count);

@@ -61,12 +61,9 @@ void gm_metrics_add(gm_metrics *metrics, gm_metric metric, const char *label, un
 
 gm_metrics *gm_metrics_open(gm_error *err)
 {
-    gm_metrics *metrics = malloc(sizeof *metrics);
-    if (!metrics) {
-        gm_out_of_memory(err);
+    gm_metrics *metrics = GM_NEW(gm_metrics, err, .mutex = PTHREAD_MUTEX_INITIALIZER);
+    if (!metrics)
         return NULL;
-    }
-    *metrics = (gm_metrics){.mutex = PTHREAD_MUTEX_INITIALIZER};
     /* A counter that first shows at 1 has no rate to alert on. */
     gm_metrics_add(metrics, GM_RELOADS, "failed", 0, 0);
     gm_metrics_add(metrics, GM_POINTS, "binned", 0, 0);

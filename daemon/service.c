@@ -100,16 +100,14 @@ gm_map *gm_service_put_map(gm_service *service, const gm_config *config, const c
 void gm_service_make_maps(gm_service *service)
 {
     const gm_config *config = gm_service_config(service);
-    size_t count;
-    const gm_named_options *wanted = gm_config_maps(config, &count);
-    for (size_t i = 0; i < count; i++) {
+    GM_EACH(const gm_named_options, wanted, &config->maps) {
         gm_error err;
         bool created = false;
-        gm_map *map = gm_service_put_map(service, config, wanted[i].name, &wanted[i].options, &created, &err);
+        gm_map *map = gm_service_put_map(service, config, wanted->name, &wanted->options, &created, &err);
         if (!map)
-            gm_log(GM_LOG_WARNING, "[map %s] has no effect: %s", wanted[i].name, err.detail);
+            gm_log(GM_LOG_WARNING, "[map %s] has no effect: %s", wanted->name, err.detail);
         else if (created)
-            gm_log(GM_LOG_INFO, "made map %s", wanted[i].name);
+            gm_log(GM_LOG_INFO, "made map %s", wanted->name);
         gm_engine_release(service->engine, map);
     }
     gm_config_release(config);

@@ -5,7 +5,7 @@
 #include "engine/intake.h"
 
 enum {
-    ROUND_BYTES = 8 << 20,       /* A sparse scan waits for the backend once for each round of records. */
+    ROUND_BYTES = 3 << 20,       /* Of the records that a sparse scan bins while more arrive. */
     MOST_ALWAYS_DENSE = 1 << 20, /* In cells. */
     CELLS_A_SPARSE_POINT = 8,
 };
@@ -60,6 +60,25 @@ static void make_dense_cells(scanner *self)
     gm_bin_job_reserve(self->task->queue, &self->scan.job, plan->channels, gm_cell_count(&plan->grid));
 }
 
+/* Returns the number of cells that points have reached. */
+static size_t fetch_findings(scanner *self, size_t size)
+{
+    gm_queue *queue = self->task->queue;
+    gm_scan *scan = &self->scan;
+    findings *found = gm_alloc_host(queue, size);
+    gm_transfer list[2] = {{found, self->found, size}};
+    if (scan->image) {
+        list[1] = (gm_transfer){gm_alloc_host(queue, sizeof scan->image->farthest), scan->image->farthest,
+                                sizeof scan->image->farthest};
+        scan->farthest = list[1].to;
+    }
+    gm_copy_all(queue, list, scan->image ? 2 : 1);
+    if (!gm_wait(queue, &(gm_error){0}))
+        return 0;
+    scan->touched = found->touched;
+    return found->slots_taken;
+}
+
 /* Finds the cells that the waiting points reach, and makes room for them. */
 static void survey(scanner *self)
 {
@@ -68,7 +87,7 @@ static void survey(scanner *self)
     gm_bin_job *job = &scan->job;
     const gm_geometry *grid = &job->cells.grid;
     gm_tile_range tiles = gm_tiles_under(grid);
-    size_t size = sizeof(findings) + gm_range_size(&tiles);
+    size_t size = gm_divide_up(sizeof(findings) + gm_range_size(&tiles), 16) * 16;
     if (!self->found) {
         job->cells.slots = gm_alloc_zeroed(queue, gm_cell_count(grid) * sizeof(uint32_t));
         scan->image = scan->plan.with_rays ? gm_alloc_zeroed(queue, sizeof *scan->image) : NULL;
@@ -84,17 +103,10 @@ static void survey(scanner *self)
     }
     GM_RUN(queue, number_slots, GM_TILE_SIDE, (uint32_t)gm_range_size(&tiles), .grid = *grid,
            .touched = self->found->touched, .slots = slots, .taken = &self->found->slots_taken);
-    if (scan->image && !scan->farthest)
-        scan->farthest = gm_alloc_host(queue, sizeof scan->image->farthest);
-    if (scan->image)
-        gm_copy(queue, (void *)scan->farthest, scan->image->farthest, sizeof scan->image->farthest);
-    const findings *found = gm_fetch(queue, self->found, size);
-    if (!found)
-        return;
-    scan->touched = found->touched;
-    size_t needed = (size_t)found->slots_taken + 1;
+    /* Until the end, the points so far stand for the cells that they reach, which spares a wait. */
+    size_t needed = (self->intake.is_ending ? fetch_findings(self, size) : self->intake.received) + 1;
     /* In powers of two, so that the next sweep finds blocks of its size in the pool. */
-    if (needed > job->room)
+    if (GM_MIN(needed, gm_cell_count(grid) + 1) > job->room)
         gm_bin_job_reserve(queue, job, scan->plan.channels,
                            GM_MIN((size_t)2 << (63 - __builtin_clzll(needed)), gm_cell_count(grid) + 1));
 }
@@ -156,7 +168,7 @@ static bool take_records(gm_intake *intake, const uint8_t *staged, size_t count,
     self->scan.job.layout = intake->layout;
     if (at_once || self->finds_extent)
         gm_bin(queue, &self->scan.job, staged, count);
-    else if (self->scan.plan.is_sparse && self->waiting_bytes >= ROUND_BYTES)
+    else if (self->scan.plan.is_sparse && self->waiting_bytes >= ROUND_BYTES && !intake->is_ending)
         bin_waiting(self);
     return true;
 }
@@ -175,17 +187,15 @@ gm_scan *gm_scan_open(gm_task *task, const gm_scan_plan *plan, gm_error *err)
 {
     if (!gm_task_start(task, err))
         return NULL;
-    scanner *self = malloc(sizeof *self);
-    if (!self) {
-        gm_out_of_memory(err);
+    scanner *self =
+        GM_NEW(scanner, err,
+               .scan = {.sink = {describe, write_records},
+                        .plan = *plan,
+                        .job.rules = gm_options_rules(plan->options)},
+               .intake = {.queue = task->queue, task->resources->max_points, take_records, reads_once},
+               .task = task, .finds_extent = !plan->grid.width);
+    if (!self)
         return NULL;
-    }
-    *self = (scanner){.scan = {.sink = {describe, write_records},
-                               .plan = *plan,
-                               .job.rules = gm_options_rules(plan->options)},
-                      .intake = {.queue = task->queue, task->resources->max_points, take_records, reads_once},
-                      .task = task,
-                      .finds_extent = !plan->grid.width};
     /* Every point falls outside a grid of no cells, so a first pass on one finds their extent. */
     aim(self, self->finds_extent ? &(gm_geometry){.resolution = 1, .inverse = 1} : &plan->grid);
     if (self->finds_extent)
@@ -314,7 +324,7 @@ bool gm_scan_finish(gm_scan *scan, gm_error *err)
     size_t cells = gm_cell_count(&scan->plan.grid);
     if (!scan->job.locks && cells > MOST_ALWAYS_DENSE && cells / CELLS_A_SPARSE_POINT > self->intake.received)
         scan->plan.is_sparse = true;
-    if (self->waiting_bytes || !scan->job.locks)
+    if (scan->plan.is_sparse || self->waiting_bytes || !scan->job.locks)
         bin_waiting(self);
     if (scan->plan.sorts_points)
         scan->job.cells.points = sort_points(self);

@@ -6,20 +6,13 @@
 
 gm_snapshot *gm_snapshot_like(const gm_snapshot *other, gm_error *err)
 {
-    gm_snapshot *copy = malloc(sizeof *copy);
-    if (!copy) {
-        gm_out_of_memory(err);
+    gm_snapshot *copy =
+        GM_NEW(gm_snapshot, err, .resources = other->resources, .head = other->head,
+               .scanned = other->scanned, .options = other->options, .history = other->history,
+               .serial = other->scanned ? 0 : ++other->resources->last_serial, .store = other->store,
+               .view = {other->view.version, other->view.wiped_at, other->view.resident, {0}}, .holders = 1);
+    if (!copy)
         return NULL;
-    }
-    *copy = (gm_snapshot){.resources = other->resources,
-                          .head = other->head,
-                          .scanned = other->scanned,
-                          .options = other->options,
-                          .history = other->history,
-                          .serial = other->scanned ? 0 : ++other->resources->last_serial,
-                          .store = other->store,
-                          .view = {other->view.version, other->view.wiped_at, other->view.resident, {0}},
-                          .holders = 1};
     if (gm_tiles_put(&copy->tiles, &other->tiles, err))
         return copy;
     free(copy);

@@ -4,13 +4,8 @@
 
 gm_tile *gm_tile_like(const gm_tile *other, gm_error *err)
 {
-    gm_tile *tile = malloc(sizeof *tile);
-    if (!tile) {
-        gm_out_of_memory(err);
-        return NULL;
-    }
-    *tile = (gm_tile){.holders = 1, .oldest = other ? other->oldest : HUGE_VAL};
-    for (int channel = 0; other && channel < GM_CHANNEL_COUNT; channel++) {
+    gm_tile *tile = GM_NEW(gm_tile, err, .holders = 1, .oldest = other ? other->oldest : HUGE_VAL);
+    for (int channel = 0; tile && other && channel < GM_CHANNEL_COUNT; channel++) {
         tile->blocks[channel] = gm_block_hold(other->blocks[channel]);
         tile->planes.of[channel] = other->planes.of[channel];
     }

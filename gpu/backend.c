@@ -275,16 +275,13 @@ gm_backend *gm_gpu_open(gm_error *err)
     struct cudaDeviceProp device = {0};
     if (!start_device(&device, err))
         return NULL;
-    gpu_backend *backend = calloc(1, sizeof *backend);
-    if (!backend) {
-        gm_out_of_memory(err);
+    gpu_backend *backend = GM_NEW(gpu_backend, err, .processors = (unsigned)device.multiProcessorCount);
+    if (!backend)
         return NULL;
-    }
     size_t idle_limit = device.totalGlobalMem / IDLE_SHARE;
     /* On a Jetson, the GPU takes its memory from the host's. */
     gm_memory_kind kind = device.integrated ? GM_HOST_MEMORY : GM_DEVICE_MEMORY;
     gm_budget *budget = gm_budget_open();
-    backend->processors = (unsigned)device.multiProcessorCount;
     backend->base = (gm_backend){
         .driver = &driver,
         .name = "gpu",

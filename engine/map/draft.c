@@ -2,6 +2,8 @@
 
 #include "engine/packing.h"
 
+enum { MOST_PENDING = 8 };
+
 /* One operation's jobs, on the host and in backend memory. */
 typedef struct {
     gm_tile_job *jobs, *uploaded;
@@ -109,6 +111,8 @@ uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned cha
     pending_edit own = {.oldest = oldest};
     const gm_tile_entry *entries = gm_tiles_items(places, &own.count);
     *edit = (gm_edit){0};
+    if (draft->edits.size == MOST_PENDING * sizeof own)
+        gm_draft_collect(draft);
     if (!own.count || !gm_draft_ok(draft) || !own_tiles(draft, places))
         return 0;
     size_t size = own.count * sizeof *own.jobs;
@@ -122,9 +126,9 @@ uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned cha
         ok = own_channels(draft, tile, channels, &copies);
         own.jobs[i] = (gm_tile_job){.place = entries[i].place, .planes = tile->planes};
     }
-    if (ok) {
+    gm_transfer upload = {own.uploaded, own.jobs, size};
+    if ((ok = ok && gm_buffer_append(&copies, &upload, sizeof upload, &draft->error))) {
         gm_copy_all(queue, (const gm_transfer *)copies.bytes, copies.size / sizeof(gm_transfer));
-        gm_copy(queue, own.uploaded, own.jobs, size);
         *edit = (gm_edit){own.uploaded, draft->next->head.version};
     }
     gm_buffer_free(&copies);
@@ -148,8 +152,11 @@ void gm_draft_collect(gm_draft *draft)
     gm_queue *queue = draft->task->queue;
     if (!gm_draft_ok(draft) || !draft->edits.size)
         return;
+    gm_transfer outcomes[MOST_PENDING];
+    size_t count = 0;
     GM_EACH(const pending_edit, edit, &draft->edits)
-        gm_copy(queue, edit->jobs, edit->uploaded, edit->count * sizeof *edit->jobs);
+        outcomes[count++] = (gm_transfer){edit->jobs, edit->uploaded, edit->count * sizeof *edit->jobs};
+    gm_copy_all(queue, outcomes, count);
     if (!gm_wait(queue, &draft->error))
         return;
     GM_EACH(const pending_edit, edit, &draft->edits)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <uv.h>
 
+#include "engine/map/map.h"
 #include "engine/map/private.h"
 
 const char *gm_map_name(const gm_map *map)
@@ -96,12 +97,9 @@ static uint64_t random_id(void)
 
 static gm_map *new_map(gm_resources *resources, const char *name, gm_error *err)
 {
-    gm_map *map = calloc(1, sizeof *map);
-    if (!map) {
-        gm_out_of_memory(err);
+    gm_map *map = GM_NEW(gm_map, err, .resources = resources);
+    if (!map)
         return NULL;
-    }
-    map->resources = resources;
     snprintf(map->name, sizeof map->name, "%s", name);
     map->turn = map->flushing = map->noting = map->showing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     gm_history_init(&map->history);

@@ -2,7 +2,9 @@
  * Locks are taken in the order in which they stand here, and then the store's or the history's. */
 #pragma once
 
-#include "engine/map/map.h"
+#include "engine/snapshot.h"
+
+typedef struct gm_map gm_map;
 
 struct gm_map {
     gm_resources *resources;

@@ -60,28 +60,32 @@ static bool set(gm_options *options, const gm_option_sources *sources, const gm_
 static bool inherit(gm_params *params, const gm_params *lower, const gm_option_group *groups, unsigned kinds,
                     gm_error *err)
 {
-    size_t own, count;
-    gm_params_items(params, &own);
+    size_t own = params->list.size / sizeof(gm_param);
     if (lower && !gm_params_inherit(params, lower, err))
         return false;
-    const gm_param *items = gm_params_items(params, &count);
-    while (count-- > own)
-        if (!gm_option_find(groups, kinds & GM_PRESET_OPTIONS, items[count].name))
-            gm_params_remove(params, items[count].name);
+    const gm_param *items = (const gm_param *)params->list.bytes;
+    for (size_t i = params->list.size / sizeof *items; i-- > own;)
+        if (!gm_option_find(groups, kinds & GM_PRESET_OPTIONS, items[i].name))
+            gm_params_remove(params, items[i].name);
     return true;
+}
+
+static gm_options defaults;
+
+__attribute__((constructor)) static void parse_defaults(void)
+{
+    for (const gm_option *row = gm_option_table; row->name; row++) {
+        void *value = (char *)&defaults + row->offset;
+        if (row->standard)
+            row->parse(row, row->standard, value, &(gm_error){0});
+        else if (row->parse == gm_number_parser || row->parse == gm_positive_parser)
+            *(double *)value = gm_null();
+    }
 }
 
 void gm_options_reset(gm_options *options)
 {
-    memset(options, 0, sizeof *options);
-    for (const gm_option *row = gm_option_table; row->name; row++) {
-        gm_error never;
-        void *value = (char *)options + row->offset;
-        if (row->standard)
-            row->parse(row, row->standard, value, &never);
-        else if (row->parse == gm_number_parser || row->parse == gm_positive_parser)
-            *(double *)value = gm_null();
-    }
+    *options = defaults;
 }
 
 bool gm_options_read(gm_options *options, const gm_option_sources *sources, gm_error *err)
@@ -171,9 +175,7 @@ uint64_t gm_options_named(const gm_params *params)
 
 uint64_t gm_options_changed(const gm_options *options)
 {
-    gm_options standard;
-    gm_options_reset(&standard);
-    return gm_options_differing(options, &standard, UINT64_MAX);
+    return gm_options_differing(options, &defaults, UINT64_MAX);
 }
 
 const char *gm_options_difference(const gm_options *a, const gm_options *b, const char *ignored)

@@ -4,19 +4,11 @@
 
 enum { MAX_PARAMS = 256 };
 
-const gm_param *gm_params_items(const gm_params *params, size_t *count)
-{
-    *count = params->list.size / sizeof(gm_param);
-    return (const gm_param *)params->list.bytes;
-}
-
 const char *gm_params_get(const gm_params *params, const char *name)
 {
-    size_t count;
-    const gm_param *items = gm_params_items(params, &count);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(items[i].name, name) == 0)
-            return items[i].value;
+    GM_EACH(const gm_param, param, &params->list)
+        if (strcmp(param->name, name) == 0)
+            return param->value;
     return NULL;
 }
 
@@ -53,13 +45,11 @@ bool gm_params_add(gm_params *params, const char *name, const char *value, gm_er
 
 void gm_params_remove(gm_params *params, const char *name)
 {
-    gm_param *items = (gm_param *)params->list.bytes;
-    size_t count = params->list.size / sizeof *items;
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(items[i].name, name) == 0) {
-            free(items[i].name);
-            memmove(&items[i], &items[i + 1], (count - i - 1) * sizeof *items);
-            params->list.size -= sizeof *items;
+    GM_EACH(gm_param, param, &params->list) {
+        if (strcmp(param->name, name) == 0) {
+            free(param->name);
+            params->list.size -= sizeof *param;
+            memmove(param, param + 1, (size_t)(params->list.bytes + params->list.size - (uint8_t *)param));
             return;
         }
     }
@@ -70,14 +60,12 @@ bool gm_params_inherit(gm_params *params, const gm_params *lower, gm_error *err)
     bool by_bounds = gm_params_get(params, "bounds");
     bool by_size = gm_params_get(params, "size") || gm_params_get(params, "center");
     bool has_fields = gm_params_get(params, "fields");
-    size_t count;
-    const gm_param *items = gm_params_items(lower, &count);
-    for (size_t i = 0; i < count; i++) {
-        const char *name = items[i].name;
+    GM_EACH(const gm_param, param, &lower->list) {
+        const char *name = param->name;
         bool shut_out = (by_size && strcmp(name, "bounds") == 0) ||
                         (by_bounds && (strcmp(name, "size") == 0 || strcmp(name, "center") == 0)) ||
                         (has_fields && strcmp(name, "stride") == 0);
-        if (!shut_out && !gm_params_get(params, name) && !gm_params_add(params, name, items[i].value, err))
+        if (!shut_out && !gm_params_get(params, name) && !gm_params_add(params, name, param->value, err))
             return false;
     }
     return true;
@@ -85,9 +73,7 @@ bool gm_params_inherit(gm_params *params, const gm_params *lower, gm_error *err)
 
 void gm_params_free(gm_params *params)
 {
-    size_t count;
-    const gm_param *items = gm_params_items(params, &count);
-    for (size_t i = 0; i < count; i++)
-        free(items[i].name);
+    GM_EACH(const gm_param, param, &params->list)
+        free(param->name);
     gm_buffer_free(&params->list);
 }

@@ -13,7 +13,6 @@ typedef struct {
     gm_buffer list;
 } gm_params;
 
-const gm_param *gm_params_items(const gm_params *params, size_t *count);
 const char *gm_params_get(const gm_params *params, const char *name); /* NULL if absent. */
 
 /* Copies both. A name that is there already with another value is an error. */

@@ -56,14 +56,11 @@ gm_export *gm_export_open(gm_task *task, const gm_snapshot *snapshot, const gm_b
     memcpy(head.sensor, snapshot->head.origin, sizeof head.sensor);
     if (box && !gm_geometry_window(&snapshot->head.extent, *box, &head.area, err))
         return NULL;
-    gm_export *self = calloc(1, sizeof *self);
-    if (!self) {
-        gm_out_of_memory(err);
+    gm_export *self =
+        GM_NEW(gm_export, err, .store = snapshot->store,
+               .view = {.version = snapshot->view.version, snapshot->view.wiped_at, snapshot->view.resident});
+    if (!self)
         return NULL;
-    }
-    self->store = snapshot->store;
-    self->view =
-        (gm_store_view){snapshot->view.version, snapshot->view.wiped_at, snapshot->view.resident, {0}};
     if (self->store)
         gm_store_pin(self->store, &self->view);
     gm_tile_range range = gm_tiles_under(&head.area);

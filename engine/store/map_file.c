@@ -112,7 +112,7 @@ bool gm_map_file_create(const gm_state_dir *dir, const char *name, const gm_head
         image[WRITE_VERSION_AT] = image[READ_VERSION_AT] = 2; /* Write-ahead logging. */
     ok = ok && (image ? gm_state_dir_create(dir, name, image, (size_t)size, err) : gm_out_of_memory(err));
     sqlite3_free(image);
-    sqlite3_close(db);
+    gm_sql_close(db);
     cJSON_free(text);
     return ok;
 }
@@ -163,7 +163,7 @@ static bool read_head(gm_map_file *file, gm_params *options, gm_error *err)
         (whole || gm_fail(err, GM_INTERNAL, "the map's file is damaged (its head fails the checksum)")) &&
         (size <= sizeof file->head || gm_fail(err, GM_INTERNAL, "the map's file is from a newer gridmapd")) &&
         (!options || parse_options(text, options, err));
-    sqlite3_finalize(row);
+    sqlite3_reset(row);
     return ok;
 }
 

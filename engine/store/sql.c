@@ -18,8 +18,13 @@ bool gm_sql_fail(sqlite3 *db, bool writing, gm_error *err)
 
 sqlite3_stmt *gm_sql_prepare(sqlite3 *db, const char *sql, const int64_t *numbers, int count)
 {
-    sqlite3_stmt *statement = NULL;
-    sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
+    sqlite3_stmt *statement = sqlite3_next_stmt(db, NULL);
+    while (statement && strcmp(sqlite3_sql(statement), sql) != 0)
+        statement = sqlite3_next_stmt(db, statement);
+    if (statement)
+        sqlite3_clear_bindings(statement);
+    else
+        sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
     for (int i = 0; statement && i < count; i++)
         sqlite3_bind_int64(statement, i + 1, numbers[i]);
     return statement;
@@ -28,7 +33,7 @@ sqlite3_stmt *gm_sql_prepare(sqlite3 *db, const char *sql, const int64_t *number
 bool gm_sql_execute(sqlite3 *db, sqlite3_stmt *statement, gm_error *err)
 {
     bool ok = (statement && sqlite3_step(statement) == SQLITE_DONE) || gm_sql_fail(db, true, err);
-    sqlite3_finalize(statement);
+    sqlite3_reset(statement);
     return ok;
 }
 
@@ -42,7 +47,7 @@ sqlite3_stmt *gm_sql_first_row(sqlite3 *db, const char *sql, gm_error *err)
         gm_fail(err, GM_INTERNAL, "the map's file is damaged (a row is missing)");
     else
         gm_sql_fail(db, false, err);
-    sqlite3_finalize(query);
+    sqlite3_reset(query);
     return NULL;
 }
 
@@ -53,7 +58,7 @@ bool gm_sql_each_row(sqlite3 *db, sqlite3_stmt *query, gm_sql_taker *take, void 
     while (ok && query && (step = sqlite3_step(query)) == SQLITE_ROW)
         ok = take(query, into, err);
     ok = ok && (step == SQLITE_DONE || gm_sql_fail(db, false, err));
-    sqlite3_finalize(query);
+    sqlite3_reset(query);
     return ok;
 }
 
@@ -61,7 +66,7 @@ bool gm_sql_number(sqlite3 *db, const char *sql, int64_t *number, gm_error *err)
 {
     sqlite3_stmt *row = gm_sql_first_row(db, sql, err);
     *number = row ? sqlite3_column_int64(row, 0) : 0;
-    sqlite3_finalize(row);
+    sqlite3_reset(row);
     return row;
 }
 
@@ -87,4 +92,11 @@ bool gm_sql_end(sqlite3 *db, bool ok, gm_error *err)
     ok = ok && gm_sql_run(db, "COMMIT", err);
     roll_back(db);
     return ok;
+}
+
+void gm_sql_close(sqlite3 *db)
+{
+    for (sqlite3_stmt *kept; db && (kept = sqlite3_next_stmt(db, NULL));)
+        sqlite3_finalize(kept);
+    sqlite3_close(db);
 }

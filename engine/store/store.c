@@ -39,12 +39,10 @@ static bool take_receipt(sqlite3_stmt *found, void *receipts, gm_error *err)
 gm_store *gm_store_open(const gm_state_dir *dir, const char *name, gm_head *head, gm_params *options,
                         gm_receipts *receipts, gm_error *err)
 {
-    gm_store *store = malloc(sizeof *store);
-    if (!store) {
-        gm_out_of_memory(err);
+    gm_store *store =
+        GM_NEW(gm_store, err, .mutex = PTHREAD_MUTEX_INITIALIZER, .pinning = PTHREAD_MUTEX_INITIALIZER);
+    if (!store)
         return NULL;
-    }
-    *store = (gm_store){.mutex = PTHREAD_MUTEX_INITIALIZER, .pinning = PTHREAD_MUTEX_INITIALIZER};
     gm_map_file *file = &store->file;
     int64_t is_untidy = 0;
     if (gm_map_file_open(file, dir, name, options, err) &&
@@ -66,7 +64,7 @@ void gm_store_abandon(gm_store *store)
     pthread_mutex_lock(&store->mutex);
     if (store->file.db)
         sqlite3_db_config(store->file.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true, NULL);
-    sqlite3_close(store->file.db);
+    gm_sql_close(store->file.db);
     store->file.db = NULL;
     pthread_mutex_unlock(&store->mutex);
 }
@@ -74,7 +72,7 @@ void gm_store_abandon(gm_store *store)
 void gm_store_close(gm_store *store)
 {
     if (store)
-        sqlite3_close(store->file.db);
+        gm_sql_close(store->file.db);
     free(store);
 }
 
@@ -138,7 +136,7 @@ static bool read_rows(sqlite3 *db, const gm_tile_range *range, gm_tile_place *ne
     if (step == SQLITE_DONE)
         next->y = range->last.y + 1;
     ok = ok && (step == SQLITE_DONE || step == SQLITE_ROW || gm_sql_fail(db, false, err));
-    sqlite3_finalize(query);
+    sqlite3_reset(query);
     return ok;
 }
 

@@ -59,6 +59,8 @@ struct gm_queue {
 
 /* As gm_alloc, but never memory that work still in the queue may be using. */
 void *gm_alloc_unused(gm_queue *queue, size_t size);
+/* A copy in gm_alloc_host's memory, which lasts until the next gm_wait. */
+const void *gm_host_copy(gm_queue *queue, const void *bytes, size_t size);
 
 GM_INLINE bool gm_queue_ok(const gm_queue *queue)
 {

@@ -6,7 +6,7 @@
 #include "grid/fusion/kalman.h"
 #include "grid/fusion/raycasting.h"
 
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     gm_tile_place place;
     gm_planes planes;
     uint64_t oldest; /* Out: the inverted key of the least `seen` that gm_forget_cells left. */

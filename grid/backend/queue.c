@@ -1,3 +1,4 @@
+/* A queue's memory and calls, on their way to the driver. */
 #include <stdlib.h>
 #include <uv.h>
 
@@ -29,94 +30,6 @@ static void leave(gm_queue *queue, uint64_t outer)
     __atomic_store_n(&queue->busy_since, outer ? uv_hrtime() : 0, __ATOMIC_RELAXED);
     if (queue->error.status == GM_INTERNAL)
         __atomic_store_n(&queue->backend->suspect, true, __ATOMIC_RELAXED);
-}
-
-const char *gm_backend_name(const gm_backend *backend)
-{
-    return backend->name;
-}
-
-const char *gm_backend_device(const gm_backend *backend)
-{
-    return backend->device;
-}
-
-void gm_backend_close(gm_backend *backend)
-{
-    if (!backend)
-        return;
-    if (backend->host_memory != backend->memory)
-        gm_pool_close(backend->host_memory);
-    gm_pool_close(backend->memory);
-    gm_budget_close(backend->budget);
-    free(backend);
-}
-
-gm_budget *gm_backend_budget(const gm_backend *backend)
-{
-    return backend->budget;
-}
-
-gm_pool *gm_backend_pool(const gm_backend *backend)
-{
-    return backend->memory;
-}
-
-uint64_t gm_backend_device_bytes(const gm_backend *backend)
-{
-    return backend->device_bytes;
-}
-
-bool gm_backend_pin(const gm_backend *backend, void *memory, size_t size)
-{
-    return backend->driver->pin && backend->driver->pin(memory, size);
-}
-
-void gm_backend_unpin(const gm_backend *backend, void *memory)
-{
-    backend->driver->unpin(memory);
-}
-
-double gm_backend_longest_call(gm_backend *backend)
-{
-    uint64_t now = uv_hrtime(), earliest = now;
-    pthread_mutex_lock(&backend->mutex);
-    for (gm_queue *queue = backend->queues; queue; queue = queue->next) {
-        uint64_t since = __atomic_load_n(&queue->busy_since, __ATOMIC_RELAXED);
-        earliest = since ? GM_MIN(earliest, since) : earliest;
-    }
-    pthread_mutex_unlock(&backend->mutex);
-    return (double)(now - earliest) / 1e9;
-}
-
-bool gm_backend_is_suspect(gm_backend *backend)
-{
-    return __atomic_load_n(&backend->suspect, __ATOMIC_RELAXED);
-}
-
-void gm_backend_clear_suspicion(gm_backend *backend)
-{
-    __atomic_store_n(&backend->suspect, false, __ATOMIC_RELAXED);
-}
-
-void gm_backend_condemn(gm_backend *backend, const gm_error *cause)
-{
-    pthread_mutex_lock(&backend->mutex);
-    if (!backend->fault.status)
-        gm_fail(&backend->fault, GM_UNAVAILABLE,
-                "the %s backend has failed, and the daemon must restart: %.600s", backend->name,
-                cause->detail);
-    pthread_mutex_unlock(&backend->mutex);
-}
-
-bool gm_backend_check(gm_backend *backend, gm_error *err)
-{
-    pthread_mutex_lock(&backend->mutex);
-    bool sound = !backend->fault.status;
-    if (!sound)
-        *err = backend->fault;
-    pthread_mutex_unlock(&backend->mutex);
-    return sound;
 }
 
 gm_queue *gm_queue_open(gm_backend *backend, gm_error *err)
@@ -292,16 +205,20 @@ void gm_copy_all(gm_queue *queue, const gm_transfer *list, size_t count)
         WATCHED(queue, queue->backend->driver->copy_all(queue, list, count));
 }
 
+const void *gm_host_copy(gm_queue *queue, const void *bytes, size_t size)
+{
+    void *held = gm_alloc_host(queue, size);
+    if (!held || !size)
+        return NULL;
+    holding_of(queue, held)->is_spare_after_wait = true;
+    return memcpy(held, bytes, size);
+}
+
 void *gm_upload(gm_queue *queue, const void *bytes, size_t size)
 {
     void *memory = gm_alloc(queue, size);
-    if (queue->backend->memory != queue->backend->host_memory) {
-        void *held = gm_alloc_host(queue, size);
-        bytes = held && size ? memcpy(held, bytes, size) : NULL;
-        if (held)
-            holding_of(queue, held)->is_spare_after_wait = true;
-    }
-    gm_copy(queue, memory, bytes, size);
+    bool is_apart = queue->backend->memory != queue->backend->host_memory;
+    gm_copy(queue, memory, is_apart ? gm_host_copy(queue, bytes, size) : bytes, size);
     return memory;
 }
 
