@@ -29,9 +29,10 @@ static bool add_value(cJSON *object, const char *key, const gm_option *row, cons
                       const char *text)
 {
     bool is_number = row->parse == gm_number_parser || row->parse == gm_positive_parser;
+    bool is_whole = row->parse == gm_whole_parser && (text || row->standard);
     return gm_json_add(object, key,
                        is_number                        ? gm_json_exact(*(const double *)value)
-                       : row->parse == gm_whole_parser  ? gm_json_count(*(const uint64_t *)value)
+                       : is_whole                       ? gm_json_count(*(const uint64_t *)value)
                        : row->parse == gm_flag_parser   ? cJSON_CreateBool(*(const bool *)value)
                        : row->parse == gm_choice_parser ? gm_json_text(row->choices[*(const size_t *)value])
                        : text                           ? gm_json_text(text)
