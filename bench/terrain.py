@@ -52,8 +52,8 @@ def race(client: Client, sweep: Cloud, on_gpu: bool, rounds: int) -> None:
     except ImportError as error:
         print(f"SKIPPED the {name} peer: {error}")
         return
-    lows, tops, ours = np.load(io.BytesIO(client.post(path_for("min,max,cost"), body)))
-    heights = chain.xp.asarray(lows), chain.xp.asarray(tops)
+    min_z, max_z, ours = np.load(io.BytesIO(client.post(path_for("min,max,cost"), body)))
+    heights = chain.xp.asarray(min_z), chain.xp.asarray(max_z)
     theirs = chain.cost(*heights)
     theirs = theirs.get() if on_gpu else theirs
     judged = (ours != UNKNOWN) & (theirs != UNKNOWN)

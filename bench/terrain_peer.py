@@ -61,10 +61,10 @@ class Chain:
         away, index = self.ndimage.distance_transform_edt(missing, return_indices=True)
         return values[index[0], index[1]], away
 
-    def ground(self, lows: Array) -> Array:
+    def ground(self, min_z: Array) -> Array:
         """A progressive morphological filter."""
-        xp, blocks = self.xp, len(lows) // BLOCK
-        pooled = xp.where(xp.isnan(lows), HIGH, lows).reshape(blocks, BLOCK, blocks, BLOCK)
+        xp, blocks = self.xp, len(min_z) // BLOCK
+        pooled = xp.where(xp.isnan(min_z), HIGH, min_z).reshape(blocks, BLOCK, blocks, BLOCK)
         pooled = pooled.min(axis=1).min(axis=2)
         level, _ = self.nearest(pooled, pooled == HIGH)
         raised = (pooled == HIGH) | (pooled < self.ndimage.median_filter(level, size=3) - 0.3)
@@ -102,11 +102,11 @@ class Chain:
             horizon = xp.maximum.accumulate(horizon)
         return floor + 0.03 < horizon.ravel()[self.step_of_cell] * self.reach
 
-    def cost(self, lows: Array, tops: Array) -> Array:
+    def cost(self, min_z: Array, max_z: Array) -> Array:
         xp, robot = self.xp, self.robot
-        ground = self.ground(lows)
-        seen = lows < ground + robot.robot_height
-        floor = xp.where((tops > ground + robot.robot_height) & (lows < ground + 0.1), lows, tops)
+        ground = self.ground(min_z)
+        seen = min_z < ground + robot.robot_height
+        floor = xp.where((max_z > ground + robot.robot_height) & (min_z < ground + 0.1), min_z, max_z)
         floor, away = self.nearest(floor, ~seen)
         known = away * self.resolution <= robot.fill / 2
         floor = xp.where(self.blind & ~known, self.start_plane(ground, seen), floor)

@@ -49,15 +49,15 @@ function programOf(gl) {
 // In a large grid, a box stands for a square of cells, and shows the highest.
 function boxesOf({ grid, image, top }) {
   const { width, height, resolution } = grid;
-  const tops = grid.layers.get(top);
-  const bottoms = grid.layers.get("min");
+  const maxZ = grid.layers.get(top);
+  const minZ = grid.layers.get("min");
   const pixels = new Uint32Array(image.data.buffer);
-  const step = Math.ceil(Math.sqrt(tops.reduce((sum, z) => sum + !Number.isNaN(z), 1) / MOST_BOXES));
+  const step = Math.ceil(Math.sqrt(maxZ.reduce((sum, z) => sum + !Number.isNaN(z), 1) / MOST_BOXES));
   const across = Math.ceil(width / step);
   const highest = new Int32Array(across * Math.ceil(height / step)).fill(-1);
-  tops.forEach((z, cell) => {
+  maxZ.forEach((z, cell) => {
     const square = Math.floor(cell / width / step) * across + Math.floor((cell % width) / step);
-    if (!Number.isNaN(z) && (highest[square] < 0 || z > tops[highest[square]])) highest[square] = cell;
+    if (!Number.isNaN(z) && (highest[square] < 0 || z > maxZ[highest[square]])) highest[square] = cell;
   });
 
   const cells = highest.filter((cell) => cell >= 0);
@@ -68,8 +68,8 @@ function boxesOf({ grid, image, top }) {
     const [col, row] = [cell % width, Math.floor(cell / width)];
     boxes[4 * i] = (col - (col % step) - width / 2) / longer;
     boxes[4 * i + 1] = (row - (row % step) - height / 2) / longer;
-    boxes[4 * i + 2] = scaled(bottoms[cell] < tops[cell] ? bottoms[cell] : tops[cell]);
-    boxes[4 * i + 3] = scaled(tops[cell]);
+    boxes[4 * i + 2] = scaled(minZ[cell] < maxZ[cell] ? minZ[cell] : maxZ[cell]);
+    boxes[4 * i + 3] = scaled(maxZ[cell]);
   });
   return { boxes, colors: Uint32Array.from(cells, (cell) => pixels[cell] || 0xff606060), side: step / longer };
 }

@@ -128,7 +128,7 @@ class Mapper:
         summary = self._map.add(sweep.message, layers=None, key=None, **options)
         self._unpublished = sweep
         if not summary.points["binned"]:
-            counts = ", ".join(f"{count} {fate}" for fate, count in summary.points.items())
+            counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.points.items())
             self.warn("empty", f"no point of a sweep reached the map ({counts}); check map_options")
         if summary.warnings:
             self.warn("advice", "; ".join(summary.warnings))
