@@ -1,8 +1,6 @@
 """Times each kind of request on this build and on an earlier one, in turns."""
 
 import itertools
-import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
@@ -47,18 +45,12 @@ def requests_to(daemon: Daemon, client: Client, clouds: Path) -> Iterator[tuple[
 
 
 def main() -> None:
-    parser = measure.argument_parser(__doc__)
+    parser = measure.workload_parser(__doc__, rounds=40)
     parser.add_argument("earlier", type=Path, help="the other build's folder")
-    parser.add_argument("--backend", choices=["auto", "gpu", "cpu"], default="auto")
-    parser.add_argument("--clouds", type=Path, default=os.environ.get("GRIDMAPD_CLOUDS"))
-    parser.add_argument("--rounds", type=int, default=40)
     arguments, sides, rows = parser.parse_args(), [], []
     with ExitStack() as stack:
         for programs in (arguments.programs, arguments.earlier):
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            binary = measure.find_program(programs, "gridmapd")
-            daemon = Daemon(folder, "--state-dir", folder / "state", backend=arguments.backend, binary=binary)
-            stack.callback(daemon.stop)
+            daemon = stack.enter_context(measure.running_daemon(programs, arguments.backend, stores=True))
             client = stack.enter_context(closing(Client(daemon.address)))
             sides.append(requests_to(daemon, client, arguments.clouds))
         for (name, ours), (_, theirs) in zip(*sides, strict=True):

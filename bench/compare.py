@@ -1,7 +1,6 @@
 """Runs gridmapd and its peers in turns, checks that they agree, and prints the times."""
 
 import json
-import os
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -26,30 +25,16 @@ PARTS = {
 
 
 def main() -> None:
-    parser = measure.argument_parser(__doc__)
-    parser.add_argument("--backend", choices=["auto", "gpu", "cpu"], default="auto")
-    parser.add_argument(
-        "--clouds",
-        type=Path,
-        default=os.environ.get("GRIDMAPD_CLOUDS"),
-        help=f"the folder of {workloads.KITTI_SCAN}",
-    )
+    parser = measure.workload_parser(__doc__, rounds=31)
     parser.add_argument("--workload", action="append", choices=workloads.STANDARD, help="only these")
     parser.add_argument("--part", action="append", choices=PARTS, help="only these")
-    parser.add_argument("--rounds", type=int, default=31)
     parser.add_argument("--bars", type=Path, help="a file for chart.py")
     arguments = parser.parse_args()
-    has_scan = arguments.clouds and (arguments.clouds / workloads.KITTI_SCAN).is_file()
-    if not has_scan:
+    if not (arguments.clouds and (arguments.clouds / workloads.KITTI_SCAN).is_file()):
+        arguments.clouds = None
         print(f"SKIPPED lidar and shuffled: give --clouds, a folder that holds {workloads.KITTI_SCAN}")
     with ExitStack() as stack:
-        rig = Rig(
-            stack,
-            arguments.programs,
-            arguments.backend,
-            arguments.clouds if has_scan else None,
-            arguments.rounds,
-        )
+        rig = Rig(stack, arguments)
         rig.workloads = [name for name in rig.workloads if name in (arguments.workload or workloads.STANDARD)]
         if not rig.workloads:
             parser.error("no workload is left")

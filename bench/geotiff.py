@@ -66,7 +66,7 @@ def write_anew(answer: Path, command: Sequence[str | Path], stdin: bytes = b"") 
 
 
 def compare(
-    program: Path, pdal: str | None, las: Path, points: model.Floats, resolution: float, rounds: int
+    programs: Path, pdal: str | None, las: Path, points: model.Floats, resolution: float, rounds: int
 ) -> dict[str, str]:
     folder, bounds = las.parent, (WEST, SOUTH, WEST + SIDE, SOUTH + SIDE)
     ours, theirs = folder / "gridmapd.tif", folder / "pdal.tif"
@@ -80,23 +80,17 @@ def compare(
         )
 
     def start_post_and_stop() -> None:
-        daemon = Daemon(Path(tempfile.mkdtemp(dir=folder)), backend="cpu", binary=program)
-        try:
+        with measure.running_daemon(programs, "cpu") as daemon:
             post(daemon)
-        finally:
-            daemon.stop()
 
-    running = Daemon(folder, backend="cpu", binary=program)
     contenders = {"running": lambda: post(running), "cold": start_post_and_stop}
     if pdal:
         contenders["pdal"] = lambda: write_anew(
             theirs, [pdal, "pipeline", "--stdin"], pdal_pipeline(las, theirs, resolution)
         )
-    try:
+    with measure.running_daemon(programs, "cpu") as running:
         measure.in_turns(contenders, 1)
         times = measure.in_turns(contenders, rounds)
-    finally:
-        running.stop()
 
     want = model.rasterize(points, resolution=resolution, bounds=bounds, layers=list(LAYERS))
     for name, band in bands_of(ours).items():
@@ -118,7 +112,7 @@ def main() -> None:
     parser.add_argument("--pdal", default="pdal", help="the pdal program")
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
-    program, pdal = measure.find_program(arguments.programs, "gridmapd"), shutil.which(arguments.pdal)
+    programs, pdal = arguments.programs, shutil.which(arguments.pdal)
     print(f"Host: {measure.processor()}.")
     if pdal:
         print(subprocess.check_output([pdal, "--version"], text=True).strip("-\n"))
@@ -127,7 +121,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         las = Path(folder) / "survey.las"
         points = write_survey(las)
-        rows = [compare(program, pdal, las, points, resolution, arguments.rounds) for resolution in (1, 0.5)]
+        rows = [compare(programs, pdal, las, points, resolution, arguments.rounds) for resolution in (1, 0.5)]
     measure.print_table("2M points from a LAS file to a GeoTIFF file of five bands (median ms)", rows)
 
 

@@ -4,7 +4,6 @@ import os
 import re
 import statistics
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -104,13 +103,8 @@ def time_fleet(daemon: Daemon, sweeps: list[bytes], robots: int, rounds: int) ->
 
 
 def main() -> None:
-    parser = measure.argument_parser(__doc__)
-    parser.add_argument("--backend", choices=["auto", "gpu", "cpu"], default="auto")
-    parser.add_argument(
-        "--clouds", type=Path, default=os.environ.get("GRIDMAPD_CLOUDS"), help="the folder of KITTI sweeps"
-    )
+    parser = measure.workload_parser(__doc__, rounds=40)
     parser.add_argument("--robots", type=int, help="32 on a GPU, and one a core without")
-    parser.add_argument("--rounds", type=int, default=40)
     arguments = parser.parse_args()
     sweeps = (
         [path.read_bytes() for path in sorted(arguments.clouds.glob("kitti-*.bin"))]
@@ -121,11 +115,12 @@ def main() -> None:
         sys.exit("SKIPPED: give --clouds, a folder that holds kitti-000000.bin and the sweeps after it")
 
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        binary = measure.find_program(arguments.programs, "gridmapd")
-        daemon = Daemon(folder, "--state-dir", folder / "state", backend=arguments.backend, binary=binary)
-        stack.callback(daemon.stop)
-        floor = Server([measure.find_program(arguments.programs, "wire_floor")], folder / "floor.log")
+        daemon = stack.enter_context(
+            measure.running_daemon(arguments.programs, arguments.backend, stores=True)
+        )
+        floor = Server(
+            [measure.find_program(arguments.programs, "wire_floor")], daemon.log_path.with_name("floor.log")
+        )
         stack.callback(floor.stop)
         health = daemon.get("/healthz").json()
         print(f"Backend: {health['backend']} ({health['device']}). Host: {measure.processor()}.")

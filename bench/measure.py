@@ -7,13 +7,17 @@ import re
 import socket
 import statistics
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 # Benchmarks start daemons and check answers as the tests do, and need no installed client.
 sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "clients/python")]
+
+from harness.gridmapd import Daemon  # noqa: E402
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
@@ -27,11 +31,37 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def workload_parser(description: str | None, rounds: int) -> argparse.ArgumentParser:
+    """For a benchmark that runs real sweeps on either backend."""
+    parser = argument_parser(description)
+    parser.add_argument("--backend", choices=["auto", "gpu", "cpu"], default="auto")
+    parser.add_argument(
+        "--clouds", type=Path, default=os.environ.get("GRIDMAPD_CLOUDS"), help="the folder of KITTI sweeps"
+    )
+    parser.add_argument("--rounds", type=int, default=rounds)
+    return parser
+
+
 def find_program(folder: Path, name: str) -> Path:
     for path in (folder / name, folder / "bench" / name, folder / "bin" / name):
         if path.is_file():
             return path.resolve()
     raise SystemExit(f"{name} is not in {folder}: run ./run build, or give --programs")
+
+
+@contextmanager
+def running_daemon(
+    programs: Path, backend: str, *flags: str, stores: bool = False, config: str | None = None
+) -> Iterator[Daemon]:
+    """In a folder of its own, where it keeps its maps if it `stores`."""
+    with tempfile.TemporaryDirectory() as folder:
+        state = ["--state-dir", f"{folder}/state"] if stores else []
+        binary = find_program(programs, "gridmapd")
+        daemon = Daemon(Path(folder), *flags, *state, backend=backend, config=config, binary=binary)
+        try:
+            yield daemon
+        finally:
+            daemon.stop()
 
 
 def processor() -> str:

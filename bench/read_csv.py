@@ -5,7 +5,7 @@
 
 import json
 import os
-import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +15,13 @@ import pyarrow.csv
 from measure import (
     Client,
     argument_parser,
-    find_program,
     in_turns,
     milliseconds,
     print_table,
     processor,
     ratio,
+    running_daemon,
 )
-
-from harness.gridmapd import Daemon
 
 ROWS = 2_000_000
 PATH = "/v1/rasterize?format=summary&layers=count,mean,intensity"
@@ -37,38 +35,30 @@ def make_csv(decimals: int | None) -> bytes:
     return bytes(file.getvalue())
 
 
-def compare(program: Path, body: bytes, threads: int, rounds: int) -> dict[str, float]:
+def compare(programs: Path, body: bytes, threads: int, rounds: int) -> dict[str, float]:
     pyarrow.set_cpu_count(threads)
     options = pyarrow.csv.ReadOptions(use_threads=threads > 1)
-    with tempfile.TemporaryDirectory() as folder:
-        daemon = Daemon(
-            Path(folder), backend="cpu", config=f"[server]\nthreads = {threads}\n", binary=program
-        )
-        client = Client(daemon.address)
-        try:
-            if json.loads(bytes(client.post(PATH, body)))["points"]["binned"] != ROWS:
-                raise SystemExit("the daemon did not bin every row")
-            contenders = {
-                "read": lambda: client.post(f"{PATH}&zmin=100", body),
-                "read and bin": lambda: client.post(PATH, body),
-                "pyarrow": lambda: pyarrow.csv.read_csv(pyarrow.BufferReader(body), options),
-            }
-            return in_turns(contenders, rounds)
-        finally:
-            client.close()
-            daemon.stop()
+    config = f"[server]\nthreads = {threads}\n"
+    with running_daemon(programs, "cpu", config=config) as daemon, closing(Client(daemon.address)) as client:
+        if json.loads(bytes(client.post(PATH, body)))["points"]["binned"] != ROWS:
+            raise SystemExit("the daemon did not bin every row")
+        contenders = {
+            "read": lambda: client.post(f"{PATH}&zmin=100", body),
+            "read and bin": lambda: client.post(PATH, body),
+            "pyarrow": lambda: pyarrow.csv.read_csv(pyarrow.BufferReader(body), options),
+        }
+        return in_turns(contenders, rounds)
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_args()
-    program = find_program(arguments.programs, "gridmapd")
     rows = []
     for digits, decimals in (("3 decimals", 3), ("17 digits", None)):
         body = make_csv(decimals)
         for threads in sorted({1, len(os.sched_getaffinity(0))}):
-            times = compare(program, body, threads, arguments.rounds)
+            times = compare(arguments.programs, body, threads, arguments.rounds)
             rows.append(
                 {"numbers": digits, "MB": f"{len(body) / 1e6:.0f}", "threads": str(threads)}
                 | {f"{name} ms": milliseconds(time) for name, time in times.items()}

@@ -1,6 +1,7 @@
 """The servers and settings that the parts of compare.py share."""
 
 import tempfile
+from argparse import Namespace
 from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
@@ -16,16 +17,9 @@ SUMMARY = f"{REQUEST}&format=summary"
 
 
 class Rig:
-    def __init__(
-        self, stack: ExitStack, programs: Path, backend: str, clouds: Path | None, rounds: int
-    ) -> None:
-        self.stack, self.programs, self.backend, self.clouds, self.rounds = (
-            stack,
-            programs,
-            backend,
-            clouds,
-            rounds,
-        )
+    def __init__(self, stack: ExitStack, arguments: Namespace) -> None:
+        self.stack, self.programs, self.backend = stack, arguments.programs, arguments.backend
+        self.clouds, self.rounds = arguments.clouds, arguments.rounds
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.unix, self.floor_unix = str(self.folder / "daemon.sock"), str(self.folder / "floor.sock")
         self.daemon = self.start_daemon("--listen", f"unix:{self.unix}")
@@ -35,7 +29,9 @@ class Rig:
             self.hardware = f"{health['device']}; {self.hardware}"
         self.floor = self.start([self.program("wire_floor")])
         self.start([self.program("wire_floor"), self.floor_unix])
-        self.workloads = [name for name in workloads.STANDARD if clouds or name not in workloads.FROM_SCAN]
+        self.workloads = [
+            name for name in workloads.STANDARD if self.clouds or name not in workloads.FROM_SCAN
+        ]
         self.bars: dict[str, dict[str, float]] = {}  # For the chart: milliseconds by title and contender.
 
     def program(self, name: str) -> Path:
@@ -47,10 +43,7 @@ class Rig:
         return server
 
     def start_daemon(self, *flags: str) -> Daemon:
-        folder = Path(tempfile.mkdtemp(dir=self.folder))
-        daemon = Daemon(folder, *flags, backend=self.backend, binary=self.program("gridmapd"))
-        self.stack.callback(daemon.stop)
-        return daemon
+        return self.stack.enter_context(measure.running_daemon(self.programs, self.backend, *flags))
 
     def connect(self, address: tuple[str, int] | str, room: int = 64 << 20) -> measure.Client:
         return self.stack.enter_context(closing(measure.Client(address, room)))

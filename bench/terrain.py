@@ -2,13 +2,11 @@
 
 import dataclasses
 import io
-import os
 import re
 import statistics
 import sys
-import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -19,7 +17,6 @@ import measure
 from measure import Client, milliseconds, ratio
 
 from harness import lidar, workloads
-from harness.gridmapd import Daemon
 from terrain_peer import Chain, Robot
 
 SIDE, RESOLUTION = 600, 0.1
@@ -99,24 +96,17 @@ def time_growth(client: Client, sweep: Cloud, largest: int) -> None:
 
 
 def main() -> None:
-    parser = measure.argument_parser(__doc__)
-    parser.add_argument("--backend", choices=["auto", "gpu", "cpu"], default="auto")
-    parser.add_argument(
-        "--clouds", type=Path, default=os.environ.get("GRIDMAPD_CLOUDS"), help="the folder of KITTI sweeps"
-    )
-    parser.add_argument("--rounds", type=int, default=30)
+    parser = measure.workload_parser(__doc__, rounds=30)
     parser.add_argument(
         "--largest", type=int, default=6000, help="the side of the last grid; 6000 needs 7 GB"
     )
     arguments = parser.parse_args()
     sweep = load_sweep(arguments.clouds)
 
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        binary = measure.find_program(arguments.programs, "gridmapd")
-        daemon = Daemon(folder, backend=arguments.backend, binary=binary)
-        stack.callback(daemon.stop)
-        client = stack.enter_context(closing(Client(daemon.address)))
+    with (
+        measure.running_daemon(arguments.programs, arguments.backend) as daemon,
+        closing(Client(daemon.address)) as client,
+    ):
         health = daemon.get("/healthz").json()
         print(f"Backend: {health['backend']} ({health['device']}). Host: {measure.processor()}.")
         time_each(client, sweep, arguments.rounds)

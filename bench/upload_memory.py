@@ -6,16 +6,15 @@ import itertools
 import json
 import re
 import struct
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from measure import argument_parser, find_program, print_table, processor
+from measure import argument_parser, print_table, processor, running_daemon
 
 from harness import cloud_files as files
-from harness.gridmapd import Daemon
+from harness.operating import process_status
 
 BLOCK = files.sample(100_000)
 BLOCK["x"] *= 7
@@ -64,26 +63,21 @@ FORMATS: dict[str, tuple[Callable[[int], bytes], bytes]] = {
 }
 
 
-def peak_megabytes(program: Path, name: str, count: int) -> float:
+def peak_megabytes(programs: Path, name: str, count: int) -> float:
     header, block = FORMATS[name]
     body = itertools.chain([header(count)], itertools.repeat(block, count // len(BLOCK)))
-    with tempfile.TemporaryDirectory() as folder:
-        daemon = Daemon(Path(folder), backend="cpu", binary=program)
-        try:
-            document = daemon.rasterize(body, format="summary", fields=FIELDS if "raw" in name else None)
-            if document["points"]["binned"] != count:
-                raise SystemExit(f"{name}: the daemon did not bin every point")
-            status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-            return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
-        finally:
-            daemon.stop()
+    with running_daemon(programs, "cpu") as daemon:
+        document = daemon.rasterize(body, format="summary", fields=FIELDS if "raw" in name else None)
+        if document["points"]["binned"] != count:
+            raise SystemExit(f"{name}: the daemon did not bin every point")
+        return process_status(daemon, "VmHWM") * 1024 / 1e6
 
 
 def main() -> None:
-    program = find_program(argument_parser(__doc__).parse_args().programs, "gridmapd")
+    programs = argument_parser(__doc__).parse_args().programs
     rows = [
         {"format": name}
-        | {f"{m}M points": f"{peak_megabytes(program, name, m * 10**6):.1f}" for m in (2, 20)}
+        | {f"{m}M points": f"{peak_megabytes(programs, name, m * 10**6):.1f}" for m in (2, 20)}
         for name in FORMATS
     ]
     print_table(f"{processor()}; peak resident MB", rows)
