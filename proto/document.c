@@ -56,17 +56,20 @@ cJSON *gm_json_text(const char *text)
     return item;
 }
 
-cJSON *gm_json_exact(double number)
+const char *gm_exact_text(double number, char text[GM_EXACT_ROOM])
 {
-    if (!isfinite(number))
-        return cJSON_CreateNull();
-    char text[32];
     for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, number + 0.0);
+        snprintf(text, GM_EXACT_ROOM, "%.*g", digits, number + 0.0);
         if (strtod(text, NULL) == number)
             break;
     }
-    return cJSON_CreateRaw(text);
+    return text;
+}
+
+cJSON *gm_json_exact(double number)
+{
+    char text[GM_EXACT_ROOM];
+    return isfinite(number) ? cJSON_CreateRaw(gm_exact_text(number, text)) : cJSON_CreateNull();
 }
 
 cJSON *gm_json_count(uint64_t count)

@@ -12,6 +12,8 @@ bool gm_json_add(cJSON *parent, const char *key, cJSON *item);
 /* Bytes that are not UTF-8 become U+FFFD. */
 cJSON *gm_json_text(const char *text);
 /* The fewest digits that read back as the same float64, which cJSON's own printing does not promise. */
+enum { GM_EXACT_ROOM = 32 };
+const char *gm_exact_text(double number, char text[GM_EXACT_ROOM]);
 cJSON *gm_json_exact(double number);
 cJSON *gm_json_count(uint64_t count);
 /* As bulk numbers are printed, null included. */

@@ -8,15 +8,12 @@ static bool append_scalar(gm_buffer *text, const cJSON *item, gm_error *err)
         (cJSON_IsNumber(item) && !isfinite(item->valuedouble)))
         return gm_fail(err, GM_BAD_INPUT,
                        "expected a string, a finite number, true, false, or a list of those");
-    cJSON *number = cJSON_IsNumber(item) ? gm_json_exact(item->valuedouble) : NULL;
-    const char *word = number               ? number->valuestring
+    char digits[GM_EXACT_ROOM];
+    const char *word = cJSON_IsNumber(item) ? gm_exact_text(item->valuedouble, digits)
                        : cJSON_IsBool(item) ? (cJSON_IsTrue(item) ? "true" : "false")
                                             : item->valuestring;
-    bool ok = word ? (!text->size || gm_buffer_append(text, ",", 1, err)) &&
-                         gm_buffer_append(text, word, strlen(word), err)
-                   : gm_out_of_memory(err);
-    cJSON_Delete(number);
-    return ok;
+    return (!text->size || gm_buffer_append(text, ",", 1, err)) &&
+           gm_buffer_append(text, word, strlen(word), err);
 }
 
 /* Lists may nest once more, as a matrix does. */

@@ -39,31 +39,24 @@ static bool end_file(gm_rope *body, size_t size, gm_error *err)
 }
 
 /* YAML 1.1 reads 1e-05 as a string, and 1.0e-05 as a number. */
-static bool print_number(double value, char text[40])
+static const char *yaml_number(double value, char text[40])
 {
-    cJSON *number = gm_json_exact(value);
-    char digits[36];
-    bool ok = number && cJSON_PrintPreallocated(number, digits, sizeof digits, false);
-    cJSON_Delete(number);
-    if (ok) {
-        int whole = (int)strcspn(digits, "e");
-        snprintf(text, 40, "%.*s%s%s", whole, digits, strchr(digits, '.') ? "" : ".0", digits + whole);
-    }
-    return ok;
+    char digits[GM_EXACT_ROOM];
+    int whole = (int)strcspn(gm_exact_text(value, digits), "e");
+    snprintf(text, 40, "%.*s%s%s", whole, digits, strchr(digits, '.') ? "" : ".0", digits + whole);
+    return text;
 }
 
 static bool add_yaml(const gm_geometry *grid, gm_rope *body, gm_error *err)
 {
     gm_box bounds = gm_geometry_bounds(grid);
     char resolution[40], x[40], y[40], text[320];
-    if (!print_number(grid->resolution, resolution) || !print_number(bounds.xmin, x) ||
-        !print_number(bounds.ymin, y))
-        return gm_out_of_memory(err);
     /* The unknown pixel reads as 0.19608, so the common free_thresh of 0.25 would make it free. */
     size_t size = (size_t)snprintf(text, sizeof text,
                                    "image: map.pgm\nmode: trinary\nresolution: %s\norigin: [%s, %s, 0.0]\n"
                                    "negate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n",
-                                   resolution, x, y);
+                                   yaml_number(grid->resolution, resolution), yaml_number(bounds.xmin, x),
+                                   yaml_number(bounds.ymin, y));
     return begin_file(body, "map.yaml", size, err) && gm_rope_copy(body, text, size, err) &&
            end_file(body, size, err);
 }
