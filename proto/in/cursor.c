@@ -22,6 +22,14 @@ const uint8_t *gm_after_header(gm_cursor header, const uint8_t *after)
     return bare_cr && after[-1] == '\n' && after[-2] == '\r' ? after - 1 : after;
 }
 
+size_t gm_count_words(gm_cursor line)
+{
+    size_t count = 0;
+    for (gm_skip_spaces(&line); gm_left(&line); gm_skip_spaces(&line), count++)
+        gm_next_word(&line);
+    return count;
+}
+
 bool gm_is_text(gm_cursor bytes)
 {
     /* Some writers end text with a C string's NUL, or with the end-of-file mark of DOS. */

@@ -127,6 +127,7 @@ bool gm_next_line(gm_cursor *in, gm_cursor *line);
 /* Where binary data starts, `after` a text header whose first line is at `header`. A line feed is data if the
  * header's lines end in a bare CR. */
 const uint8_t *gm_after_header(gm_cursor header, const uint8_t *after);
+size_t gm_count_words(gm_cursor line);
 /* Whether the bytes have none of the control characters that binary data is full of. */
 bool gm_is_text(gm_cursor bytes);
 /* A whole number of digits alone, below 2^63. */

@@ -1,19 +1,11 @@
 #include "proto/in/foreign.h"
 
-static size_t count_words(gm_cursor line)
-{
-    size_t count = 0;
-    for (gm_cursor word = gm_next_word(&line); gm_left(&word); word = gm_next_word(&line))
-        count++;
-    return count;
-}
-
 /* Columns, rows, the scanner's position and axes, and a 4x4 matrix: it would pass for points. */
 static bool is_ptx(gm_cursor head)
 {
     gm_cursor line;
     for (const char *words = "1133334444"; *words; words++)
-        if (!gm_next_line(&head, &line) || count_words(line) != (size_t)(*words - '0'))
+        if (!gm_next_line(&head, &line) || gm_count_words(line) != (size_t)(*words - '0'))
             return false;
     return true;
 }

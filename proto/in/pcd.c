@@ -179,10 +179,7 @@ static void drop_padding(pcd_reader *pcd)
 
 static bool start_ascii(pcd_reader *pcd, gm_cursor first_row, gm_error *err)
 {
-    size_t entries = 0;
-    for (; gm_left(&first_row); entries++)
-        gm_next_word(&first_row);
-    if (entries < place_fields(pcd, pcd->counts))
+    if (gm_count_words(first_row) < place_fields(pcd, pcd->counts))
         drop_padding(pcd);
     gm_rows *rows = &pcd->rows;
     rows->notation = (gm_notation){.separator = ' ', .mark = '.'};

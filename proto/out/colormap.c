@@ -14,12 +14,12 @@ static const gm_colormap colormaps[] = {
     {"gray", {0x000000, 0x202020, 0x404040, 0x606060, 0x808080, 0x9f9f9f, 0xbfbfbf, 0xdfdfdf, 0xffffff}},
 };
 
-bool gm_parse_colormap(const char *text, const gm_colormap **colormap, gm_error *err)
+bool gm_colormap_parser(GM_UNUSED const gm_option *row, const char *text, void *value, gm_error *err)
 {
     size_t index;
     if (!GM_PARSE_NAME(text, colormaps, &index, err))
         return false;
-    *colormap = &colormaps[index];
+    *(const gm_colormap **)value = &colormaps[index];
     return true;
 }
 

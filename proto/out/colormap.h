@@ -1,6 +1,7 @@
 /* proto/out/colormap.h: from a layer's values to colours, for pictures and heat maps. */
 #pragma once
 
+#include "engine/options/types.h"
 #include "engine/read/raster.h"
 
 enum { GM_COLOR_STOPS = 9 };
@@ -19,7 +20,7 @@ typedef struct {
     double red, green, blue; /* 0 to 255. */
 } gm_color;
 
-bool gm_parse_colormap(const char *text, const gm_colormap **colormap, gm_error *err);
+gm_option_parser gm_colormap_parser; /* Its value is a pointer to one. */
 
 gm_color gm_color_unpack(uint32_t rgb);
 /* `position` is from 0 to 1. A NULL map is the default one. */

@@ -28,6 +28,9 @@ GM_OUTPUT_FORMATS(GM_DECLARE_ENCODER)
 
 bool gm_parse_output_format(const char *text, const gm_output_format **format, gm_error *err);
 
+/* Rows of numbers for JSON, without the outermost brackets. */
+void gm_print_array(gm_queue *queue, const double *values, size_t count, size_t row_length, uint8_t decimals,
+                    gm_rope *body);
 /* The bytes of one value in binary. */
 size_t gm_value_size(const gm_answer *answer);
 /* The ends of the colour map for a band to draw. */

@@ -14,23 +14,19 @@ enum {
     STRIP_SIZE = 64 << 10,
 };
 
-#define ARRAY_TAG(tag, type, name)                                                                           \
+#define GEO_TAG(tag, type, name)                                                                             \
     {                                                                                                        \
-        tag, TIFF_VARIABLE, TIFF_VARIABLE, type, FIELD_CUSTOM, true, true, name                              \
-    }
-#define TEXT_TAG(tag, name)                                                                                  \
-    {                                                                                                        \
-        tag, TIFF_VARIABLE, TIFF_VARIABLE, TIFF_ASCII, FIELD_CUSTOM, true, false, name                       \
+        tag, TIFF_VARIABLE, TIFF_VARIABLE, type, FIELD_CUSTOM, true, (type) != TIFF_ASCII, name              \
     }
 
 static const TIFFFieldInfo geo_tags[] = {
-    ARRAY_TAG(TAG_PIXEL_SCALE, TIFF_DOUBLE, "ModelPixelScale"),
-    ARRAY_TAG(TAG_TIE_POINT, TIFF_DOUBLE, "ModelTiepoint"),
-    ARRAY_TAG(GM_TAG_GEO_KEYS, TIFF_SHORT, "GeoKeyDirectory"),
-    ARRAY_TAG(GM_TAG_GEO_DOUBLES, TIFF_DOUBLE, "GeoDoubleParams"),
-    TEXT_TAG(GM_TAG_GEO_ASCII, "GeoAsciiParams"),
-    TEXT_TAG(TAG_GDAL_METADATA, "GDALMetadata"),
-    TEXT_TAG(TAG_GDAL_NODATA, "GDALNoData"),
+    GEO_TAG(TAG_PIXEL_SCALE, TIFF_DOUBLE, "ModelPixelScale"),
+    GEO_TAG(TAG_TIE_POINT, TIFF_DOUBLE, "ModelTiepoint"),
+    GEO_TAG(GM_TAG_GEO_KEYS, TIFF_SHORT, "GeoKeyDirectory"),
+    GEO_TAG(GM_TAG_GEO_DOUBLES, TIFF_DOUBLE, "GeoDoubleParams"),
+    GEO_TAG(GM_TAG_GEO_ASCII, TIFF_ASCII, "GeoAsciiParams"),
+    GEO_TAG(TAG_GDAL_METADATA, TIFF_ASCII, "GDALMetadata"),
+    GEO_TAG(TAG_GDAL_NODATA, TIFF_ASCII, "GDALNoData"),
 };
 
 static size_t row_size(const gm_answer *answer)

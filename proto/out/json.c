@@ -60,8 +60,8 @@ static cJSON *describe(const gm_answer *answer)
         head);
 }
 
-static void print_array(gm_queue *queue, const double *values, size_t count, size_t row_length,
-                        uint8_t decimals, gm_rope *body)
+void gm_print_array(gm_queue *queue, const double *values, size_t count, size_t row_length, uint8_t decimals,
+                    gm_rope *body)
 {
     gm_printout table = {.columns = {values},
                          .decimals = {decimals},
@@ -86,8 +86,8 @@ bool gm_encode_json(const gm_answer *answer, gm_rope *body, gm_error *err)
         if (!gm_rope_printf(body, err, "%s\"%s\":[[", i ? "]]," : ",\n \"layers\":{",
                             raster->bands[i].choice.name))
             return false;
-        print_array(raster->queue, raster->bands[i].values, gm_cell_count(&raster->grid), raster->grid.width,
-                    gm_band_decimals(answer, i), body);
+        gm_print_array(raster->queue, raster->bands[i].values, gm_cell_count(&raster->grid),
+                       raster->grid.width, gm_band_decimals(answer, i), body);
     }
     return gm_rope_printf(body, err, "]]}}\n") && gm_wait(raster->queue, err);
 }
@@ -99,15 +99,15 @@ bool gm_encode_sparse(const gm_answer *answer, gm_rope *body, gm_error *err)
     if (!gm_raster_sparse(raster, &cells, err) || !gm_json_write(describe(answer), true, body, err) ||
         !gm_rope_printf(body, err, ",\n \"cells\":{\"col\":["))
         return false;
-    print_array(raster->queue, cells.cols, cells.count, cells.count, 0, body);
+    gm_print_array(raster->queue, cells.cols, cells.count, cells.count, 0, body);
     if (!gm_rope_printf(body, err, "],\"row\":["))
         return false;
-    print_array(raster->queue, cells.rows, cells.count, cells.count, 0, body);
+    gm_print_array(raster->queue, cells.rows, cells.count, cells.count, 0, body);
     for (size_t i = 0; i < raster->band_count; i++) {
         if (!gm_rope_printf(body, err, "],\"%s\":[", raster->bands[i].choice.name))
             return false;
-        print_array(raster->queue, cells.values[i], cells.count, cells.count, gm_band_decimals(answer, i),
-                    body);
+        gm_print_array(raster->queue, cells.values[i], cells.count, cells.count, gm_band_decimals(answer, i),
+                       body);
     }
     return gm_rope_printf(body, err, "]}}\n") && gm_wait(raster->queue, err);
 }

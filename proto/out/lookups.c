@@ -26,13 +26,8 @@ bool gm_encode_samples(const gm_answer *answer, gm_rope *body, gm_error *err)
         if (!gm_rope_printf(body, err, "%s\"%s\":[", i ? "]," : "{\"layers\":{",
                             raster->bands[i].choice.name))
             return false;
-        gm_print(raster->queue,
-                 &(gm_printout){.columns = {raster->bands[i].values},
-                                .decimals = {gm_band_decimals(answer, i)},
-                                .column_count = 1,
-                                .items = raster->grid.width,
-                                .row_length = raster->grid.width},
-                 body);
+        gm_print_array(raster->queue, raster->bands[i].values, raster->grid.width, raster->grid.width,
+                       gm_band_decimals(answer, i), body);
     }
     return gm_rope_printf(body, err, "]}}\n") && gm_wait(raster->queue, err);
 }

@@ -45,11 +45,6 @@ static bool parse_dtype(GM_UNUSED const gm_option *row, const char *text, void *
     return true;
 }
 
-static bool parse_colormap(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
-{
-    return gm_parse_colormap(text, &((gm_output_options *)settings)->colormap, err);
-}
-
 static bool parse_range(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     gm_output_options *options = settings;
@@ -107,7 +102,8 @@ const gm_option gm_output_option_table[] = {
     {"format", GM_OUTPUT_OPTIONS, parse_format, .meaning = "The answer's format.", .standard = "json"},
     {"decimals", GM_OUTPUT_OPTIONS, parse_decimals, .meaning = "The digits after the point in text."},
     {"dtype", GM_OUTPUT_OPTIONS, parse_dtype, .meaning = "The type of binary values.", .standard = "float32"},
-    {"colormap", GM_OUTPUT_OPTIONS, parse_colormap, .meaning = "The colours of a picture."},
+    {"colormap", GM_OUTPUT_OPTIONS, gm_colormap_parser, offsetof(gm_output_options, colormap),
+     .meaning = "The colours of a picture."},
     {"range", GM_OUTPUT_OPTIONS, parse_range, .meaning = "The values at the ends of the colours.",
      .standard = "auto"},
     {"shade", GM_OUTPUT_OPTIONS, parse_shade, .meaning = "Whether to shade a picture, or by which layer.",
