@@ -39,21 +39,23 @@ static void simplify(const char *name, char simple[GM_NAME_SIZE])
     simple[length] = '\0';
 }
 
-static size_t rank_for(const char *name, gm_role role)
+/* Where a simplified name stands among the role's. */
+static size_t rank_for(const char *simple, gm_role role)
 {
-    char simple[GM_NAME_SIZE];
-    simplify(name, simple);
-    gm_cursor names = gm_span_of(role_names[role]);
-    for (size_t rank = 0; gm_left(&names); rank++)
-        if (gm_equals(gm_next_word(&names), simple))
-            return rank;
+    const char *names = role_names[role];
+    size_t length = strlen(simple);
+    for (const char *at = names; length && (at = strstr(at, simple)); at++)
+        if ((at == names || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return (size_t)(at - names);
     return NO_RANK;
 }
 
 gm_role gm_role_of(const char *name)
 {
+    char simple[GM_NAME_SIZE];
+    simplify(name, simple);
     gm_role role = GM_X;
-    while (role < GM_ROLES && rank_for(name, role) == NO_RANK)
+    while (role < GM_ROLES && rank_for(simple, role) == NO_RANK)
         role++;
     return role;
 }
@@ -63,7 +65,9 @@ const gm_column *gm_columns_find(const gm_columns *columns, gm_role role)
     const gm_column *best = NULL;
     size_t best_rank = NO_RANK;
     for (size_t i = 0; i < columns->count && best_rank > 0; i++) {
-        size_t rank = rank_for(columns->items[i].name, role);
+        char simple[GM_NAME_SIZE];
+        simplify(columns->items[i].name, simple);
+        size_t rank = rank_for(simple, role);
         if (rank < best_rank) {
             best = &columns->items[i];
             best_rank = rank;

@@ -15,6 +15,22 @@ bool gm_next_line(gm_cursor *in, gm_cursor *line)
     return true;
 }
 
+uint64_t gm_skip_empty_lines(gm_cursor *in, char separator)
+{
+    uint64_t lines = 0;
+    const uint8_t *next_line = in->at;
+    for (const uint8_t *at = in->at; at < in->end; at++) {
+        if (*at == '\n' || (*at == '\r' && (at + 1 < in->end ? at[1] != '\n' : in->last))) {
+            next_line = at + 1;
+            lines++;
+        } else if (!gm_is_space(*at) && *at != (uint8_t)separator) {
+            break;
+        }
+    }
+    in->at = next_line;
+    return lines;
+}
+
 const uint8_t *gm_after_header(gm_cursor header, const uint8_t *after)
 {
     gm_cursor line;

@@ -124,6 +124,8 @@ GM_INLINE gm_cursor gm_next_word(gm_cursor *in)
 
 /* Takes a line that ends in LF, CRLF, CR or the body's end. False if no whole line is left. */
 bool gm_next_line(gm_cursor *in, gm_cursor *line);
+/* Moves past whole lines of nothing but blanks and that separator, and counts them. */
+uint64_t gm_skip_empty_lines(gm_cursor *in, char separator);
 /* Where binary data starts, `after` a text header whose first line is at `header`. A line feed is data if the
  * header's lines end in a bare CR. */
 const uint8_t *gm_after_header(gm_cursor header, const uint8_t *after);

@@ -58,6 +58,8 @@ gm_entry_end gm_take_entry(gm_cursor *in, char separator, gm_cursor *entry)
 static bool starts_spreadsheet_error(gm_cursor text)
 {
     static const char *const errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
+    if (gm_left(&text) < 2 || text.at[0] != '#' || text.at[1] < 'A')
+        return false;
     for (size_t i = 0; i < GM_COUNT_OF(errors); i++)
         if (gm_starts_with(text, errors[i]))
             return true;

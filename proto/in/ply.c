@@ -205,6 +205,8 @@ static bool read_ascii_items(ply_reader *ply, const ply_element *element, gm_cur
     for (gm_cursor line; ply->done < element->count && gm_next_line(in, &line);) {
         ply->lines++;
         line = gm_trimmed(line);
+        if (gm_left(&line) == 0)
+            ply->lines += gm_skip_empty_lines(in, ' ');
         if (gm_left(&line) == 0 || gm_starts_with(line, "comment"))
             continue;
         if (element == ply->vertices && !read_ascii_vertex(ply, line, err))
@@ -245,6 +247,15 @@ static bool read_binary_items(ply_reader *ply, const ply_element *element, gm_cu
         bool passed = gm_pass_records(&ply->stage, in, element->count, &ply->written, err);
         ply->done = ply->written / stride;
         return passed;
+    }
+    if (!element->has_list) {
+        uint32_t size = 0;
+        for (size_t i = element->first; i < element->end; i++)
+            size += gm_type_size(ply->properties.items[i].field.type);
+        uint64_t items = GM_MIN(element->count - ply->done, gm_left(in) / GM_MAX(size, 1));
+        in->at += items * size;
+        ply->done += items;
+        return true;
     }
     gm_buffer *records = &ply->packer.records;
     for (gm_cursor rest = *in; ply->done < element->count; ply->done++, *in = rest) {

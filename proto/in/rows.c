@@ -162,6 +162,12 @@ bool gm_rows_have_labels(const gm_rows *rows)
     return rows->packer.entries[0] > 0 || !(rows->packer.position_slots & 1);
 }
 
+/* `comment` is what follows the mark. */
+static bool may_be_label(const gm_rows *rows, gm_cursor comment)
+{
+    return gm_rows_have_labels(rows) && gm_left(&comment) && !gm_is_blank(*comment.at);
+}
+
 /* Moves past a comment, unless its mark is the start of a point's label. Leaves *row empty, unless the
  * comment is a header. */
 static bool take_comment(const gm_rows *rows, part *piece, gm_cursor *text, double *record, row_summary *row)
@@ -171,13 +177,13 @@ static bool take_comment(const gm_rows *rows, part *piece, gm_cursor *text, doub
         return false;
     gm_cursor line = gm_span(rest.at, rest.at);
     gm_next_line(&rest, &line);
-    bool may_be_label = gm_rows_have_labels(rows) && gm_left(&line) && !gm_is_blank(*line.at);
+    bool labelled = may_be_label(rows, line);
     row_summary inside = {0};
     summarise_row(rows, &line, record, &inside);
-    if (may_be_label && rows->marks_are_labels && inside.entries >= rows->least_entries &&
+    if (labelled && rows->marks_are_labels && inside.entries >= rows->least_entries &&
         (inside.numbers || !inside.position_words))
         return false;
-    if (may_be_label && inside.numbers == 3 && !piece->marked_line)
+    if (labelled && inside.numbers == 3 && !piece->marked_line)
         piece->marked_line = piece->lines + 1;
     if (inside.header_names == 3 && inside.filled == rows->entries)
         *row = inside;
@@ -220,6 +226,34 @@ static bool read_row_with_care(const gm_rows *rows, part *piece, double *record)
     return is_point;
 }
 
+/* Whether three of the line's entries have a letter, as those of a header must. */
+static bool may_be_header(gm_cursor line, char separator)
+{
+    unsigned names = 0;
+    for (bool in_name = false; line.at < line.end && names < 3; line.at++) {
+        bool is_letter = (*line.at | ('a' - 'A')) >= 'a';
+        names += is_letter && !in_name;
+        in_name = (in_name || is_letter) &&
+                  !(separator == ' ' ? gm_is_blank(*line.at) : *line.at == (uint8_t)separator);
+    }
+    return names == 3;
+}
+
+/* Moves past empty rows, and comments that can be neither a header nor a point. False if none is next. */
+static bool skip_plain_filler(const gm_rows *rows, part *piece)
+{
+    const uint8_t *start = piece->text.at;
+    for (;;) {
+        piece->lines += gm_skip_empty_lines(&piece->text, rows->notation.separator);
+        gm_cursor rest = piece->text, line;
+        if (!gm_take_comment_mark(&rest) || !gm_next_line(&rest, &line) || may_be_label(rows, line) ||
+            may_be_header(line, rows->notation.separator))
+            return piece->text.at > start;
+        piece->text.at = rest.at;
+        piece->lines++;
+    }
+}
+
 static void read_part(void *context, size_t index)
 {
     batch *work = context;
@@ -237,6 +271,8 @@ static void read_part(void *context, size_t index)
         const uint8_t *next = ended ? read_plain_row(work, piece.text.at, piece.text.end, record) : NULL;
         if (next)
             piece.text.at = next;
+        else if (skip_plain_filler(work->rows, &piece))
+            continue;
         if (next || read_row_with_care(work->rows, &piece, record)) {
             if (packer->color_slot >= 0)
                 piece.guessed_color |= !gm_packer_pack_color(packer, record);

@@ -80,8 +80,11 @@ bool gm_fail_short(const gm_cursor *in, uint64_t found, uint64_t promised, gm_er
 
 void gm_skip_rest(gm_stage *stage, gm_cursor *in)
 {
-    for (; in->at < in->end; in->at++)
-        stage->surplus += *in->at && !gm_is_space(*in->at);
+    size_t surplus = 0; /* A local, so that the loop need not store at each byte. */
+    for (const uint8_t *at = in->at; at < in->end; at++)
+        surplus += *at && !gm_is_space(*at);
+    stage->surplus += surplus;
+    in->at = in->end;
     if (in->last && stage->surplus >= 3)
         gm_warn(stage->source->input.warnings,
                 "the %s file goes on after all that its header counts, and the rest was not read; if that "
