@@ -1,21 +1,16 @@
 /* proto/in/wide_text.c: the wrapping that turns UTF-16 and UTF-32, as Windows writes them, into UTF-8. */
-#include <errno.h>
-#include <iconv.h>
-
 #include "proto/in/formats.h"
 
-enum { BYTE_ORDER_MARK = 0xfeff, BLOCK_SIZE = 8192 };
+enum { BYTE_ORDER_MARK = 0xfeff, REPLACEMENT = 0xfffd, BLOCK_SIZE = 8192 };
 
 typedef struct {
     uint32_t size;
     bool big_endian;
-    const char *charset;
 } unit_kind;
 
 typedef struct {
     gm_stage stage;
     unit_kind unit;
-    iconv_t converter;
 } wide_reader;
 
 static gm_match match_unit(gm_cursor head, unit_kind unit)
@@ -35,9 +30,7 @@ static gm_match match_unit(gm_cursor head, unit_kind unit)
 
 static gm_match find_unit(gm_cursor head, unit_kind *unit)
 {
-    /* As UCS-2, no character spans two units. Those that would are never part of a number. */
-    static const unit_kind kinds[] = {
-        {2, false, "UCS-2LE"}, {2, true, "UCS-2BE"}, {4, false, "UTF-32LE"}, {4, true, "UTF-32BE"}};
+    static const unit_kind kinds[] = {{2, false}, {2, true}, {4, false}, {4, true}};
     gm_match best = GM_NO_MATCH;
     for (size_t i = 0; i < GM_COUNT_OF(kinds); i++) {
         gm_match match = match_unit(head, kinds[i]);
@@ -55,25 +48,35 @@ static gm_match detect_wide_text(gm_cursor head)
     return find_unit(head, &unit);
 }
 
+/* Each half of a surrogate pair becomes U+FFFD, as such a character is never part of a number. iconv would
+ * stop and start again at every one. */
+static uint8_t *put_utf8(uint8_t *to, uint64_t code)
+{
+    if (code < 0x80) {
+        *to = (uint8_t)code;
+        return to + 1;
+    }
+    if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+        code = REPLACEMENT;
+    unsigned following = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    *to++ = (uint8_t)(0xff80U >> following | code >> 6 * following);
+    while (following--)
+        *to++ = (uint8_t)(0x80 | (code >> 6 * following & 0x3f));
+    return to;
+}
+
 static bool read_wide_text(gm_stage *stage, gm_cursor *in, gm_error *err)
 {
     wide_reader *wide = (wide_reader *)stage;
-    if (!wide->converter) {
+    if (!wide->unit.size)
         find_unit(gm_head_of(in), &wide->unit);
-        iconv_t converter = iconv_open("UTF-8", wide->unit.charset);
-        if ((intptr_t)converter == -1)
-            return gm_fail(err, GM_UNAVAILABLE, "cannot convert %s: %s; send UTF-8", wide->unit.charset,
-                           strerror(errno));
-        wide->converter = converter;
-    }
-    while (gm_left(in) >= wide->unit.size) {
-        char block[BLOCK_SIZE], *to = block, *from = (char *)in->at;
-        size_t size = GM_MIN(gm_left(in), BLOCK_SIZE / 2), room = BLOCK_SIZE; /* So that it always fits. */
-        if (iconv(wide->converter, &from, &size, &to, &room) == (size_t)-1 && errno == EILSEQ) {
-            to = stpcpy(to, "\ufffd");
-            from += wide->unit.size;
-        }
-        in->at = (const uint8_t *)from;
+    const unit_kind unit = wide->unit;
+    while (gm_left(in) >= unit.size) {
+        uint8_t block[BLOCK_SIZE], *to = block;
+        const uint8_t *at = in->at, *end = at + GM_MIN(gm_left(in), BLOCK_SIZE / 2); /* So that it fits. */
+        for (; end - at >= unit.size; at += unit.size)
+            to = put_utf8(to, gm_load(at, unit.size, unit.big_endian));
+        in->at = at;
         if (!gm_feed_inner(stage, block, (size_t)(to - block), false, err))
             return false;
     }
@@ -82,14 +85,5 @@ static bool read_wide_text(gm_stage *stage, gm_cursor *in, gm_error *err)
     return !in->last || gm_feed_inner(stage, NULL, 0, true, err);
 }
 
-static void close_wide_text(gm_stage *stage)
-{
-    if (((wide_reader *)stage)->converter)
-        iconv_close(((wide_reader *)stage)->converter);
-}
-
-const gm_format gm_wide_text_wrapping = {.name = "UTF-16 or -32",
-                                         .size = sizeof(wide_reader),
-                                         .detect = detect_wide_text,
-                                         .read = read_wide_text,
-                                         .close = close_wide_text};
+const gm_format gm_wide_text_wrapping = {
+    .name = "UTF-16 or -32", .size = sizeof(wide_reader), .detect = detect_wide_text, .read = read_wide_text};
