@@ -8,6 +8,9 @@
 #include "proto/in/formats.h"
 
 enum { BLOCK_SIZE = 1 << 17, TRIAL_SIZE = 4096 };
+/* Even a member for each short line is within this: so many bytes for each that comes out, and some to spare.
+ */
+enum { WORST_RATIO = 8, SPARE_BYTES = 1 << 20 };
 
 static const char no_memory[] = "out of memory";
 
@@ -18,11 +21,12 @@ typedef struct {
     ZSTD_DStream *zstd;
     gm_claim window;      /* Up to 128 MiB, as the sender chose. */
     bool between_streams; /* Files may be joined with cat. */
+    int64_t unpaid;       /* Bytes that went in, beyond what those that came out allow. */
     size_t size;
     uint8_t block[BLOCK_SIZE];
 } expander;
 
-/* Fills the block as far as the input goes. Returns what is wrong, or NULL. */
+/* Fills the block as far as a block of the input goes. Returns what is wrong, or NULL. */
 typedef const char *expand_fn(expander *state, gm_cursor *in);
 
 static const char *expand_gzip(expander *state, gm_cursor *in)
@@ -33,7 +37,7 @@ static const char *expand_gzip(expander *state, gm_cursor *in)
         return no_memory;
     state->zlib_is_open = true;
     zlib->next_in = in->at;
-    zlib->avail_in = (uInt)GM_MIN(gm_left(in), 1U << 30);
+    zlib->avail_in = (uInt)GM_MIN(gm_left(in), BLOCK_SIZE);
     zlib->next_out = state->block;
     zlib->avail_out = BLOCK_SIZE;
     int status = inflate(zlib, Z_NO_FLUSH);
@@ -51,7 +55,7 @@ static const char *expand_zstd(expander *state, gm_cursor *in)
 {
     if (!state->zstd && !(state->zstd = ZSTD_createDStream()))
         return no_memory;
-    ZSTD_inBuffer from = {.src = in->at, .size = gm_left(in)};
+    ZSTD_inBuffer from = {.src = in->at, .size = GM_MIN(gm_left(in), BLOCK_SIZE)};
     ZSTD_outBuffer to = {.dst = state->block, .size = BLOCK_SIZE};
     size_t status = ZSTD_decompressStream(state->zstd, &to, &from);
     in->at += from.pos;
@@ -69,6 +73,16 @@ static void close_expander(gm_stage *stage)
     gm_claim_drop(&state->window);
 }
 
+/* Empty members and blocks take time, and max_body never sees them. */
+static bool check_yield(expander *state, size_t taken, gm_error *err)
+{
+    state->unpaid = GM_MAX(state->unpaid + (int64_t)taken - WORST_RATIO * (int64_t)state->size, 0);
+    return state->unpaid <= SPARE_BYTES ||
+           gm_fail(err, GM_BAD_INPUT,
+                   "%s: more than %d MB of it expand to next to nothing; compress it again",
+                   state->stage.format->name, SPARE_BYTES >> 20);
+}
+
 static bool read_compressed(gm_stage *stage, gm_cursor *in, expand_fn *expand, gm_error *err)
 {
     expander *state = (expander *)stage;
@@ -78,6 +92,7 @@ static bool read_compressed(gm_stage *stage, gm_cursor *in, expand_fn *expand, g
             in->at++;
         if (state->between_streams && in->at == in->end)
             break;
+        const uint8_t *start = in->at;
         const char *fault = expand(state, in);
         if (fault == no_memory)
             return gm_out_of_memory(err);
@@ -87,6 +102,7 @@ static bool read_compressed(gm_stage *stage, gm_cursor *in, expand_fn *expand, g
                            stage->format->name, gm_offset(in), fault);
         if (!gm_claim_raise(&state->window, ZSTD_sizeof_DStream(state->zstd), err) ||
             !gm_source_expand(stage->source, state->size, err) ||
+            !check_yield(state, (size_t)(in->at - start), err) ||
             !gm_feed_inner(stage, state->block, state->size, false, err))
             return false;
     } while (in->at < in->end || state->size == BLOCK_SIZE);

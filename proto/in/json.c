@@ -124,6 +124,7 @@ static bool add_point(json_reader *json, gm_error *err)
     if (!lay_out(json, err))
         return false;
     json->points++;
+    json->stage.source->filler--;
     for (uint32_t slot = 0; slot < json->packer.slots; slot++) {
         uint32_t entry = json->packer.entries[slot];
         if (json->wordy[entry] || (!json->present[entry] && json->packer.position_slots >> slot & 1))
@@ -245,7 +246,7 @@ static bool add_member(json_reader *json, const gm_json_token *token, content *i
             *inside = is_array ? UNKNOWN : OBJECT;
         else if (holds_names)
             *inside = NAMES;
-        return true;
+        return gm_source_count_filler(json->stage.source, 1, err);
     }
     if (!find_key(json, err))
         return false;
@@ -313,7 +314,7 @@ static bool end_columns(json_reader *json, gm_error *err)
             return false;
     }
     forget_columns(json, COLUMNS);
-    return true;
+    return gm_source_count_filler(json->stage.source, 1 - (int64_t)(size / sizeof(double)), err);
 }
 
 static bool end_object(json_reader *json, gm_error *err)

@@ -3,7 +3,7 @@
 
 #include "proto/in/formats.h"
 
-enum { SHORTEST_NAMELESS_FILE = 256 };
+enum { SHORTEST_NAMELESS_FILE = 256, MOST_PARTS = 10000 };
 
 typedef enum { PREAMBLE, AFTER_BOUNDARY, HEADERS, CONTENT, EPILOGUE } form_place;
 
@@ -12,6 +12,8 @@ typedef struct {
     form_place place;
     char delimiter[80]; /* A line end and the boundary. */
     char name[80];      /* Of the part's file, or else of its field. */
+    unsigned parts;
+    uint64_t header_lines; /* Of the part. */
     bool is_file, has_cloud;
 } form_reader;
 
@@ -107,10 +109,18 @@ static bool read_form(gm_stage *stage, gm_cursor *in, gm_error *err)
             return gm_await(in, "the headers of a part of the form", err);
         } else if (form->place == AFTER_BOUNDARY) {
             form->place = gm_starts_with(line, "--") ? EPILOGUE : HEADERS;
+            if (form->place == HEADERS && ++form->parts > MOST_PARTS)
+                return gm_fail(
+                    err, GM_BAD_INPUT,
+                    "the form has more than %d parts; join the files, or send them in several requests",
+                    MOST_PARTS);
             form->is_file = false;
+            form->header_lines = 0;
             snprintf(form->name, sizeof form->name, "a part");
-        } else if (gm_left(&line)) {
+        } else if (gm_left(&line) && ++form->header_lines <= GM_MOST_FILLER) {
             read_header(form, line);
+        } else if (!gm_source_count_header(stage->source, form->header_lines, err)) {
+            return false;
         } else {
             form->place = CONTENT;
         }

@@ -51,7 +51,8 @@ static gm_cursor *entry_for(pcd_header *header, gm_cursor keyword)
 static void scan_header(gm_cursor *in, pcd_header *header)
 {
     gm_skip_byte_order_mark(in);
-    for (gm_cursor line, rest = *in; !header->data.at && gm_next_line(&rest, &line); *in = rest) {
+    for (gm_cursor line, rest = *in;
+         !header->data.at && header->lines <= GM_MOST_FILLER && gm_next_line(&rest, &line); *in = rest) {
         gm_cursor keyword = gm_next_word(&line), *entry = entry_for(header, keyword);
         if (gm_left(&keyword) && *keyword.at < 'A' && *keyword.at != '#')
             return;
@@ -244,6 +245,9 @@ static bool start(pcd_reader *pcd, gm_cursor *in, gm_error *err)
     pcd_header header = {0};
     gm_cursor rest = *in, line;
     scan_header(&rest, &header);
+    if ((header.data.at || header.lines > GM_MOST_FILLER) &&
+        !gm_source_count_header(pcd->stage.source, header.lines, err))
+        return false;
     if (!header.data.at && gm_next_line(&rest, &line))
         return gm_fail(err, GM_BAD_INPUT, "line %" PRIu64 ": expected the header to go on up to a DATA line",
                        header.lines + 1);

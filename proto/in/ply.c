@@ -165,10 +165,9 @@ static bool read_header(ply_reader *ply, gm_cursor *in, gm_error *err)
     memset(ply->elements, 0, sizeof ply->elements);
     for (gm_cursor line, rest = *in; gm_next_line(&rest, &line);) {
         gm_cursor keyword = gm_next_word(&line);
-        ply->lines++;
-        if (gm_equals(keyword, "end_header")) {
+        if (++ply->lines > GM_MOST_FILLER || gm_equals(keyword, "end_header")) {
             in->at = gm_after_header(*in, rest.at);
-            return describe_vertices(ply, err);
+            return gm_source_count_header(ply->stage.source, ply->lines, err) && describe_vertices(ply, err);
         }
         if (!read_header_line(ply, keyword, line, err))
             return gm_fail_at(err, "line %" PRIu64, ply->lines);

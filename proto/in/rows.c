@@ -13,6 +13,8 @@ typedef struct {
     gm_buffer records;
     uint64_t lines, points, promised;
     uint64_t note_line, points_before_note, marked_line;
+    int64_t filler,
+        filler_peak; /* The peak is of filler less points, so that cuts do not change a refusal. */
     bool failed, in_quote, guessed_color;
     gm_error error;
 } part;
@@ -280,6 +282,9 @@ static void read_part(void *context, size_t index)
             piece.points++;
         } else if (piece.in_quote) {
             break;
+        } else if (!piece.failed) {
+            piece.filler++;
+            piece.filler_peak = GM_MAX(piece.filler_peak, piece.filler - (int64_t)piece.points);
         }
         piece.lines++;
     }
@@ -328,6 +333,9 @@ static bool take_part(gm_rows *rows, gm_source *source, const part *piece, gm_er
         return gm_fail(err, GM_BAD_INPUT,
                        "line %" PRIu64 ": expected numbers, not words; remove the line, or start it with #",
                        rows->note_line);
+    if (!gm_source_count_filler(source, piece->filler_peak, err) ||
+        !gm_source_count_filler(source, piece->filler - (int64_t)piece->points - piece->filler_peak, err))
+        return false;
     if (!rows->marked_line && piece->marked_line)
         rows->marked_line = rows->lines + piece->marked_line;
     if (piece->guessed_color)

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { TRIAL_RECORDS = 1024 };
+enum { TRIAL_RECORDS = 1024, USUAL_HEADER_LINES = 64 };
 
 unsigned gm_source_roles(const gm_source *source)
 {
@@ -141,6 +141,28 @@ bool gm_source_expand(gm_source *source, uint64_t size, gm_error *err)
                    "the body expands past the limit of %" PRIu64
                    " bytes; send the cloud in parts, or raise the limit in the configuration",
                    source->input.max_bytes);
+}
+
+static bool refuse_filler(gm_error *err)
+{
+    return gm_fail(err, GM_BAD_INPUT,
+                   "more than %d lines or entries hold no point, but headers, comments or other words; "
+                   "remove them",
+                   GM_MOST_FILLER);
+}
+
+bool gm_source_count_filler(gm_source *source, int64_t change, gm_error *err)
+{
+    source->filler += change;
+    return source->filler <= GM_MOST_FILLER || refuse_filler(err);
+}
+
+bool gm_source_count_header(gm_source *source, uint64_t lines, gm_error *err)
+{
+    if (lines > GM_MOST_FILLER)
+        return refuse_filler(err);
+    return lines <= USUAL_HEADER_LINES ||
+           gm_source_count_filler(source, (int64_t)lines - USUAL_HEADER_LINES, err);
 }
 
 void gm_source_note_variant(gm_source *source, const char *format, ...)

@@ -21,6 +21,7 @@ typedef struct {
     gm_columns given;      /* From `fields`; none without it. */
     uint32_t given_stride; /* Not 0 if `fields` can lay out binary records. */
     uint64_t expanded;     /* Bytes that came out of compression. */
+    int64_t filler;        /* See gm_source_count_filler. */
     /* The body came as a form, and its start has none of the bytes that `curl -d` drops. */
     bool may_be_mangled;
 
@@ -52,6 +53,13 @@ bool gm_source_flush(gm_source *source, gm_error *err);
 
 /* Counts bytes that compression gave against the limit. */
 bool gm_source_expand(gm_source *source, uint64_t size, gm_error *err);
+/* Filler is what is slow to read and is no point: a line of a header, a row of words, a JSON member beside
+ * the points. It compresses to nothing, so a body may have only GM_MOST_FILLER more of it than written
+ * points. `change` is the filler less the points since the last call. */
+enum { GM_MOST_FILLER = 100000 };
+bool gm_source_count_filler(gm_source *source, int64_t change, gm_error *err);
+/* The lines of a header, less the few that any file may have. */
+bool gm_source_count_header(gm_source *source, uint64_t lines, gm_error *err);
 void gm_source_note_variant(gm_source *source, const char *format, ...) GM_PRINTF(2);
 void gm_source_note_wrapping(gm_source *source, const char *name);
 /* For a format that names its own fields. */

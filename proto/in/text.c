@@ -298,7 +298,7 @@ static bool start(text_reader *text, gm_cursor *in, gm_error *err)
     gm_skip_byte_order_mark(&sample);
     text->survey = gm_survey_best(sample);
     gm_heading_read(heading, sample, &text->survey);
-    if (!check_for_points(text, sample, err))
+    if (!check_for_points(text, sample, err) || !gm_source_count_header(source, heading->lines, err))
         return false;
 
     gm_cursor points = sample;
