@@ -17,6 +17,7 @@
 enum {
     BLOCK_SIZE = 1 << 16,
     SILENCE_MS = 20000,
+    GLANCE_MS = 20, /* Between looks at whether the request is cancelled. */
     FAULT_SIZE = 200,
     CHILD_MEMORY = 32 << 20, /* What LASzip needs for a sound file... */
     SPARE_MEMORY = 1 << 30,  /* ...and what a damaged one may make it ask for. */
@@ -171,7 +172,12 @@ static bool receive_points(gm_laz *laz, int pipe_end, gm_source *source, bool *e
 {
     uint64_t received = 0;
     while (received / laz->stride < laz->points) {
-        int ready = poll(&(struct pollfd){.fd = pipe_end, .events = POLLIN}, 1, SILENCE_MS);
+        int ready = 0;
+        for (int waited = 0; ready == 0 && waited < SILENCE_MS; waited += GLANCE_MS) {
+            if (!gm_may_go_on(err))
+                return false;
+            ready = poll(&(struct pollfd){.fd = pipe_end, .events = POLLIN}, 1, GLANCE_MS);
+        }
         ssize_t size = ready > 0 ? read(pipe_end, laz->block, BLOCK_SIZE) : ready;
         if (size < 0 && errno == EINTR)
             continue;

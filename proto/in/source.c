@@ -130,7 +130,7 @@ bool gm_source_write(gm_source *source, const void *bytes, size_t size, gm_error
         size -= held;
     }
     gm_sink *sink = source->input.sink;
-    return size == 0 || sink->write(sink, at, size, err);
+    return gm_may_go_on(err) && (size == 0 || sink->write(sink, at, size, err));
 }
 
 bool gm_source_expand(gm_source *source, uint64_t size, gm_error *err)

@@ -17,6 +17,8 @@ gm_stage *gm_stage_open(const gm_format *format, gm_source *source, unsigned dep
 
 bool gm_stage_feed(gm_stage *stage, const void *bytes, size_t size, bool last, gm_error *err)
 {
+    if (!gm_may_go_on(err))
+        return false;
     stage->fed += size;
     bool kept = stage->left.size > 0 || (size < stage->wanted && !last);
     if (kept) {

@@ -10,7 +10,8 @@
 
 enum {
     ONE_PACKET = 1400,
-    LEVEL = 1, /* Higher ones take longer than a fast network needs for what they save. */
+    STEP_SIZE = 4 << 20, /* Between looks at whether the request is cancelled. */
+    LEVEL = 1,           /* Higher ones take longer than a fast network needs for what they save. */
 };
 
 typedef struct {
@@ -21,8 +22,19 @@ typedef struct {
 
 static size_t compress_zstd(const void *from, size_t size, void *to, size_t room)
 {
-    size_t written = ZSTD_compress(to, room, from, size, LEVEL);
-    return ZSTD_isError(written) ? 0 : written;
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    ZSTD_inBuffer in = {.src = from};
+    ZSTD_outBuffer out = {.dst = to, .size = room};
+    gm_error cancelled;
+    bool ok = context && !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL)) &&
+              !ZSTD_isError(ZSTD_CCtx_setPledgedSrcSize(context, size));
+    while (ok && in.pos < size) {
+        in.size = GM_MIN(in.pos + STEP_SIZE, size);
+        size_t due = ZSTD_compressStream2(context, &out, &in, in.size == size ? ZSTD_e_end : ZSTD_e_continue);
+        ok = !ZSTD_isError(due) && out.pos < room && gm_may_go_on(&cancelled);
+    }
+    ZSTD_freeCCtx(context);
+    return ok ? out.pos : 0;
 }
 
 static size_t compress_gzip(const void *from, size_t size, void *to, size_t room)
@@ -69,7 +81,8 @@ static bool pack(const coding *chosen, const gm_rope *body, gm_buffer *packed, g
 {
     size_t room = body->size - body->size / 10; /* A smaller saving is not worth the client's time. */
     gm_buffer whole = {0};
-    if (gm_buffer_reserve(&whole, body->size, err) && gm_buffer_reserve(packed, room, err)) {
+    if (gm_may_go_on(err) && gm_buffer_reserve(&whole, body->size, err) &&
+        gm_buffer_reserve(packed, room, err)) {
         gm_rope_flatten(body, whole.bytes);
         packed->size = chosen->compress(whole.bytes, body->size, packed->bytes, room);
     }

@@ -125,6 +125,6 @@ bool gm_encode_geotiff(const gm_answer *answer, gm_rope *body, gm_error *err)
                                        set_layout(file.tiff, answer) && set_band_names(file.tiff, raster) &&
                                        set_place(file.tiff, &raster->grid) && set_crs(file.tiff, answer));
     for (size_t i = 0; ok && i < raster->band_count; i++)
-        ok = write_band(&file, answer, i, err);
+        ok = gm_may_go_on(err) && write_band(&file, answer, i, err);
     return gm_tiff_close(&file, ok);
 }

@@ -124,6 +124,8 @@ static bool write_picture(const picture *self, png_structp png, png_infop info, 
     add_legend(self, png, info);
     png_write_info(png, info);
     for (uint32_t row = self->grid->height; row-- > 0;) {
+        if (!gm_may_go_on(png_get_error_ptr(png)))
+            return false;
         paint_row(self, row, pixels);
         png_write_row(png, pixels);
     }

@@ -149,7 +149,7 @@ static void draw_legend(const page *self, const gm_band *band, gm_scale scale)
 static bool draw_band(const page *self, const gm_answer *answer, size_t index, gm_error *err)
 {
     gm_band drawn, *band = &drawn;
-    if (!gm_band_to_draw(answer->raster, index, band, err))
+    if (!gm_may_go_on(err) || !gm_band_to_draw(answer->raster, index, band, err))
         return false;
     if (band->summary.cells == 0) {
         paragraph(self, "%s: no cell has a value", band->choice.name);
