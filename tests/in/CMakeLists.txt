@@ -10,5 +10,6 @@ add_library(expect OBJECT expect.c)
 target_link_libraries(expect PUBLIC PkgConfig::check)
 
 gridmapd_unit_test(test_cuts gm_in_small reading expect)
+gridmapd_unit_test(test_filler gm_in reading expect)
 gridmapd_unit_test(test_raw gm_in reading expect)
 gridmapd_unit_test(test_written gm_in reading expect)
