@@ -42,7 +42,7 @@ static bool is_own_name(const char *host)
  * an address, or a name with no dot. */
 static bool check_host(const http_request *request, gm_error *err)
 {
-    const char *authority = http_header(request, "Host");
+    const char *authority = http_host(request);
     if (!authority || request->connection->peer.socket.ss_family == AF_UNIX)
         return true;
     host_name host;
@@ -67,7 +67,7 @@ static bool is_cors_origin(const http_request *request, const char *origin)
  */
 static bool is_own_origin(const http_request *request, const char *origin, const char *site)
 {
-    const char *authority = strstr(origin, "://"), *host = http_header(request, "Host");
+    const char *authority = strstr(origin, "://"), *host = http_host(request);
     if (site)
         return strcmp(site, "same-origin") == 0 || strcmp(site, "none") == 0;
     if (!authority)

@@ -10,6 +10,11 @@ const char *http_header(const http_request *request, const char *name)
     return MHD_lookup_connection_value(request->handle, MHD_HEADER_KIND, name);
 }
 
+const char *http_host(const http_request *request)
+{
+    return *request->authority ? request->authority : http_header(request, "Host");
+}
+
 void http_set_header(http_request *request, const char *name, const char *format, ...)
 {
     if (request->header_count == HTTP_MAX_HEADERS)

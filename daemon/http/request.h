@@ -34,7 +34,8 @@ struct http_request {
     http_connection *connection;
     char id[65];
     char method[16];
-    char *target; /* As it was sent: path and query. */
+    char *target;        /* As it was sent. */
+    char authority[300]; /* The target's, if that is in absolute form. */
     char name[256];
     gm_params query;
     gm_task task;
@@ -66,6 +67,8 @@ struct http_request {
 };
 
 const char *http_header(const http_request *request, const char *name); /* NULL if absent. */
+/* The host and port that the client asked for. NULL if it named none. */
+const char *http_host(const http_request *request);
 /* `name` must outlive the request. Bytes that no header may hold become question marks. */
 void http_set_header(http_request *request, const char *name, const char *format, ...) GM_PRINTF(3);
 /* Puts the time since the last lap into Server-Timing and the metrics. */

@@ -1,6 +1,7 @@
 #include "daemon/http/routes.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "proto/query.h"
 
@@ -65,14 +66,35 @@ static const http_route *find(http_request *request, const char *path, unsigned 
     return NULL;
 }
 
+/* Returns where the path starts, which in absolute form (RFC 9112, 3.2.2) is after a scheme and a host. */
+static const char *take_authority(http_request *request, gm_error *err)
+{
+    const char *target = request->target;
+    if (strncasecmp(target, "http://", 7) != 0 && strncasecmp(target, "https://", 8) != 0)
+        return target;
+    const char *start = strchr(target, '/') + 2;
+    size_t length = strcspn(start, "/?");
+    if (!length || *start == ':' || length >= sizeof request->authority || memchr(start, '@', length)) {
+        gm_fail(err, GM_BAD_INPUT,
+                "an absolute target needs a host, and no user; send a token as Authorization: Bearer TOKEN");
+        return NULL;
+    }
+    memcpy(request->authority, start, length);
+    return start + length;
+}
+
 bool http_find_route(http_request *request, gm_error *err)
 {
     unsigned method = 0, allowed = 0;
     for (size_t i = 0; i < GM_COUNT_OF(methods); i++)
         method |= strcmp(methods[i].name, request->method) == 0 ? methods[i].bit : 0;
-    const char *query = strchrnul(request->target, '?');
-    char path[1024];
-    snprintf(path, sizeof path, "%.*s", (int)(query - request->target), request->target);
+    const char *start = take_authority(request, err);
+    if (!start)
+        return false;
+    const char *query = strchrnul(start, '?');
+    char path[1024] = "/";
+    if (query > start)
+        snprintf(path, sizeof path, "%.*s", (int)(query - start), start);
 
     request->route = find(request, path, method, &allowed);
     char *last_slash = strrchr(path, '/');

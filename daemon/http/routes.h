@@ -13,5 +13,5 @@ extern const http_route http_cells_route, http_cell_route, http_sample_route, ht
     http_events_route;
 extern const http_route http_viewer_route, http_viewer_file_route;
 
-/* Reads the request's target, and sets its route, name and query. */
+/* Reads the request's target, and sets its authority, route, name and query. */
 bool http_find_route(http_request *request, gm_error *err);
