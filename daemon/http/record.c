@@ -1,6 +1,7 @@
 #include "daemon/http/record.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <uv.h>
 
@@ -14,26 +15,43 @@ void http_name_request(http_request *request)
         snprintf(request->id, sizeof request->id, "%016" PRIx64, ++request->connection->all->last_request_id);
 }
 
-/* A buffer's name is as good as a key to it, and people do put tokens in URLs. */
-static bool is_secret(const char *pair, size_t name_length, const gm_tokens *tokens)
+void http_log(const http_request *request, gm_log_level level, const char *format, ...)
 {
-    char name[64], value[512];
-    const char *start = pair + name_length + 1;
+    char line[GM_TOKEN_LINE];
+    size_t used = (size_t)snprintf(line, sizeof line, "%s ", request->id);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + used, sizeof line - used, format, arguments);
+    va_end(arguments);
+    gm_tokens_hide(&request->config->tokens, line);
+    gm_log(level, "%s", line);
+}
+
+/* A buffer's name is as good as a key to it, and a token here may be another service's. */
+static bool is_secret(const char *pair, size_t name_length)
+{
+    char name[64];
     snprintf(name, sizeof name, "%.*s", (int)name_length, pair);
-    snprintf(value, sizeof value, "%.*s", (int)strcspn(start, "&"), start);
     return strcmp(name, "from") == 0 || strcmp(name, "into") == 0 || strcasestr(name, "token") ||
-           strcasestr(name, "auth") || gm_tokens_check(tokens, value) != GM_NO_ACCESS;
+           strcasestr(name, "auth");
+}
+
+/* Passes over the scheme and the user of a target that names one. */
+static const char *after_user(const char *target)
+{
+    const char *at = *target == '/' ? NULL : memrchr(target, '@', strcspn(target, "?"));
+    return at ? at : target;
 }
 
 static void copy_without_secrets(const http_request *request, char *to, size_t room)
 {
-    const char *from = request->target;
+    const char *start = after_user(request->target), *from = start;
     size_t used = 0;
     *to = 0;
     while (*from && used < room) {
-        bool in_query = from > request->target;
+        bool in_query = from > start;
         size_t length = strcspn(from, in_query ? "&" : "?"), name = strcspn(from, "=&");
-        bool hide = in_query && name < length && is_secret(from, name, &request->config->tokens);
+        bool hide = in_query && name < length && is_secret(from, name);
         used +=
             (size_t)snprintf(to + used, room - used, "%.*s%s%.1s", (int)GM_MIN(hide ? name : length, room),
                              from, hide ? "=..." : "", from + length);
@@ -67,9 +85,9 @@ void http_record(const http_request *request, const gm_error *error, bool undeli
     copy_without_secrets(request, target, sizeof target);
     if (request->connection->peer.socket.ss_family != AF_UNIX)
         gm_address_describe(&request->connection->peer, peer);
-    gm_log(level, "%s %s %s %s %u, %" PRIu64 " bytes in, %zu out, %.1f ms%s%s%s", request->id,
-           strstr(peer, "://") + 3, request->method, target, request->status, request->received,
-           request->body.size + request->stream_size, seconds * 1e3,
-           undelivered && (!request->stream || request->stream_size) ? ", not all delivered" : "",
-           error->status ? ": " : "", error->detail);
+    http_log(request, level, "%s %s %s %u, %" PRIu64 " bytes in, %zu out, %.1f ms%s%s%s",
+             strstr(peer, "://") + 3, request->method, target, request->status, request->received,
+             request->body.size + request->stream_size, seconds * 1e3,
+             undelivered && (!request->stream || request->stream_size) ? ", not all delivered" : "",
+             error->status ? ": " : "", error->detail);
 }
