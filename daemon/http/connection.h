@@ -28,6 +28,8 @@ typedef struct http_connection {
     _Atomic uint64_t deadline_ns; /* 0 while the daemon is the one at work. */
     uint64_t allowance_ns;        /* What was left of it then. */
     atomic_bool uploading, too_slow;
+    struct MHD_Response
+        *response; /* Held until it is all sent, or the library is done with the connection. */
     struct http_connection *next, **link;
 } http_connection;
 

@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #include "daemon/http/access.h"
+#include "daemon/http/library.h"
 #include "daemon/http/record.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
@@ -81,6 +82,14 @@ static bool check_body_size(const http_request *request, uint64_t size, gm_error
                    limit);
 }
 
+static bool check_head_size(size_t footprint, gm_error *err)
+{
+    return footprint <= HTTP_LARGEST_HEAD ||
+           gm_fail(err, GM_TOO_LARGE,
+                   "the URL and the headers are past the limit of %d KiB; send long lists in the body",
+                   HTTP_LARGEST_HEAD >> 10);
+}
+
 static bool check_admission(const http_request *request, gm_error *err)
 {
     return http_connection_admit(request->connection, request->config) ||
@@ -93,7 +102,6 @@ static bool check_admission(const http_request *request, gm_error *err)
 static bool begin(http_request *request, gm_error *err)
 {
     const char *length = http_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    http_name_request(request);
     http_offer_cors(request);
     if (!http_find_route(request, err) || !http_check_access(request, err) ||
         !check_admission(request, err) ||
@@ -139,6 +147,10 @@ static enum MHD_Result on_head(exchange *self, const char *method)
     self->begun = true;
     request->connection->uploading = true;
     snprintf(request->method, sizeof request->method, "%s", method);
+    http_name_request(request);
+    /* The library may have no room to answer this. Without TLS, it is answered in parting. */
+    if (!check_head_size(http_head_footprint(request->handle), &self->error))
+        return request->connection->peer.tls ? answer(self) : MHD_NO;
     if (!begin(request, &err)) {
         note_failure(self, &err);
         const char *expect = http_header(request, MHD_HTTP_HEADER_EXPECT);
@@ -223,6 +235,10 @@ void http_exchange_end(GM_UNUSED void *context, struct MHD_Connection *handle, v
     http_connection *connection = request->connection;
     if (self->begun && !self->answered)
         explain_cut(self, why);
+    /* The library drops a query of too many options without a word. */
+    if (!self->begun && why == MHD_REQUEST_TERMINATED_WITH_ERROR &&
+        !check_head_size(http_target_footprint(request->target), &self->error))
+        explain_cut(self, why);
     if (self->begun)
         http_record(request, &self->error, self->answered && why != MHD_REQUEST_TERMINATED_COMPLETED_OK);
     end_route(request);
@@ -231,7 +247,10 @@ void http_exchange_end(GM_UNUSED void *context, struct MHD_Connection *handle, v
     free(self);
     *state = NULL;
     connection->uploading = false;
-    if (why == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+    if (why == MHD_REQUEST_TERMINATED_COMPLETED_OK) {
+        MHD_destroy_response(connection->response);
+        connection->response = NULL;
         http_exchange_await(handle, connection);
+    }
     connection->all->busy--;
 }

@@ -6,9 +6,10 @@
 #include <sys/socket.h>
 #include <uv.h>
 
+#include "daemon/http/library.h"
 #include "proto/out/compress.h"
 
-enum { EVENT_BLOCK = 4096, STREAM_BLOCK = 256 << 10 };
+enum { EVENT_BLOCK = 4096 };
 
 bool http_answer_json(http_request *request, cJSON *object, gm_error *err)
 {
@@ -35,20 +36,6 @@ void http_answer_error(http_request *request, const gm_error *error)
     request->content_type = "application/problem+json";
     if (request->status == GM_UNAVAILABLE)
         http_set_header(request, "Retry-After", "1");
-}
-
-static struct MHD_Response *response_from(const gm_rope *body)
-{
-    size_t count;
-    const gm_piece *pieces = gm_rope_pieces(body, &count);
-    struct MHD_IoVec *vector = malloc((count + 1) * sizeof *vector);
-    if (!vector)
-        return NULL;
-    for (size_t i = 0; i < count; i++)
-        vector[i] = (struct MHD_IoVec){.iov_base = pieces[i].bytes, .iov_len = pieces[i].size};
-    struct MHD_Response *response = MHD_create_response_from_iovec(vector, (unsigned)count, NULL, NULL);
-    free(vector);
-    return response;
 }
 
 static ssize_t next_of_stream(void *context, GM_UNUSED uint64_t position, char *bytes, size_t room)
@@ -98,22 +85,17 @@ bool http_respond(http_request *request)
 {
     compress_if_it_pays(request);
     struct MHD_Response *response =
-        request->stream
-            ? MHD_create_response_from_callback(
-                  request->stream_size ? request->stream_size : MHD_SIZE_UNKNOWN,
-                  request->stream_size ? STREAM_BLOCK : EVENT_BLOCK, next_of_stream, request, NULL)
-            : response_from(&request->body);
-    if (!response)
-        return false;
-    bool ok =
-        add_headers(request, response) && MHD_queue_response(request->handle, request->status, response);
-    MHD_destroy_response(response);
-    return ok;
+        request->stream ? MHD_create_response_from_callback(
+                              request->stream_size ? request->stream_size : MHD_SIZE_UNKNOWN,
+                              request->stream_size ? HTTP_BLOCK : EVENT_BLOCK, next_of_stream, request, NULL)
+                        : http_response_from(request->handle, &request->body);
+    request->connection->response = response;
+    return response && add_headers(request, response) &&
+           MHD_queue_response(request->handle, request->status, response);
 }
 
 void http_respond_in_parting(http_request *request)
 {
-
     char text[2048];
     size_t size = (size_t)snprintf(
         text, sizeof text,

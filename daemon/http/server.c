@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "daemon/http/exchange.h"
+#include "daemon/http/library.h"
 
 enum {
-    CONNECTION_MEMORY = 512 << 10, /* Half of it takes the body; the default cuts that into 16 KB pieces. */
     THREAD_STACK = 4 << 20,
     UNIX_SEND_BUFFER = 4 << 20,
     SWEEP_MS = 1000,
@@ -45,6 +45,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         else
             http_exchange_await(connection, *state);
     } else {
+        if (*state)
+            http_destroy_unsent(((http_connection *)*state)->response);
         http_connection_close(*state);
         self->users--;
     }
@@ -84,7 +86,7 @@ static acceptor *start_acceptor(http_connections *connections, const gm_config *
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, self,
         MHD_OPTION_URI_LOG_CALLBACK, http_exchange_begin, NULL,
         MHD_OPTION_NOTIFY_COMPLETED, http_exchange_end, NULL,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HTTP_POOL_SIZE,
         MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK,
         MHD_OPTION_CONNECTION_LIMIT, 1U << 20, /* The real limit is kept here, where it can be explained. */
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
@@ -200,6 +202,7 @@ http_server *http_server_open(uv_loop_t *loop, gm_service *service, http_listene
         gm_out_of_memory(err);
         return NULL;
     }
+    http_library_start();
     uint64_t first_id = 0;
     uv_random(NULL, NULL, &first_id, sizeof first_id, 0, NULL);
     server->listeners = listeners;
