@@ -67,20 +67,47 @@ static uint64_t time_for(const gm_config *config, uint64_t size)
 
 void http_connection_expect(http_connection *self, const gm_config *config, uint64_t size)
 {
-    self->deadline_ns = uv_hrtime() + grace_ns(self, config) + time_for(config, size);
+    self->paused_ns = uv_hrtime();
+    self->deadline_ns = self->paused_ns + grace_ns(self, config) + time_for(config, size);
+    self->silent_sweeps = 0;
 }
 
 void http_connection_pause(http_connection *self)
 {
-    uint64_t deadline = atomic_exchange(&self->deadline_ns, 0), now = uv_hrtime();
-    self->allowance_ns = deadline - GM_MIN(deadline, now);
+    self->paused = true;
+    self->paused_ns = uv_hrtime();
+}
+
+void http_connection_resume(http_connection *self)
+{
+    self->deadline_ns += uv_hrtime() - self->paused_ns;
+    self->silent_sweeps = 0;
+    self->paused = false;
 }
 
 /* Time cannot be saved up, or one fast megabyte would pay for a day of dripping. */
-void http_connection_resume(http_connection *self, const gm_config *config, size_t size)
+void http_connection_credit(http_connection *self, const gm_config *config, size_t size)
 {
     self->deadline_ns =
-        uv_hrtime() + GM_MIN(self->allowance_ns + time_for(config, size), grace_ns(self, config));
+        GM_MIN(self->deadline_ns + time_for(config, size), self->paused_ns + grace_ns(self, config));
+}
+
+void http_connection_begin(http_connection *self)
+{
+    clockid_t clock;
+    if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
+        self->thread_clock = clock;
+    self->silent_sweeps = 0;
+    self->all->busy++;
+}
+
+void http_connection_end(http_connection *self)
+{
+    const gm_config *config = gm_service_config(self->all->service);
+    self->uploading = false;
+    http_connection_expect(self, config, 0);
+    gm_config_release(config);
+    self->all->busy--;
 }
 
 bool http_connections_full(const http_connections *all, const gm_config *config)
@@ -88,16 +115,39 @@ bool http_connections_full(const http_connections *all, const gm_config *config)
     return all->open >= config->max_connections + STANDING_ROOM;
 }
 
-void http_connections_sweep(http_connections *all)
+/* The library tells of no progress with a head or an answer, but its thread runs only when bytes move. */
+static bool has_run(http_connection *self)
+{
+    struct timespec used;
+    if (!self->thread_clock || clock_gettime(self->thread_clock, &used) != 0)
+        return false;
+    uint64_t before = self->thread_ns;
+    self->thread_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+    return self->thread_ns != before;
+}
+
+static http_lateness judge(http_connection *self, const gm_config *config, uint64_t now)
+{
+    if (self->paused)
+        return HTTP_IN_TIME;
+    if (has_run(self))
+        self->silent_sweeps = 0;
+    /* The first sweep ends only a part of a second. */
+    if (++self->silent_sweeps > config->idle_timeout)
+        return HTTP_SILENT;
+    return now < self->deadline_ns ? HTTP_IN_TIME : HTTP_TOO_SLOW;
+}
+
+void http_connections_sweep(http_connections *all, const gm_config *config)
 {
     uint64_t now = uv_hrtime();
     pthread_mutex_lock(&all->mutex);
     for (http_connection *one = all->list; one; one = one->next) {
-        uint64_t deadline = one->deadline_ns;
-        if (!deadline || now < deadline)
+        http_lateness late = judge(one, config, now);
+        if (!late)
             continue;
         /* An upload first gets the chance to be told why. */
-        bool warned = atomic_exchange(&one->too_slow, true);
+        bool warned = atomic_exchange(&one->late, late);
         shutdown(one->socket, one->uploading && !warned ? SHUT_RD : SHUT_RDWR);
     }
     pthread_mutex_unlock(&all->mutex);

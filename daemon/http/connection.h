@@ -1,10 +1,12 @@
 /* daemon/http/connection.h: the open connections: how many may work, and how slow their clients may be.
  *
  * A connection past max_connections is still taken, though not admitted, so that it can be told why it is
- * refused, or ask for /healthz. Each has a deadline, which runs while the daemon waits for its client. */
+ * refused, or ask for /healthz. Two clocks run while the daemon waits for a client: one counts its
+ * silence, for idle_timeout, and the other is a deadline, for min_rate. */
 #pragma once
 
 #include <stdatomic.h>
+#include <time.h>
 
 #include "daemon/address.h"
 #include "daemon/service.h"
@@ -20,14 +22,20 @@ typedef struct {
     struct http_connection *list;
 } http_connections;
 
+typedef enum { HTTP_IN_TIME, HTTP_SILENT, HTTP_TOO_SLOW } http_lateness;
+
 typedef struct http_connection {
     http_connections *all;
     int socket;
     gm_address peer;
     bool admitted;
-    _Atomic uint64_t deadline_ns; /* 0 while the daemon is the one at work. */
-    uint64_t allowance_ns;        /* What was left of it then. */
-    atomic_bool uploading, too_slow;
+    atomic_bool uploading, paused; /* Paused, the daemon is the one at work. */
+    _Atomic uint64_t deadline_ns;
+    uint64_t paused_ns;
+    _Atomic clockid_t thread_clock; /* 0 before its first request. */
+    uint64_t thread_ns;             /* As the last sweep read it. */
+    atomic_uint silent_sweeps;
+    _Atomic http_lateness late;
     struct MHD_Response
         *response; /* Held until it is all sent, or the library is done with the connection. */
     struct http_connection *next, **link;
@@ -38,13 +46,20 @@ http_connection *http_connection_open(http_connections *all, int socket, bool tl
 void http_connection_close(http_connection *self); /* Before its socket closes. Accepts NULL. */
 bool http_connection_admit(http_connection *self, const gm_config *config);
 
-/* Starts the clock afresh, for a head or a body to come, or for an answer of `size` bytes to leave. */
+/* On the connection's own thread, as a request begins and when it has ended. */
+void http_connection_begin(http_connection *self);
+void http_connection_end(http_connection *self);
+
+/* Sets the deadline afresh, for a head or a body to come, or for an answer of `size` bytes to leave.
+ * UINT64_MAX is an answer with no end. */
 void http_connection_expect(http_connection *self, const gm_config *config, uint64_t size);
+/* Around the daemon's own work and waits, which the client is not charged for. */
 void http_connection_pause(http_connection *self);
-/* Goes on from the pause, with more time for the bytes that came. */
-void http_connection_resume(http_connection *self, const gm_config *config, size_t size);
+void http_connection_resume(http_connection *self);
+/* While paused: gives more time for the bytes that came. */
+void http_connection_credit(http_connection *self, const gm_config *config, size_t size);
 
 /* Whether even the room beyond the admitted is taken. */
 bool http_connections_full(const http_connections *all, const gm_config *config);
-/* Shuts the sockets that are past their deadline. */
-void http_connections_sweep(http_connections *all);
+/* Once a second: shuts the sockets whose clients are late. */
+void http_connections_sweep(http_connections *all, const gm_config *config);

@@ -22,14 +22,6 @@ typedef struct {
     bool begun, answered;
 } exchange;
 
-void http_exchange_await(struct MHD_Connection *handle, http_connection *connection)
-{
-    const gm_config *config = gm_service_config(connection->all->service);
-    MHD_set_connection_option(handle, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)config->idle_timeout);
-    http_connection_expect(connection, config, 0);
-    gm_config_release(config);
-}
-
 /* The only callback that sees the target before libmicrohttpd unescapes it. */
 void *http_exchange_begin(GM_UNUSED void *context, const char *target, struct MHD_Connection *handle)
 {
@@ -48,7 +40,7 @@ void *http_exchange_begin(GM_UNUSED void *context, const char *target, struct MH
     request->target = memcpy(self + 1, target, size);
     request->status = MHD_HTTP_OK;
     request->started_ns = request->lap_ns = uv_hrtime();
-    connection->all->busy++;
+    http_connection_begin(connection);
     return self;
 }
 
@@ -132,9 +124,9 @@ static enum MHD_Result answer(exchange *self)
     self->answered = true;
     request->connection->uploading = false;
     bool queued = http_respond(request);
-    if (!request->stream || request->stream_size)
-        http_connection_expect(request->connection, request->config,
-                               request->body.size + request->stream_size);
+    bool endless = request->stream && !request->stream_size;
+    http_connection_expect(request->connection, request->config,
+                           endless ? UINT64_MAX : request->body.size + request->stream_size);
     return queued ? MHD_YES : MHD_NO;
 }
 
@@ -168,7 +160,7 @@ static enum MHD_Result on_body(exchange *self, const char *bytes, size_t size)
     request->received += size;
     if (!self->error.status && !take(request, bytes, size, &err))
         note_failure(self, &err);
-    http_connection_resume(request->connection, request->config, size);
+    http_connection_credit(request->connection, request->config, size);
     bool endless = self->error.status && uv_hrtime() - self->failed_ns > DISCARD_LIMIT_S * 1000000000ULL;
     return endless ? MHD_NO : MHD_YES;
 }
@@ -197,7 +189,7 @@ enum MHD_Result http_exchange_step(GM_UNUSED void *context, GM_UNUSED struct MHD
         result = answer(self);
     }
     gm_share_enter(NULL);
-    http_restart_idle_clock(request);
+    http_connection_resume(request->connection);
     return result;
 }
 
@@ -206,12 +198,12 @@ static void explain_cut(exchange *self, enum MHD_RequestTerminationCode why)
     http_request *request = &self->request;
     if (why == MHD_REQUEST_TERMINATED_DAEMON_SHUTDOWN)
         gm_fail(&self->error, GM_UNAVAILABLE, "the daemon is stopping");
-    else if (!self->error.status && request->connection->too_slow)
+    else if (!self->error.status && request->connection->late == HTTP_TOO_SLOW)
         gm_fail(&self->error, GM_TIMED_OUT,
                 "the body came slower than %" PRIu64
                 " bytes a second (min_rate), and was cut off after %" PRIu64 " bytes",
                 request->config->min_rate, request->received);
-    else if (!self->error.status && why == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED)
+    else if (!self->error.status && request->connection->late == HTTP_SILENT)
         gm_fail(&self->error, GM_TIMED_OUT,
                 "the body stalled for %" PRIu64 " s (idle_timeout) after %" PRIu64 " bytes",
                 request->config->idle_timeout, request->received);
@@ -225,7 +217,7 @@ static void explain_cut(exchange *self, enum MHD_RequestTerminationCode why)
         http_respond_in_parting(request);
 }
 
-void http_exchange_end(GM_UNUSED void *context, struct MHD_Connection *handle, void **state,
+void http_exchange_end(GM_UNUSED void *context, GM_UNUSED struct MHD_Connection *handle, void **state,
                        enum MHD_RequestTerminationCode why)
 {
     exchange *self = *state;
@@ -246,11 +238,9 @@ void http_exchange_end(GM_UNUSED void *context, struct MHD_Connection *handle, v
     gm_config_release(request->config);
     free(self);
     *state = NULL;
-    connection->uploading = false;
     if (why == MHD_REQUEST_TERMINATED_COMPLETED_OK) {
         MHD_destroy_response(connection->response);
         connection->response = NULL;
-        http_exchange_await(handle, connection);
     }
-    connection->all->busy--;
+    http_connection_end(connection);
 }

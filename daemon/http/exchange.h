@@ -5,9 +5,6 @@
 
 #include "daemon/http/connection.h"
 
-/* Sets the connection's limits for the wait for its next request. */
-void http_exchange_await(struct MHD_Connection *handle, http_connection *connection);
-
 void *http_exchange_begin(void *context, const char *target, struct MHD_Connection *handle);
 enum MHD_Result http_exchange_step(void *context, struct MHD_Connection *handle, const char *path,
                                    const char *method, const char *version, const char *bytes, size_t *size,

@@ -47,10 +47,3 @@ bool http_refuse_options(http_request *request, gm_error *err)
            gm_fail(err, GM_BAD_INPUT, "unknown option '%.64s'; none is taken here",
                    ((const gm_param *)request->query.list.bytes)->name);
 }
-
-void http_restart_idle_clock(const http_request *request)
-{
-    MHD_set_connection_option(request->handle, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    MHD_set_connection_option(request->handle, MHD_CONNECTION_OPTION_TIMEOUT,
-                              (unsigned)request->config->idle_timeout);
-}

@@ -75,5 +75,3 @@ void http_set_header(http_request *request, const char *name, const char *format
 void http_lap(http_request *request, const char *stage);
 /* For a route that takes no options. */
 bool http_refuse_options(http_request *request, gm_error *err);
-/* After work or a wait of the daemon's own, which libmicrohttpd would count as the client's silence. */
-void http_restart_idle_clock(const http_request *request);

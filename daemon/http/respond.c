@@ -41,10 +41,11 @@ void http_answer_error(http_request *request, const gm_error *error)
 static ssize_t next_of_stream(void *context, GM_UNUSED uint64_t position, char *bytes, size_t room)
 {
     http_request *request = context;
+    http_connection_pause(request->connection);
     gm_share_enter(&request->task.share);
     ssize_t size = request->stream(request, bytes, room);
     gm_share_enter(NULL);
-    http_restart_idle_clock(request);
+    http_connection_resume(request->connection);
     return size > 0 ? size : size == 0 ? MHD_CONTENT_READER_END_OF_STREAM : MHD_CONTENT_READER_END_WITH_ERROR;
 }
 

@@ -42,8 +42,6 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         *state = http_connection_open(self->connections, socket, self->credentials);
         if (!*state)
             shutdown(socket, SHUT_RDWR);
-        else
-            http_exchange_await(connection, *state);
     } else {
         if (*state)
             http_destroy_unsent(((http_connection *)*state)->response);
@@ -154,7 +152,7 @@ static bool take_connection(http_server *server, const http_listener *listener)
 static void on_sweep(uv_timer_t *timer)
 {
     http_server *server = timer->data;
-    http_connections_sweep(&server->connections);
+    http_connections_sweep(&server->connections, server->connections.service->config);
 }
 
 static void on_caller(uv_poll_t *poll, int status, int events);
