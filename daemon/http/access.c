@@ -139,4 +139,5 @@ static bool answer_preflight(http_request *request, GM_UNUSED gm_error *err)
     return true;
 }
 
-const http_route http_preflight_route = {.path = "preflight", .finish = answer_preflight};
+const http_route http_preflight_route = {
+    .path = "preflight", .is_always_admitted = true, .finish = answer_preflight};

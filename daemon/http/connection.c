@@ -3,14 +3,29 @@
 #include <stdlib.h>
 #include <uv.h>
 
-enum { STANDING_ROOM = 64, STANDING_SECONDS = 2, NS_PER_SECOND = 1000000000 };
+enum {
+    STANDING_ROOM = 64,
+    NS_PER_SECOND = 1000000000,
+    TIME_TO_ASK_NS =
+        NS_PER_SECOND / 2, /* Without it, robots that connect together would push each other out. */
+};
 
-bool http_connection_admit(http_connection *self, const gm_config *config)
+static void move_to(http_connection *self, http_slot slot)
 {
-    unsigned admitted = self->all->admitted;
-    while (!self->admitted && admitted < config->max_connections)
-        self->admitted = atomic_compare_exchange_weak(&self->all->admitted, &admitted, admitted + 1);
-    return self->admitted;
+    self->all->counts[self->slot]--;
+    self->all->counts[slot]++;
+    self->slot = slot;
+}
+
+bool http_connection_take_slot(http_connection *self, const gm_config *config, http_slot slot)
+{
+    if (self->slot == slot)
+        return true;
+    pthread_mutex_lock(&self->all->mutex);
+    if (self->slot != HTTP_PUSHED_OUT)
+        move_to(self, self->all->counts[slot] < config->max_connections ? slot : HTTP_NO_SLOT);
+    pthread_mutex_unlock(&self->all->mutex);
+    return self->slot == slot;
 }
 
 http_connection *http_connection_open(http_connections *all, int socket, bool tls)
@@ -20,10 +35,10 @@ http_connection *http_connection_open(http_connections *all, int socket, bool tl
         return NULL;
     self->all = all;
     self->socket = socket;
+    self->opened_ns = uv_hrtime();
     self->peer = (gm_address){.size = sizeof self->peer.socket, .tls = tls};
     getpeername(socket, (struct sockaddr *)&self->peer.socket, &self->peer.size);
     const gm_config *config = gm_service_config(all->service);
-    http_connection_admit(self, config);
     http_connection_expect(self, config, 0);
     gm_config_release(config);
 
@@ -33,6 +48,7 @@ http_connection *http_connection_open(http_connections *all, int socket, bool tl
     if (self->next)
         self->next->link = &self->next;
     all->list = self;
+    all->counts[HTTP_NO_SLOT]++;
     pthread_mutex_unlock(&all->mutex);
     all->open++;
     return self;
@@ -47,16 +63,16 @@ void http_connection_close(http_connection *self)
     *self->link = self->next;
     if (self->next)
         self->next->link = self->link;
+    all->counts[self->slot]--;
     pthread_mutex_unlock(&all->mutex);
-    all->admitted -= self->admitted;
     all->open--;
     free(self);
 }
 
 /* Twice idle_timeout, so that a client that is only silent meets that limit first. */
-static uint64_t grace_ns(const http_connection *self, const gm_config *config)
+static uint64_t grace_ns(const gm_config *config)
 {
-    return (self->admitted ? 2 * config->idle_timeout : STANDING_SECONDS) * NS_PER_SECOND;
+    return 2 * config->idle_timeout * NS_PER_SECOND;
 }
 
 static uint64_t time_for(const gm_config *config, uint64_t size)
@@ -68,7 +84,7 @@ static uint64_t time_for(const gm_config *config, uint64_t size)
 void http_connection_expect(http_connection *self, const gm_config *config, uint64_t size)
 {
     self->paused_ns = uv_hrtime();
-    self->deadline_ns = self->paused_ns + grace_ns(self, config) + time_for(config, size);
+    self->deadline_ns = self->paused_ns + grace_ns(config) + time_for(config, size);
     self->silent_sweeps = 0;
 }
 
@@ -89,7 +105,7 @@ void http_connection_resume(http_connection *self)
 void http_connection_credit(http_connection *self, const gm_config *config, size_t size)
 {
     self->deadline_ns =
-        GM_MIN(self->deadline_ns + time_for(config, size), self->paused_ns + grace_ns(self, config));
+        GM_MIN(self->deadline_ns + time_for(config, size), self->paused_ns + grace_ns(config));
 }
 
 void http_connection_begin(http_connection *self)
@@ -110,9 +126,37 @@ void http_connection_end(http_connection *self)
     self->all->busy--;
 }
 
-bool http_connections_full(const http_connections *all, const gm_config *config)
+bool http_connections_push_out(http_connections *all)
 {
-    return all->open >= config->max_connections + STANDING_ROOM;
+    http_connection *oldest = NULL;
+    pthread_mutex_lock(&all->mutex);
+    uint64_t now = uv_hrtime();
+    for (http_connection *one = all->list; one; one = one->next)
+        if (one->slot == HTTP_NO_SLOT && now - one->opened_ns >= TIME_TO_ASK_NS)
+            oldest = one;
+    if (oldest) {
+        move_to(oldest, HTTP_PUSHED_OUT);
+        shutdown(oldest->socket, SHUT_RDWR);
+    }
+    pthread_mutex_unlock(&all->mutex);
+    return oldest;
+}
+
+/* Those that wait may also use the room of the free slots. */
+static bool is_full(http_connections *all, const gm_config *config)
+{
+    pthread_mutex_lock(&all->mutex);
+    unsigned count = all->counts[HTTP_NO_SLOT] + all->counts[HTTP_REQUEST_SLOT];
+    pthread_mutex_unlock(&all->mutex);
+    return count >= config->max_connections + STANDING_ROOM;
+}
+
+bool http_connections_make_room(http_connections *all, const gm_config *config)
+{
+    while (is_full(all, config))
+        if (!http_connections_push_out(all))
+            return false;
+    return true;
 }
 
 /* The library tells of no progress with a head or an answer, but its thread runs only when bytes move. */

@@ -1,7 +1,9 @@
 /* daemon/http/connection.h: the open connections: how many may work, and how slow their clients may be.
  *
- * A connection past max_connections is still taken, though not admitted, so that it can be told why it is
- * refused, or ask for /healthz. Two clocks run while the daemon waits for a client: one counts its
+ * A connection takes a slot only with a valid request. Until then it waits, and may be pushed out by a
+ * newcomer. One that finds no slot can still be told why, or ask for /healthz.
+ *
+ * Two clocks run while the daemon waits for a client: one counts its
  * silence, for idle_timeout, and the other is a deadline, for min_rate. */
 #pragma once
 
@@ -11,15 +13,25 @@
 #include "daemon/address.h"
 #include "daemon/service.h"
 
+/* There are max_connections slots for requests, and as many for listeners. */
+typedef enum {
+    HTTP_NO_SLOT,
+    HTTP_REQUEST_SLOT,
+    HTTP_LISTENER_SLOT,
+    HTTP_PUSHED_OUT,
+    HTTP_SLOT_KINDS
+} http_slot;
+
 /* What all connections share. */
 typedef struct {
     gm_service *service;
     gm_address_text side_door; /* Empty if there is none. */
-    atomic_uint open, admitted, busy;
+    atomic_uint open, busy;
     atomic_bool stopping;
     _Atomic uint64_t last_request_id;
     pthread_mutex_t mutex;
-    struct http_connection *list;
+    struct http_connection *list; /* The newest first. */
+    unsigned counts[HTTP_SLOT_KINDS];
 } http_connections;
 
 typedef enum { HTTP_IN_TIME, HTTP_SILENT, HTTP_TOO_SLOW } http_lateness;
@@ -28,7 +40,8 @@ typedef struct http_connection {
     http_connections *all;
     int socket;
     gm_address peer;
-    bool admitted;
+    _Atomic http_slot slot; /* Changed under the mutex. */
+    uint64_t opened_ns;
     atomic_bool uploading, paused; /* Paused, the daemon is the one at work. */
     _Atomic uint64_t deadline_ns;
     uint64_t paused_ns;
@@ -44,7 +57,8 @@ typedef struct http_connection {
 /* NULL is out of memory. */
 http_connection *http_connection_open(http_connections *all, int socket, bool tls);
 void http_connection_close(http_connection *self); /* Before its socket closes. Accepts NULL. */
-bool http_connection_admit(http_connection *self, const gm_config *config);
+/* Gives up its slot for one of that kind. False if none is free. */
+bool http_connection_take_slot(http_connection *self, const gm_config *config, http_slot slot);
 
 /* On the connection's own thread, as a request begins and when it has ended. */
 void http_connection_begin(http_connection *self);
@@ -59,7 +73,9 @@ void http_connection_resume(http_connection *self);
 /* While paused: gives more time for the bytes that came. */
 void http_connection_credit(http_connection *self, const gm_config *config, size_t size);
 
-/* Whether even the room beyond the admitted is taken. */
-bool http_connections_full(const http_connections *all, const gm_config *config);
+/* Closes the oldest connection that has no slot. False if there is none that has had time to ask. */
+bool http_connections_push_out(http_connections *all);
+/* Whether a newcomer may come in, after pushing others out if need be. */
+bool http_connections_make_room(http_connections *all, const gm_config *config);
 /* Once a second: shuts the sockets whose clients are late. */
 void http_connections_sweep(http_connections *all, const gm_config *config);

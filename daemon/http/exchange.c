@@ -82,21 +82,30 @@ static bool check_head_size(size_t footprint, gm_error *err)
                    HTTP_LARGEST_HEAD >> 10);
 }
 
-static bool check_admission(const http_request *request, gm_error *err)
+/* What needs no token earns no slot, and a token that was revoked keeps none. */
+static bool admit(http_request *request, gm_error *err)
 {
-    return http_connection_admit(request->connection, request->config) ||
-           request->route->is_always_admitted ||
-           gm_fail(err, GM_UNAVAILABLE,
-                   "the daemon has its limit of %" PRIu64 " connections; try again, or raise max_connections",
-                   request->config->max_connections);
+    const http_route *route = request->route;
+    if (!http_check_access(request, err)) {
+        if (err->status == GM_UNAUTHORIZED)
+            http_connection_take_slot(request->connection, request->config, HTTP_NO_SLOT);
+        return false;
+    }
+    if (route->is_always_admitted || route->access == HTTP_ANYONE ||
+        http_connection_take_slot(request->connection, request->config,
+                                  route->is_listener ? HTTP_LISTENER_SLOT : HTTP_REQUEST_SLOT))
+        return true;
+    request->is_last = true;
+    return gm_fail(err, GM_UNAVAILABLE,
+                   "the daemon has its limit of %" PRIu64 " %s; try again, or raise max_connections",
+                   request->config->max_connections, route->is_listener ? "listeners" : "connections");
 }
 
 static bool begin(http_request *request, gm_error *err)
 {
     const char *length = http_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     http_offer_cors(request);
-    if (!http_find_route(request, err) || !http_check_access(request, err) ||
-        !check_admission(request, err) ||
+    if (!http_find_route(request, err) || !admit(request, err) ||
         (length && !check_body_size(request, strtoull(length, NULL, 10), err)) ||
         (request->route->shares_memory && !http_take_buffers(request, err)))
         return false;

@@ -78,6 +78,7 @@ static bool finish(http_request *request, gm_error *err)
 
 const http_route http_events_route = {.methods = HTTP_GET,
                                       .path = "/v1/maps/*/events",
+                                      .is_listener = true,
                                       .state_size = sizeof(listener),
                                       .finish = finish,
                                       .end = map_request_end};

@@ -16,7 +16,8 @@ typedef struct {
     unsigned methods;
     const char *path; /* A * stands for one segment, the request's `name`. */
     http_audience access;
-    bool is_always_admitted; /* It is answered past max_connections too. */
+    bool is_always_admitted; /* It takes no slot, so it is answered past max_connections too. */
+    bool is_listener;        /* It mostly waits, so it takes a listener's slot. */
     bool shares_memory;      /* It takes `into`, and `from` if it takes a body. */
     size_t state_size;
     bool (*begin)(http_request *request, gm_error *err); /* With the headers, before the body. */
@@ -50,6 +51,7 @@ struct http_request {
     const gm_shared *into;
 
     unsigned status; /* 200 unless the route says. */
+    bool is_last;    /* The connection closes after the answer. */
     const char *content_type;
     gm_rope body;
     /* In place of the body: waits for the answer's next bytes, and returns their count; 0 at its end, and

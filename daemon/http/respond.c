@@ -54,7 +54,7 @@ static bool add_headers(const http_request *request, struct MHD_Response *respon
     char timing[sizeof request->timing + 32];
     snprintf(timing, sizeof timing, "%stotal;dur=%.3f", request->timing,
              (double)(uv_hrtime() - request->started_ns) / 1e6);
-    bool is_last = request->connection->all->stopping || !request->connection->admitted;
+    bool is_last = request->connection->all->stopping || request->is_last;
     bool ok =
         MHD_add_response_header(response, "Server-Timing", timing) &&
         MHD_add_response_header(response, "X-Request-Id", request->id) &&

@@ -172,9 +172,12 @@ static void on_retry(uv_timer_t *timer)
 static void on_caller(uv_poll_t *poll, GM_UNUSED int status, GM_UNUSED int events)
 {
     http_server *server = poll->data;
-    if (!http_connections_full(&server->connections, server->connections.service->config) &&
-        (take_connection(server, &server->listeners->items[poll - server->polls]) || errno == EAGAIN))
-        return;
+    if (http_connections_make_room(&server->connections, server->connections.service->config)) {
+        if (take_connection(server, &server->listeners->items[poll - server->polls]) || errno == EAGAIN)
+            return;
+        if (errno == EMFILE)
+            http_connections_push_out(&server->connections);
+    }
     set_listening(server, false);
     uv_timer_start(&server->retry, on_retry, RETRY_MS, 0);
 }
