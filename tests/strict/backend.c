@@ -47,7 +47,7 @@ typedef struct {
     unsigned staged;
 } strict_queue;
 
-static void defer(gm_queue *queue, step what, const void *copied, size_t size)
+static void defer(gm_queue *queue, const step *what, const void *copied, size_t size)
 {
     strict_queue *own = (strict_queue *)queue;
     step *kept = malloc(sizeof *kept + size);
@@ -55,7 +55,7 @@ static void defer(gm_queue *queue, step what, const void *copied, size_t size)
         gm_out_of_memory(&queue->error);
         return;
     }
-    *kept = what;
+    *kept = *what;
     if (size)
         memcpy(kept->copied, copied, size);
     STAILQ_INSERT_TAIL(&own->steps, kept, link);
@@ -161,12 +161,12 @@ static void close_queue(gm_queue *queue)
 
 static void zero(gm_queue *queue, void *memory, size_t size)
 {
-    defer(queue, (step){.kind = ZERO, .to = memory, .size = size}, NULL, 0);
+    defer(queue, &(step){.kind = ZERO, .to = memory, .size = size}, NULL, 0);
 }
 
 static void copy(gm_queue *queue, void *to, const void *from, size_t size)
 {
-    defer(queue, (step){.kind = COPY, .to = to, .from = from, .size = size}, NULL, 0);
+    defer(queue, &(step){.kind = COPY, .to = to, .from = from, .size = size}, NULL, 0);
 }
 
 static void copy_all(gm_queue *queue, const gm_transfer *list, size_t count)
@@ -177,7 +177,7 @@ static void copy_all(gm_queue *queue, const gm_transfer *list, size_t count)
             return;
         }
     }
-    defer(queue, (step){.kind = COPY_ALL, .size = count}, list, count * sizeof *list);
+    defer(queue, &(step){.kind = COPY_ALL, .size = count}, list, count * sizeof *list);
 }
 
 static uint8_t *stage(gm_queue *queue, size_t *capacity)
@@ -208,7 +208,7 @@ static const uint8_t *stage_lent(gm_queue *queue, const uint8_t *records, size_t
 
 static void bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
 {
-    defer(queue, (step){.kind = BIN, .from = records, .size = count}, job, sizeof *job);
+    defer(queue, &(step){.kind = BIN, .from = records, .size = count}, job, sizeof *job);
 }
 
 #define SIZE_ROW(name, grain) sizeof(gm_##name##_args),
@@ -217,7 +217,7 @@ static const size_t argument_sizes[GM_OP_COUNT] = {GM_OPS(SIZE_ROW) GM_NEAR_OPS(
 
 static void run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height)
 {
-    defer(queue, (step){.kind = RUN, .op = op, .width = width, .height = height}, arguments,
+    defer(queue, &(step){.kind = RUN, .op = op, .width = width, .height = height}, arguments,
           argument_sizes[op]);
 }
 
@@ -244,7 +244,7 @@ static const uint32_t *select_flags(gm_queue *queue, const uint8_t *flags, size_
 
 static void sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count)
 {
-    defer(queue, (step){.kind = SORT, .to = cells, .keys = keys, .size = count, .width = cell_count}, NULL,
+    defer(queue, &(step){.kind = SORT, .to = cells, .keys = keys, .size = count, .width = cell_count}, NULL,
           0);
 }
 
@@ -329,7 +329,7 @@ void __wrap_gm_free(gm_queue *queue, const void *memory)
     if (block && block->pool == queue->backend->host_memory)
         strict_poison(block->memory, block->size);
     else if (block && gm_queue_ok(queue))
-        defer(queue, (step){.kind = POISON, .to = block->memory, .size = block->size}, NULL, 0);
+        defer(queue, &(step){.kind = POISON, .to = block->memory, .size = block->size}, NULL, 0);
     gm_block_release(block);
     __real_gm_free(queue, memory);
 }
