@@ -110,6 +110,7 @@ static void check_drained(uv_timer_t *timer)
         return;
     if (busy)
         gm_log(GM_LOG_WARNING, "cutting off %u unfinished requests", busy);
+    http_server_cancel(self->server);
     uv_stop(&self->loop);
 }
 

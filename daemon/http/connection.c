@@ -1,6 +1,7 @@
 #include "daemon/http/connection.h"
 
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <uv.h>
 
 enum {
@@ -49,6 +50,8 @@ http_connection *http_connection_open(http_connections *all, int socket, bool tl
         self->next->link = &self->next;
     all->list = self;
     all->counts[HTTP_NO_SLOT]++;
+    epoll_ctl(all->closings, EPOLL_CTL_ADD, socket,
+              &(struct epoll_event){.events = EPOLLRDHUP | EPOLLET, .data.ptr = self});
     pthread_mutex_unlock(&all->mutex);
     all->open++;
     return self;
@@ -60,6 +63,7 @@ void http_connection_close(http_connection *self)
         return;
     http_connections *all = self->all;
     pthread_mutex_lock(&all->mutex);
+    epoll_ctl(all->closings, EPOLL_CTL_DEL, self->socket, NULL);
     *self->link = self->next;
     if (self->next)
         self->next->link = self->link;
@@ -108,8 +112,29 @@ void http_connection_credit(http_connection *self, const gm_config *config, size
         GM_MIN(self->deadline_ns + time_for(config, size), self->paused_ns + grace_ns(config));
 }
 
-void http_connection_begin(http_connection *self)
+static void set_share(http_connection *self, gm_share *share)
 {
+    pthread_mutex_lock(&self->all->mutex);
+    self->share = share;
+    self->begun_ns = uv_hrtime();
+    if (share && (self->all->cancelled || self->hung_up))
+        gm_share_cancel(share);
+    pthread_mutex_unlock(&self->all->mutex);
+}
+
+void http_connections_cancel(http_connections *all)
+{
+    pthread_mutex_lock(&all->mutex);
+    all->cancelled = true;
+    for (http_connection *one = all->list; one; one = one->next)
+        if (one->share)
+            gm_share_cancel(one->share);
+    pthread_mutex_unlock(&all->mutex);
+}
+
+void http_connection_begin(http_connection *self, gm_share *share)
+{
+    set_share(self, share);
     clockid_t clock;
     if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
         self->thread_clock = clock;
@@ -120,6 +145,7 @@ void http_connection_begin(http_connection *self)
 void http_connection_end(http_connection *self)
 {
     const gm_config *config = gm_service_config(self->all->service);
+    set_share(self, NULL);
     self->uploading = false;
     http_connection_expect(self, config, 0);
     gm_config_release(config);

@@ -28,10 +28,12 @@ typedef struct {
     gm_address_text side_door; /* Empty if there is none. */
     atomic_uint open, busy;
     atomic_bool stopping;
+    int closings; /* An epoll set, which reports the sockets whose clients have stopped sending. */
     _Atomic uint64_t last_request_id;
     pthread_mutex_t mutex;
     struct http_connection *list; /* The newest first. */
     unsigned counts[HTTP_SLOT_KINDS];
+    bool cancelled;
 } http_connections;
 
 typedef enum { HTTP_IN_TIME, HTTP_SILENT, HTTP_TOO_SLOW } http_lateness;
@@ -51,6 +53,12 @@ typedef struct http_connection {
     _Atomic http_lateness late;
     struct MHD_Response
         *response; /* Held until it is all sent, or the library is done with the connection. */
+    atomic_bool hung_up;
+
+    /* Under the mutex. */
+    gm_share *share; /* Of the request under way. */
+    uint64_t begun_ns;
+    bool closing, probed;
     struct http_connection *next, **link;
 } http_connection;
 
@@ -60,8 +68,8 @@ void http_connection_close(http_connection *self); /* Before its socket closes. 
 /* Gives up its slot for one of that kind. False if none is free. */
 bool http_connection_take_slot(http_connection *self, const gm_config *config, http_slot slot);
 
-/* On the connection's own thread, as a request begins and when it has ended. */
-void http_connection_begin(http_connection *self);
+/* On the connection's own thread, as a request begins and before its share is freed. */
+void http_connection_begin(http_connection *self, gm_share *share);
 void http_connection_end(http_connection *self);
 
 /* Sets the deadline afresh, for a head or a body to come, or for an answer of `size` bytes to leave.
@@ -77,5 +85,7 @@ void http_connection_credit(http_connection *self, const gm_config *config, size
 bool http_connections_push_out(http_connections *all);
 /* Whether a newcomer may come in, after pushing others out if need be. */
 bool http_connections_make_room(http_connections *all, const gm_config *config);
+/* Cancels the requests under way, and all that follow. */
+void http_connections_cancel(http_connections *all);
 /* Once a second: shuts the sockets whose clients are late. */
 void http_connections_sweep(http_connections *all, const gm_config *config);

@@ -40,7 +40,7 @@ void *http_exchange_begin(GM_UNUSED void *context, const char *target, struct MH
     request->target = memcpy(self + 1, target, size);
     request->status = MHD_HTTP_OK;
     request->started_ns = request->lap_ns = uv_hrtime();
-    http_connection_begin(connection);
+    http_connection_begin(connection, &request->task.share);
     return self;
 }
 
@@ -61,6 +61,9 @@ static void end_route(http_request *request)
 static void note_failure(exchange *self, const gm_error *error)
 {
     self->error = *error;
+    if (error->status == GM_UNAVAILABLE && !gm_may_go_on(&self->error))
+        gm_fail(&self->error, GM_UNAVAILABLE, "cancelled, as %s",
+                self->request.connection->hung_up ? "the client hung up" : "the daemon is stopping");
     self->failed_ns = uv_hrtime();
     end_route(&self->request);
 }
@@ -119,7 +122,7 @@ static bool take(http_request *request, const char *bytes, size_t size, gm_error
 {
     if (request->from.buffer)
         return gm_fail(err, GM_BAD_INPUT, "a request with `from` has no body; send one or the other");
-    return check_body_size(request, request->received, err) &&
+    return gm_may_go_on(err) && check_body_size(request, request->received, err) &&
            (!request->route->take || request->route->take(request, bytes, size, err));
 }
 
@@ -193,7 +196,7 @@ enum MHD_Result http_exchange_step(GM_UNUSED void *context, GM_UNUSED struct MHD
         result = on_body(self, bytes, *size);
         *size = 0;
     } else {
-        if (!self->error.status && !request->route->finish(request, &err))
+        if (!self->error.status && !(gm_may_go_on(&err) && request->route->finish(request, &err)))
             note_failure(self, &err);
         result = answer(self);
     }
@@ -245,11 +248,11 @@ void http_exchange_end(GM_UNUSED void *context, GM_UNUSED struct MHD_Connection 
     end_route(request);
     gm_params_free(&request->query);
     gm_config_release(request->config);
+    http_connection_end(connection);
     free(self);
     *state = NULL;
     if (why == MHD_REQUEST_TERMINATED_COMPLETED_OK) {
         MHD_destroy_response(connection->response);
         connection->response = NULL;
     }
-    http_connection_end(connection);
 }

@@ -6,7 +6,7 @@
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
 
-/* A listener that has left shows only when it is written to. */
+/* A listener that has vanished without a word shows only when it is written to. */
 enum { HEARTBEAT_SECONDS = 5 };
 
 typedef struct {
@@ -35,10 +35,13 @@ static bool write_event(listener *self)
 static bool next_event(http_request *request)
 {
     listener *self = request->state;
-    uint64_t idle = request->config->idle_timeout;
-    gm_wait_result result =
-        gm_history_wait(gm_map_history(self->base.map), self->heard.version,
-                        (unsigned)GM_MIN(idle, (uint64_t)HEARTBEAT_SECONDS), &self->heard);
+    uint64_t seconds = GM_MIN(request->config->idle_timeout, (uint64_t)HEARTBEAT_SECONDS);
+    gm_wait_result result = GM_QUIET;
+    for (; result == GM_QUIET && seconds; seconds--) {
+        if (!gm_may_go_on(&(gm_error){0}))
+            return false;
+        result = gm_history_wait(gm_map_history(self->base.map), self->heard.version, 1, &self->heard);
+    }
     self->event_sent = 0;
     if (result == GM_QUIET)
         self->event_size = (size_t)snprintf(self->event, sizeof self->event, ":\n\n");

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <uv.h>
 
+enum { CLIENT_LEFT = 499 }; /* As nginx logs it. No client gets it. */
+
 void http_name_request(http_request *request)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:-";
@@ -70,14 +72,16 @@ static gm_log_level level_of(unsigned status)
 void http_record(const http_request *request, const gm_error *error, bool undelivered)
 {
     double seconds = (double)(uv_hrtime() - request->started_ns) / 1e9;
+    bool left = request->status == GM_UNAVAILABLE && request->connection->hung_up;
+    unsigned status = left ? CLIENT_LEFT : request->status;
     gm_metrics *metrics = request->service->metrics;
     const char *route = request->route ? request->route->path : "none";
-    gm_metrics_add(metrics, GM_REQUESTS, route, request->status, 1);
+    gm_metrics_add(metrics, GM_REQUESTS, route, status, 1);
     gm_metrics_add(metrics, GM_REQUEST_SECONDS, route, 0, seconds);
     gm_metrics_add(metrics, GM_RECEIVED_BYTES, route, 0, (double)request->received);
     gm_metrics_add(metrics, GM_SENT_BYTES, route, 0, (double)(request->body.size + request->stream_size));
 
-    gm_log_level level = level_of(request->status);
+    gm_log_level level = level_of(status);
     if (level > request->config->log_level)
         return;
     char target[400];
@@ -86,7 +90,7 @@ void http_record(const http_request *request, const gm_error *error, bool undeli
     if (request->connection->peer.socket.ss_family != AF_UNIX)
         gm_address_describe(&request->connection->peer, peer);
     http_log(request, level, "%s %s %s %u, %" PRIu64 " bytes in, %zu out, %.1f ms%s%s%s",
-             strstr(peer, "://") + 3, request->method, target, request->status, request->received,
+             strstr(peer, "://") + 3, request->method, target, status, request->received,
              request->body.size + request->stream_size, seconds * 1e3,
              undelivered && (!request->stream || request->stream_size) ? ", not all delivered" : "",
              error->status ? ": " : "", error->detail);

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "daemon/http/exchange.h"
+#include "daemon/http/hangups.h"
 #include "daemon/http/library.h"
 
 enum {
@@ -26,6 +28,7 @@ typedef struct acceptor {
 
 struct http_server {
     http_connections connections;
+    http_hangups hangups;
     http_listeners *listeners;
     acceptor *plain, *secure;
     uv_poll_t polls[GM_MAX_ADDRESSES + 1];
@@ -209,11 +212,16 @@ http_server *http_server_open(uv_loop_t *loop, gm_service *service, http_listene
     server->listeners = listeners;
     server->connections = (http_connections){
         .service = service, .last_request_id = first_id, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    server->plain = start_acceptor(&server->connections, NULL, err);
+    server->connections.closings = epoll_create1(EPOLL_CLOEXEC);
+    if (server->connections.closings < 0)
+        gm_fail(err, GM_INTERNAL, "cannot watch connections: %s", strerror(errno));
+    else
+        server->plain = start_acceptor(&server->connections, NULL, err);
     if (!server->plain || !http_server_renew_tls(server, service->config, err)) {
         http_server_close(server);
         return NULL;
     }
+    http_hangups_watch(&server->hangups, loop, &server->connections);
     server->sweep.data = server->retry.data = server;
     uv_timer_init(loop, &server->retry);
     uv_timer_init(loop, &server->sweep);
@@ -241,6 +249,11 @@ void http_server_quiesce(http_server *server)
     http_listeners_close(server->listeners);
 }
 
+void http_server_cancel(http_server *server)
+{
+    http_connections_cancel(&server->connections);
+}
+
 unsigned http_server_busy(http_server *server)
 {
     return server->connections.busy;
@@ -252,5 +265,7 @@ void http_server_close(http_server *server)
         return;
     stop_acceptors(server->plain);
     stop_acceptors(server->secure);
+    if (server->connections.closings >= 0)
+        close(server->connections.closings);
     free(server);
 }

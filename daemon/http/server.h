@@ -17,6 +17,8 @@ bool http_check_tls(const gm_config *config, gm_error *err);
 bool http_server_renew_tls(http_server *server, const gm_config *config, gm_error *err);
 /* Takes no more connections, and lets the requests in flight go on. */
 void http_server_quiesce(http_server *server);
+/* Tells the requests in flight to give up their work. */
+void http_server_cancel(http_server *server);
 unsigned http_server_busy(http_server *server); /* Requests in flight. */
 /* Cuts off what is left. Comes after the loop's handles have closed. Accepts NULL. */
 void http_server_close(http_server *server);
