@@ -7,19 +7,18 @@
 
 enum { ALWAYS_GRANTED = 64 << 10, WORTH_TRIMMING = 1 << 20, RETRY_MS = 2, LONGEST_STAGGER = 8 };
 
-typedef struct {
+typedef struct account {
     _Atomic uint64_t limit, claimed, idle, booked;
     atomic_uint waiting;
+    struct account *within; /* The one that it is a part of, if any. */
 } account;
 
 struct gm_budget {
     account accounts[GM_MEMORY_KINDS];
-    _Atomic uint64_t patience_ns;
+    _Atomic uint64_t patience_ns, reserve;
     pthread_rwlock_t listing; /* Caches come and go only as an engine opens and closes. */
     gm_cache *caches;
 };
-
-static _Thread_local gm_share *current_share;
 
 gm_budget *gm_budget_open(void)
 {
@@ -38,6 +37,21 @@ void gm_budget_close(gm_budget *budget)
 void gm_budget_set_limit(gm_budget *budget, gm_memory_kind kind, uint64_t bytes)
 {
     budget->accounts[kind].limit = bytes;
+}
+
+void gm_budget_unify(gm_budget *budget)
+{
+    budget->accounts[GM_DEVICE_MEMORY].within = &budget->accounts[GM_HOST_MEMORY];
+}
+
+bool gm_budget_is_unified(const gm_budget *budget)
+{
+    return budget->accounts[GM_DEVICE_MEMORY].within;
+}
+
+void gm_budget_reserve(gm_budget *budget, int64_t change)
+{
+    budget->reserve += (uint64_t)change;
 }
 
 void gm_budget_set_patience(gm_budget *budget, double seconds)
@@ -78,7 +92,8 @@ void gm_budget_remove_cache(gm_budget *budget, gm_cache *cache)
 
 void gm_budget_count_idle(gm_budget *budget, gm_memory_kind kind, int64_t change)
 {
-    budget->accounts[kind].idle += (uint64_t)change;
+    for (account *own = &budget->accounts[kind]; own; own = own->within)
+        own->idle += (uint64_t)change;
 }
 
 bool gm_budget_evict(gm_budget *budget, gm_memory_kind kind, size_t size)
@@ -88,31 +103,60 @@ bool gm_budget_evict(gm_budget *budget, gm_memory_kind kind, size_t size)
     while (cache && !cache->evict(cache, kind, size))
         cache = cache->next;
     pthread_rwlock_unlock(&budget->listing);
-    return cache;
+    return cache || (kind == GM_HOST_MEMORY && gm_budget_is_unified(budget) &&
+                     gm_budget_evict(budget, GM_DEVICE_MEMORY, size));
+}
+
+static uint64_t ceiling_of(const gm_budget *budget, const account *own)
+{
+    uint64_t limit = own->limit, reserve = budget->reserve;
+    return limit - GM_MIN(reserve, limit / 4) / GM_URGENT * (GM_URGENT - gm_current_rank());
 }
 
 bool gm_budget_could_hold(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err)
 {
-    uint64_t limit = budget->accounts[kind].limit;
-    return size <= limit ||
+    const account *own = &budget->accounts[kind];
+    uint64_t ceiling = ceiling_of(budget, own);
+    return size <= ceiling ||
            gm_fail(err, GM_TOO_LARGE,
-                   "the request needs more than the daemon's %ju MiB of memory; ask for fewer cells or "
+                   "the request needs more than the daemon's %ju MiB of memory%s; ask for fewer cells or "
                    "layers, send the points in parts, or raise %s",
-                   (uintmax_t)(limit >> 20), gm_budget_key(kind));
+                   (uintmax_t)(ceiling >> 20), ceiling < own->limit ? " that are not kept for maps" : "",
+                   gm_budget_key(kind));
 }
 
-static bool try_claiming(gm_budget *budget, gm_memory_kind kind, uint64_t size)
+bool gm_budget_allows(gm_budget *budget, gm_memory_kind kind, uint64_t size)
 {
-    account *own = &budget->accounts[kind];
+    for (const account *own = &budget->accounts[kind]; own; own = own->within) {
+        uint64_t ceiling = ceiling_of(budget, own), idle = own->idle, claimed = own->claimed;
+        if (ceiling < own->limit && claimed - GM_MIN(idle, claimed) + size > ceiling)
+            return false;
+    }
+    return true;
+}
+
+static bool take_room(gm_budget *budget, account *own, uint64_t size)
+{
     for (;;) {
         uint64_t claimed = own->claimed, limit = own->limit;
         if (claimed + size > limit) {
-            if (!gm_budget_evict(budget, kind, claimed + size - limit))
+            if (!gm_budget_evict(budget, (gm_memory_kind)(own - budget->accounts), claimed + size - limit))
                 return false;
         } else if (atomic_compare_exchange_weak(&own->claimed, &claimed, claimed + size)) {
             return true;
         }
     }
+}
+
+static bool try_claiming(gm_budget *budget, gm_memory_kind kind, uint64_t size)
+{
+    account *own = &budget->accounts[kind];
+    if (!gm_budget_allows(budget, kind, size) || !take_room(budget, own, size))
+        return false;
+    if (!own->within || take_room(budget, own->within, size))
+        return true;
+    own->claimed -= size;
+    return false;
 }
 
 static bool try_booking(gm_budget *budget, gm_memory_kind kind, uint64_t size)
@@ -138,7 +182,7 @@ static bool wait_for(bool (*attempt)(gm_budget *, gm_memory_kind, uint64_t), gm_
             (uintmax_t)(own->limit >> 20), gm_budget_key(kind));
     bool granted = false;
     while (!granted && uv_hrtime() < deadline && gm_may_go_on(err)) {
-        uv_sleep(RETRY_MS);
+        gm_rest(RETRY_MS);
         granted = attempt(budget, kind, size);
     }
     own->waiting--;
@@ -154,12 +198,14 @@ bool gm_budget_claim(gm_budget *budget, gm_memory_kind kind, size_t size, gm_err
 
 void gm_budget_release(gm_budget *budget, gm_memory_kind kind, size_t size)
 {
-    budget->accounts[kind].claimed -= size;
+    for (account *own = &budget->accounts[kind]; own; own = own->within)
+        own->claimed -= size;
 }
 
-bool gm_budget_book(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err)
+uint64_t gm_budget_book(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err)
 {
-    return wait_for(try_booking, budget, kind, size, err);
+    size = GM_MIN(size, budget->accounts[kind].limit / 4 * 3);
+    return wait_for(try_booking, budget, kind, size, err) ? size : 0;
 }
 
 void gm_budget_unbook(gm_budget *budget, gm_memory_kind kind, uint64_t size)
@@ -167,35 +213,12 @@ void gm_budget_unbook(gm_budget *budget, gm_memory_kind kind, uint64_t size)
     budget->accounts[kind].booked -= size;
 }
 
-gm_share *gm_share_enter(gm_share *share)
-{
-    gm_share *before = current_share;
-    current_share = share;
-    return before;
-}
-
-gm_share *gm_share_current(void)
-{
-    return current_share;
-}
-
-void gm_share_cancel(gm_share *share)
-{
-    __atomic_store_n(&share->cancelled, true, __ATOMIC_RELAXED);
-}
-
-bool gm_may_go_on(gm_error *err)
-{
-    return !current_share || !__atomic_load_n(&current_share->cancelled, __ATOMIC_RELAXED) ||
-           gm_fail(err, GM_UNAVAILABLE, "the work was cancelled");
-}
-
 bool gm_claim_raise(gm_claim *claim, size_t size, gm_error *err)
 {
     if (size <= claim->size)
         return true;
     if (!claim->size)
-        claim->budget = current_share ? current_share->budget : NULL;
+        claim->budget = gm_share_current() ? gm_share_current()->budget : NULL;
     gm_budget *budget = claim->budget;
     if (budget && size <= ALWAYS_GRANTED)
         budget->accounts[GM_HOST_MEMORY].claimed += size - claim->size;

@@ -2,13 +2,11 @@
  * that a crowd gets refusals where the kernel would kill. Any thread may call. */
 #pragma once
 
-#include "base/error.h"
+#include "base/share.h"
 
 GM_BEGIN_C
 
 typedef enum { GM_HOST_MEMORY, GM_DEVICE_MEMORY, GM_MEMORY_KINDS } gm_memory_kind;
-
-typedef struct gm_budget gm_budget;
 
 typedef struct {
     uint64_t limit, claimed;
@@ -20,19 +18,27 @@ gm_budget *gm_budget_open(void); /* With no limit. NULL is out of memory. */
 void gm_budget_close(gm_budget *budget);
 
 void gm_budget_set_limit(gm_budget *budget, gm_memory_kind kind, uint64_t bytes);
+/* From now on, what the device claims counts for the host too, as on a Jetson. Before any claim. */
+void gm_budget_unify(gm_budget *budget);
+bool gm_budget_is_unified(const gm_budget *budget);
+/* Keeps that much more of each kind, or less, from the lower ranks. At most a quarter is kept in all. */
+void gm_budget_reserve(gm_budget *budget, int64_t change);
 void gm_budget_set_patience(gm_budget *budget, double seconds);
 gm_budget_state gm_budget_of(gm_budget *budget, gm_memory_kind kind);
 const char *gm_budget_key(gm_memory_kind kind); /* Its name in the configuration. */
 
 /* Fails, as GM_TOO_LARGE, if `size` would not fit even with nothing else running. */
 bool gm_budget_could_hold(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err);
+/* Whether the thread's rank may use that much more. */
+bool gm_budget_allows(gm_budget *budget, gm_memory_kind kind, uint64_t size);
 /* Takes idle memory back if it must, then waits a while for others to finish, then fails. */
 bool gm_budget_claim(gm_budget *budget, gm_memory_kind kind, size_t size, gm_error *err);
 void gm_budget_release(gm_budget *budget, gm_memory_kind kind, size_t size);
 
 /* Admits work that will need about `size` in all, once what is already admitted leaves room for it. Were
- * all let in, each would hold a part and wait for the rest. One alone is always admitted. */
-bool gm_budget_book(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err);
+ * all let in, each would hold a part and wait for the rest. Returns what it booked, which leaves some room
+ * for others however large the work is; 0 is a failure. */
+uint64_t gm_budget_book(gm_budget *budget, gm_memory_kind kind, uint64_t size, gm_error *err);
 void gm_budget_unbook(gm_budget *budget, gm_memory_kind kind, uint64_t size);
 
 /* Something that keeps claimed memory only for reuse. The budget asks them in the order of their coming. */
@@ -47,19 +53,6 @@ void gm_budget_remove_cache(gm_budget *budget, gm_cache *cache);
 void gm_budget_count_idle(gm_budget *budget, gm_memory_kind kind, int64_t change);
 /* Asks the first cache that has any. False if none has. */
 bool gm_budget_evict(gm_budget *budget, gm_memory_kind kind, size_t size);
-
-/* One caller's part in a budget. A thread works for one at a time, whose budget its claims go to. */
-typedef struct {
-    gm_budget *budget;
-    bool cancelled; /* Any thread may set it, by gm_share_cancel. */
-} gm_share;
-
-/* Returns the share that the thread worked for until now. Either may be NULL. */
-gm_share *gm_share_enter(gm_share *share);
-gm_share *gm_share_current(void);
-void gm_share_cancel(gm_share *share);
-/* For long work to call between its steps. Fails once the thread's share is cancelled. */
-bool gm_may_go_on(gm_error *err);
 
 /* Host memory that one owner has claimed. All zeros is none. */
 typedef struct {

@@ -142,7 +142,8 @@ static gm_block *new_block(gm_pool *pool, size_t size, gm_error *err)
 gm_block *gm_pool_take(gm_pool *pool, size_t size, gm_error *err)
 {
     size = gm_pool_block_size(size);
-    gm_block *block = take_idle(pool, size, 0);
+    gm_block *block =
+        gm_budget_allows(pool->budget, pool->source.kind, size) ? take_idle(pool, size, 0) : NULL;
     if (!block && !(block = new_block(pool, size, err)))
         return NULL;
     gm_block_expose(block, size);

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <uv.h>
 
+enum { RESTING_NS = 2000000 };
+
 struct gm_workers {
     uv_mutex_t mutex;
     uv_cond_t posted, finished;
-    gm_work *waiting; /* Work with parts not yet started, oldest first. */
+    gm_work *waiting; /* Work with parts not yet started, by rank and then oldest first. */
     bool closing;
     unsigned helpers;
     uv_thread_t threads[];
@@ -27,6 +29,7 @@ static void run_next_part(gm_workers *workers, gm_work *work)
     gm_share *own = gm_share_enter(work->share);
     work->run(work->context, part);
     gm_share_enter(own);
+    gm_give_way();
     uv_mutex_lock(&workers->mutex);
     if (++work->finished == work->parts)
         uv_cond_broadcast(&workers->finished);
@@ -35,9 +38,12 @@ static void run_next_part(gm_workers *workers, gm_work *work)
 static void help(void *context)
 {
     gm_workers *workers = context;
+    gm_keep_going();
     uv_mutex_lock(&workers->mutex);
     while (!workers->closing) {
-        if (workers->waiting)
+        if (workers->waiting && gm_share_must_give_way(workers->waiting->share))
+            uv_cond_timedwait(&workers->posted, &workers->mutex, RESTING_NS);
+        else if (workers->waiting)
             run_next_part(workers, workers->waiting);
         else
             uv_cond_wait(&workers->posted, &workers->mutex);
@@ -98,13 +104,14 @@ void gm_workers_start(gm_workers *workers, gm_work *work)
 {
     work->started = work->finished = 0;
     work->share = gm_share_current();
-    work->next = NULL;
+    work->rank = gm_current_rank();
     if (work->parts == 0)
         return;
     uv_mutex_lock(&workers->mutex);
     gm_work **link = &workers->waiting;
-    while (*link)
+    while (*link && (*link)->rank >= work->rank)
         link = &(*link)->next;
+    work->next = *link;
     *link = work;
     uv_mutex_unlock(&workers->mutex);
     for (size_t i = 0; i < work->parts && i < workers->helpers; i++)

@@ -12,6 +12,7 @@ typedef struct gm_work {
     void *context;
     size_t parts;
     gm_share *share; /* The starter's, which whoever runs a part works for. */
+    gm_rank rank;
     size_t started, finished;
     struct gm_work *next;
 } gm_work;

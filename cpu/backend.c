@@ -65,6 +65,28 @@ gm_workers *cpu_settle(gm_queue *queue)
     return own->workers;
 }
 
+typedef struct {
+    gm_queue *queue;
+    gm_work_fn *run;
+    void *context;
+} spreading;
+
+static void run_unless_cancelled(void *context, size_t part)
+{
+    const spreading *self = context;
+    gm_error unused;
+    if (gm_may_go_on(&unused))
+        self->run(self->context, part);
+    gm_queue_advance(self->queue);
+}
+
+void cpu_spread(gm_queue *queue, size_t items, size_t parts, gm_work_fn *run, void *context)
+{
+    gm_workers *workers = cpu_settle(queue);
+    gm_workers_run(items > CPU_FEW_ITEMS ? workers : NULL, parts, run_unless_cancelled,
+                   &(spreading){queue, run, context});
+}
+
 static void open_queue(gm_queue *queue)
 {
     ((cpu_queue *)queue)->workers = ((cpu_backend *)queue->backend)->workers;
@@ -103,8 +125,7 @@ static void copy_all(gm_queue *queue, const gm_transfer *list, size_t count)
 
 static void copy(gm_queue *queue, void *to, const void *from, size_t size)
 {
-    gm_workers_run(cpu_settle(queue), gm_divide_up(size, SPAN_BYTES), transfer_span,
-                   &(gm_transfer){to, from, size});
+    cpu_spread(queue, size, gm_divide_up(size, SPAN_BYTES), transfer_span, &(gm_transfer){to, from, size});
 }
 
 static void zero(gm_queue *queue, void *memory, size_t size)

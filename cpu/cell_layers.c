@@ -134,9 +134,8 @@ GM_INLINE void read_part_body(void *context, size_t part)
 
 CPU_VECTORISED(read_part, read_part_body)
 
-void cpu_read_cell_layers(gm_workers *workers, const void *arguments, uint32_t width, uint32_t height)
+void cpu_read_cell_layers(gm_queue *queue, const void *arguments, uint32_t width, uint32_t height)
 {
     reading whole = {arguments, width, (size_t)width * height};
-    gm_workers_run(whole.places > CPU_FEW_ITEMS ? workers : NULL, gm_divide_up(whole.places, GRAIN),
-                   read_part, &whole);
+    cpu_spread(queue, whole.places, gm_divide_up(whole.places, GRAIN), read_part, &whole);
 }

@@ -67,7 +67,6 @@ CPU_VECTORISED(print_span, print_span_body)
 void cpu_print(gm_queue *queue, const gm_printout *table, gm_rope *rope)
 {
     cpu_queue *own = (cpu_queue *)queue;
-    gm_workers *workers = cpu_settle(queue);
     size_t spans = gm_divide_up(table->items, SPAN),
            worst = GM_MIN(table->items, (size_t)SPAN) * GM_ITEM_ROOM;
     gm_piece pieces[MOST_SPANS];
@@ -80,7 +79,9 @@ void cpu_print(gm_queue *queue, const gm_printout *table, gm_rope *rope)
         }
         count = GM_MIN(count, own->text_room / worst);
         printing round = {.table = table, .first_span = done, .text = own->text, .pieces = pieces};
-        gm_workers_run(table->items > CPU_FEW_ITEMS ? workers : NULL, count, print_span, &round);
+        cpu_spread(queue, table->items, count, print_span, &round);
+        if (!gm_may_go_on(&queue->error))
+            return;
         own->text += round.used;
         own->text_room -= round.used;
         for (size_t i = 0; i < count && gm_queue_ok(queue); i++)

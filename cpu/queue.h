@@ -66,12 +66,16 @@ typedef struct {
 /* Waits for the binning in flight, and returns the workers for what follows. */
 gm_workers *cpu_settle(gm_queue *queue);
 
+/* Settles, and runs the parts, on the caller's thread alone if the items are few. Once the work is cancelled
+ * it skips the rest, and the queue fails as the driver's call returns. */
+void cpu_spread(gm_queue *queue, size_t items, size_t parts, gm_work_fn *run, void *context);
+
 uint8_t *cpu_stage(gm_queue *queue, size_t *capacity);
 const uint8_t *cpu_stage_lent(gm_queue *queue, const uint8_t *records, size_t stride, size_t *count,
                               bool read_once);
 void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
 void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
-void cpu_read_cell_layers(gm_workers *workers, const void *arguments, uint32_t width, uint32_t height);
+void cpu_read_cell_layers(gm_queue *queue, const void *arguments, uint32_t width, uint32_t height);
 void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t parts, size_t size,
                 gm_stats *results);
 const uint32_t *cpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);

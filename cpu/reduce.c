@@ -28,13 +28,12 @@ CPU_VECTORISED(reduce_span, reduce_span_body)
 void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t parts, size_t size,
                 gm_stats *results)
 {
-    gm_workers *workers = cpu_settle(queue);
     reduction whole = {.arrays = arrays, .runs = parts, .size = size, .spans = gm_divide_up(size, SPAN)};
     size_t spans = count * parts * whole.spans;
     whole.partial = gm_alloc(queue, spans * sizeof(gm_stats));
     if (!whole.partial)
         return;
-    gm_workers_run(count * parts * size > SPAN ? workers : NULL, spans, reduce_span, &whole);
+    cpu_spread(queue, count * parts * size / 2, spans, reduce_span, &whole);
     for (size_t part = 0; part < spans; part++)
         gm_stats_merge(&results[part / whole.spans], &whole.partial[part]);
     gm_free(queue, whole.partial);

@@ -117,11 +117,11 @@ static const struct {
 void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height)
 {
     if (op == GM_OP_read_cell_layers && !((const gm_read_cell_layers_args *)arguments)->cells.slots) {
-        cpu_read_cell_layers(cpu_settle(queue), arguments, width, height);
+        cpu_read_cell_layers(queue, arguments, width, height);
         return;
     }
     op_run run = {.arguments = arguments, .width = width, .height = height, .places = (size_t)width * height};
     size_t parts = gm_is_near_op(op) ? gm_divide_up(width, TILE_WIDTH) * gm_divide_up(height, TILE_HEIGHT)
                                      : gm_divide_up(run.places, loops[op].grain);
-    gm_workers_run(cpu_settle(queue), parts, loops[op].loop, &run);
+    cpu_spread(queue, SIZE_MAX, parts, loops[op].loop, &run);
 }

@@ -47,10 +47,10 @@ static void sort_cells(void *context, size_t part)
 
 void cpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count)
 {
-    gm_workers *workers = cpu_settle(queue);
+    cpu_settle(queue);
     size_t *places = gm_alloc_zeroed(queue, ((size_t)cell_count + 2) * sizeof *places);
     uint64_t *grouped = gm_alloc(queue, count * sizeof *grouped);
-    if (!places || !grouped)
+    if (!gm_queue_ok(queue))
         return;
     for (size_t i = 0; i < count; i++)
         places[cells[i] + 1]++;
@@ -58,8 +58,8 @@ void cpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, ui
         places[cell + 1] += places[cell];
     for (size_t i = 0; i < count; i++)
         grouped[places[cells[i]]++] = keys[i];
-    gm_workers_run(workers, gm_divide_up(cell_count, CELLS_A_PART), sort_cells,
-                   &(sorting){places, grouped, cell_count, cells, keys});
+    cpu_spread(queue, SIZE_MAX, gm_divide_up(cell_count, CELLS_A_PART), sort_cells,
+               &(sorting){places, grouped, cell_count, cells, keys});
     for (size_t i = places[cell_count - 1]; i < count; i++)
         cells[i] = cell_count;
     gm_free(queue, places);

@@ -44,17 +44,7 @@ static bool parse_switch(GM_UNUSED const key *row, const char *text, void *field
 
 static bool parse_bytes(const key *row, const char *text, void *field, gm_error *err)
 {
-    static const char *const units[] = {"",    "B", "bytes", "K",   "KB", "KiB", "M",  "MB",
-                                        "MiB", "G", "GB",    "GiB", "T",  "TB",  "TiB"};
-    char *unit;
-    size_t index;
-    double number = strtod(text, &unit);
-    if (unit == text || !GM_PARSE_NAME(unit, units, &index, err) || !(number >= 0 && number <= 0x1p50))
-        return gm_fail(err, GM_BAD_INPUT, "expected a size such as 500000, 64K, 32M or 8G");
-    number = fmin(ldexp(number, 10 * (int)(index / 3)), 0x1p50);
-    *(uint64_t *)field = (uint64_t)number;
-    return number >= row->min ||
-           gm_fail(err, GM_BAD_INPUT, "the least is %.0f bytes; is a unit such as M or G missing?", row->min);
+    return gm_parse_bytes(text, row->min, field, err);
 }
 
 static bool is_auto(const char *text, void *field)

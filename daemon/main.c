@@ -61,6 +61,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGHUP, SIG_IGN);  /* Until there is something to reload. */
     signal(SIGXFSZ, SIG_IGN); /* A file at its size limit then fails a write, as a full disk does. */
+    setenv("UV_THREADPOOL_SIZE", "11", 1); /* For the flushers, the upkeep, a reload and the probe. */
     allow_many_files();
     return_freed_memory();
     gm_log_open();

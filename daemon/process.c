@@ -8,14 +8,21 @@
 #include "daemon/http/server.h"
 #include "daemon/supervisor.h"
 
-enum { DRAIN_POLL_MS = 5 };
+enum { DRAIN_POLL_MS = 5, UPKEEP_MS = 1000, FEWEST_FLUSHERS = 2, MOST_FLUSHERS = 8 };
+
+typedef struct {
+    uv_work_t work;
+    uint64_t round; /* 0 while it rests. */
+} flusher;
 
 typedef struct {
     uv_loop_t loop;
     uv_signal_t terminate, interrupt, hang_up;
-    uv_timer_t drain, flush_timer;
-    uv_work_t flush, making;
-    bool flushing, is_making, reload_due;
+    uv_timer_t drain, flush_timer, upkeep_timer;
+    flusher flushers[MOST_FLUSHERS];
+    uint64_t flush_round;
+    uv_work_t upkeep, making;
+    bool is_in_upkeep, is_making, reload_due;
     uint64_t deadline; /* 0 until a signal to stop came. */
     gm_supervisor supervisor;
     gm_service *service;
@@ -26,26 +33,60 @@ typedef struct {
 
 static void flush_maps(uv_work_t *work)
 {
-    gm_engine_flush(((process *)work->loop->data)->service->engine);
+    gm_engine_flush(((process *)work->loop->data)->service->engine, ((flusher *)work)->round);
 }
+
+static void start_flusher(process *self, flusher *one);
 
 static void on_flushed(uv_work_t *work, GM_UNUSED int status)
 {
-    ((process *)work->loop->data)->flushing = false;
+    process *self = work->loop->data;
+    flusher *one = (flusher *)work;
+    if (one->round < self->flush_round)
+        start_flusher(self, one);
+    else
+        one->round = 0;
+}
+
+static void start_flusher(process *self, flusher *one)
+{
+    one->round = self->flush_round;
+    uv_queue_work(&self->loop, &one->work, flush_maps, on_flushed);
 }
 
 static void on_flush_due(uv_timer_t *timer)
 {
     process *self = timer->loop->data;
-    if (!self->flushing)
-        self->flushing = uv_queue_work(&self->loop, &self->flush, flush_maps, on_flushed) == 0;
+    unsigned wanted = gm_workers_count(gm_engine_resources(self->service->engine)->workers) / 2;
+    self->flush_round++;
+    for (unsigned i = 0; i < MOST_FLUSHERS && (i < wanted || i < FEWEST_FLUSHERS); i++)
+        if (!self->flushers[i].round)
+            start_flusher(self, &self->flushers[i]);
 }
 
+/* The last quarter of the interval is for the writing. */
 static void schedule_flushes(process *self)
 {
-    uint64_t period = (uint64_t)(self->service->config->flush_interval * 1000);
+    uint64_t period = (uint64_t)ceil(self->service->config->flush_interval * 750);
     if (self->service->config->state_dir[0] && period != uv_timer_get_repeat(&self->flush_timer))
         uv_timer_start(&self->flush_timer, on_flush_due, period, period);
+}
+
+static void look_after_maps(uv_work_t *work)
+{
+    gm_engine_look_after(((process *)work->loop->data)->service->engine);
+}
+
+static void on_looked_after(uv_work_t *work, GM_UNUSED int status)
+{
+    ((process *)work->loop->data)->is_in_upkeep = false;
+}
+
+static void on_upkeep_due(uv_timer_t *timer)
+{
+    process *self = timer->loop->data;
+    if (!self->is_in_upkeep)
+        self->is_in_upkeep = uv_queue_work(&self->loop, &self->upkeep, look_after_maps, on_looked_after) == 0;
 }
 
 static void say_ready(const process *self)
@@ -152,6 +193,9 @@ bool gm_process_serve(gm_service *service, http_listeners *listeners, const gm_c
     self.loop.data = &self;
     uv_timer_init(&self.loop, &self.drain);
     uv_timer_init(&self.loop, &self.flush_timer);
+    uv_timer_init(&self.loop, &self.upkeep_timer);
+    if (service->config->state_dir[0])
+        uv_timer_start(&self.upkeep_timer, on_upkeep_due, UPKEEP_MS, UPKEEP_MS);
     schedule_flushes(&self);
     catch_signal(&self, &self.terminate, SIGTERM, on_stop_signal);
     catch_signal(&self, &self.interrupt, SIGINT, on_stop_signal);

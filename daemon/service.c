@@ -50,10 +50,11 @@ static void set_budget(const gm_service *service, const gm_config *config)
     uint64_t spare = service->spare_memory, device = gm_backend_device_bytes(service->backend);
     uint64_t for_connections = GM_MIN(config->max_connections * CONNECTION_OVERHEAD, spare / 2);
     gm_budget *budget = gm_backend_budget(service->backend);
-    gm_budget_set_limit(budget, GM_HOST_MEMORY,
-                        config->max_memory ? config->max_memory : (spare - for_connections) / 4 * 3);
+    uint64_t host = config->max_memory ? config->max_memory : (spare - for_connections) / 4 * 3;
+    device = config->max_gpu_memory && device ? config->max_gpu_memory : device / 10 * 9;
+    gm_budget_set_limit(budget, GM_HOST_MEMORY, host);
     gm_budget_set_limit(budget, GM_DEVICE_MEMORY,
-                        config->max_gpu_memory && device ? config->max_gpu_memory : device / 10 * 9);
+                        gm_budget_is_unified(budget) ? GM_MIN(device, host) : device);
     gm_budget_set_patience(budget, config->memory_wait);
 }
 
@@ -140,8 +141,8 @@ bool gm_service_open(gm_service *service, const gm_config *config, gm_error *err
 bool gm_service_close(gm_service *service, gm_error *err)
 {
     gm_buffers_close(service->buffers);
+    gm_metrics_close(service->metrics); /* Its memory counts against the engine's budget. */
     bool stored = gm_engine_close(service->engine, err);
-    gm_metrics_close(service->metrics);
     gm_config_release(service->config);
     return stored;
 }

@@ -5,6 +5,11 @@
 #include "base/log.h"
 #include "engine/map/flush.h"
 #include "engine/map/private.h"
+#include "engine/map/residence.h"
+#include "engine/map/upkeep.h"
+
+/* About what a batch and a read of its terrain take. */
+enum { RESERVE_A_MAP = 32 << 20, RESERVE_A_CELL = 1024 };
 
 struct gm_engine {
     gm_resources resources;
@@ -69,6 +74,11 @@ static bool make_room(gm_engine *engine, gm_error *err)
     return ok;
 }
 
+static int64_t reserve_for(const gm_map *map)
+{
+    return map->damage.status ? 0 : RESERVE_A_MAP + RESERVE_A_CELL * (int64_t)gm_cell_count(&map->head.first);
+}
+
 static void enlist(gm_engine *engine, gm_map *map, unsigned references)
 {
     size_t count;
@@ -79,6 +89,7 @@ static void enlist(gm_engine *engine, gm_map *map, unsigned references)
     list[at] = map;
     engine->list.size += sizeof(gm_map *);
     map->references = references;
+    gm_budget_reserve(engine->resources.budget, reserve_for(map));
     pthread_mutex_unlock(&engine->mutex);
 }
 
@@ -91,6 +102,7 @@ static void strike_off(gm_engine *engine, gm_map *map)
     memmove((void *)&list[at], (void *)&list[at + 1], (count - at - 1) * sizeof(gm_map *));
     engine->list.size -= sizeof(gm_map *);
     map->references--;
+    gm_budget_reserve(engine->resources.budget, -reserve_for(map));
     pthread_mutex_unlock(&engine->mutex);
 }
 
@@ -162,9 +174,8 @@ static gm_map *create(gm_engine *engine, const char *name, const gm_options *opt
                 (uintmax_t)limit);
         return NULL;
     }
-    const gm_state_dir *dir = engine->dir.handle < 0 ? NULL : &engine->dir;
-    gm_map *map = make_room(engine, err) ? gm_map_create(&engine->resources, dir, name, &options->params,
-                                                         window, GM_PRESET_EDITION, err)
+    gm_map *map = make_room(engine, err) ? gm_map_create(&engine->resources, engine->resources.dir, name,
+                                                         &options->params, window, GM_PRESET_EDITION, err)
                                          : NULL;
     if (map)
         enlist(engine, map, 2);
@@ -215,18 +226,67 @@ bool gm_engine_delete(gm_engine *engine, const char *name, gm_error *err)
     return ok;
 }
 
-static bool flush_one(void *all_stored, gm_map *map, const gm_error *damage, gm_error *err)
+typedef struct {
+    uint64_t round;
+    bool all_stored;
+} flushing;
+
+static bool flush_one(void *context, gm_map *map, const gm_error *damage, gm_error *err)
 {
-    if (!damage && !gm_map_look_after(map, err))
-        *(bool *)all_stored = false;
+    flushing *self = context;
+    self->all_stored &= damage || gm_map_flush_once(map, self->round, err);
     return true;
 }
 
-bool gm_engine_flush(gm_engine *engine)
+bool gm_engine_flush(gm_engine *engine, uint64_t round)
 {
-    bool all_stored = true;
-    gm_engine_each(engine, flush_one, &all_stored, &(gm_error){0});
-    return all_stored;
+    flushing self = {round, true};
+    gm_engine_each(engine, flush_one, &self, &(gm_error){0});
+    return self.all_stored;
+}
+
+static bool look_after_one(GM_UNUSED void *context, gm_map *map, const gm_error *damage,
+                           GM_UNUSED gm_error *err)
+{
+    gm_share own = gm_task_for(map->resources).share, *callers = gm_share_enter(&own);
+    if (!damage)
+        gm_map_look_after(map);
+    gm_share_enter(callers);
+    return true;
+}
+
+void gm_engine_look_after(gm_engine *engine)
+{
+    gm_engine_each(engine, look_after_one, NULL, NULL);
+}
+
+/* The stored map that was last used soonest after *used, which becomes that time. */
+static gm_map *acquire_idlest(gm_engine *engine, uint64_t *used)
+{
+    gm_map *idlest = NULL;
+    uint64_t after = *used;
+    pthread_mutex_lock(&engine->mutex);
+    GM_EACH(gm_map *, map, &engine->list) {
+        uint64_t own = (*map)->used_ns;
+        if ((*map)->store && own > after && (!idlest || own < *used)) {
+            idlest = *map;
+            *used = own;
+        }
+    }
+    if (idlest)
+        idlest->references++;
+    pthread_mutex_unlock(&engine->mutex);
+    return idlest;
+}
+
+static bool unload_a_map(gm_resources *resources)
+{
+    gm_engine *engine = (gm_engine *)resources;
+    bool any_left = false;
+    uint64_t used = 0;
+    for (gm_map *map; !any_left && (map = acquire_idlest(engine, &used)); gm_engine_release(engine, map))
+        any_left = gm_map_unload(map);
+    return any_left;
 }
 
 static bool dismiss(GM_UNUSED void *context, gm_map *map, GM_UNUSED const gm_error *damage,
@@ -275,6 +335,8 @@ gm_engine *gm_engine_open(gm_backend *backend, gm_workers *workers, const char *
                                         .workers = workers,
                                         .budget = budget,
                                         .tile_pool = gm_pool_open(budget, *memory),
+                                        .unload_a_map = unload_a_map,
+                                        .dir = state_dir ? &engine->dir : NULL,
                                         .summing = PTHREAD_MUTEX_INITIALIZER,
                                         .max_points = 1ULL << 32,
                                         .max_cells = 1 << 30,
@@ -282,8 +344,10 @@ gm_engine *gm_engine_open(gm_backend *backend, gm_workers *workers, const char *
                           .dir.handle = -1,
                           .founding = PTHREAD_MUTEX_INITIALIZER,
                           .mutex = PTHREAD_MUTEX_INITIALIZER};
+    /* A batch takes every processor, unless a device does its work. */
+    engine->resources.traffic.crowd = gm_backend_device_bytes(backend) ? gm_workers_count(workers) : 1;
     engine->resources.layers = gm_layer_cache_open(budget, memory->kind);
-    gm_share own = {.budget = budget}, *callers = gm_share_enter(&own);
+    gm_share own = {.budget = budget, .rank = GM_URGENT}, *callers = gm_share_enter(&own);
     bool ok = ((engine->resources.tile_pool && engine->resources.layers) || gm_out_of_memory(err)) &&
               (!state_dir || (gm_state_dir_open(&engine->dir, state_dir, err) &&
                               gm_state_dir_each_map(&engine->dir, load_one, engine, err)));
@@ -298,7 +362,7 @@ bool gm_engine_close(gm_engine *engine, gm_error *err)
 {
     if (!engine)
         return true;
-    bool ok = gm_engine_flush(engine) ||
+    bool ok = gm_engine_flush(engine, UINT64_MAX) ||
               gm_fail(err, GM_NO_SPACE, "the last changes of some maps could not be stored");
     GM_EACH(gm_map *, map, &engine->list)
         gm_map_free(*map);

@@ -38,7 +38,10 @@ bool gm_engine_delete(gm_engine *engine, const char *name, gm_error *err);
 typedef bool gm_map_visitor(void *context, gm_map *map, const gm_error *damage, gm_error *err);
 bool gm_engine_each(gm_engine *engine, gm_map_visitor *visit, void *context, gm_error *err);
 
-/* Stores the changes of maps with persist=interval, and logs any failure. */
-bool gm_engine_flush(gm_engine *engine);
+/* Stores the changes of maps with persist=interval, and logs any failure. Rounds count up from 1. Callers of
+ * the same round share the maps out, so that a slow one holds up no other. */
+bool gm_engine_flush(gm_engine *engine, uint64_t round);
+/* Unloads idle maps, and frees the disk of what has gone or is past a limit. Call it about once a second. */
+void gm_engine_look_after(gm_engine *engine);
 /* Ends every wait on a map's history, for good. */
 void gm_engine_dismiss_listeners(gm_engine *engine);

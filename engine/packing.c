@@ -100,15 +100,47 @@ void gm_free_packed(gm_buffer *packed)
     gm_buffer_free(packed);
 }
 
-bool gm_check_tile_room(gm_resources *resources, size_t tiles, unsigned channels, gm_error *err)
+static gm_memory_kind kind_of(const gm_resources *resources)
 {
-    gm_memory_kind kind = gm_pool_source(resources->tile_pool)->kind;
-    uint64_t share = gm_budget_of(resources->budget, kind).limit / 2;
-    return gm_pool_bytes_in_use(resources->tile_pool) + tiles * GM_TILE_CELLS * gm_bytes_a_cell(channels) <=
-               share ||
-           gm_fail(err, GM_UNAVAILABLE,
-                   "maps fill their half of the daemon's memory, %ju MiB; delete one, or raise %s",
-                   (uintmax_t)(share >> 20), gm_budget_key(kind));
+    return gm_pool_source(resources->tile_pool)->kind;
+}
+
+static uint64_t maps_share(const gm_resources *resources)
+{
+    return gm_budget_of(resources->budget, kind_of(resources)).limit / 2;
+}
+
+uint64_t gm_tile_bytes(unsigned channels)
+{
+    return GM_TILE_CELLS * gm_bytes_a_cell(channels);
+}
+
+bool gm_has_tile_room(const gm_resources *resources, uint64_t size)
+{
+    return gm_pool_bytes_in_use(resources->tile_pool) + size <= maps_share(resources) &&
+           gm_budget_allows(resources->budget, kind_of(resources), size);
+}
+
+bool gm_make_tile_room(gm_resources *resources, const gm_pool *pool, unsigned channels, gm_error *err)
+{
+    while (pool == resources->tile_pool &&
+           gm_pool_bytes_in_use(pool) + gm_tile_bytes(channels) > maps_share(resources))
+        if (gm_current_rank() < GM_URGENT || !resources->unload_a_map(resources))
+            return gm_fail(err, GM_UNAVAILABLE,
+                           "maps fill their half of the daemon's memory, %ju MiB; delete one, or raise %s",
+                           (uintmax_t)(maps_share(resources) >> 20), gm_budget_key(kind_of(resources)));
+    return true;
+}
+
+bool gm_could_hold_tiles(const gm_resources *resources, uint64_t size, gm_error *err)
+{
+    return size <= maps_share(resources) ||
+           gm_fail(
+               err, GM_TOO_LARGE,
+               "this change needs %ju MiB for the map, and maps have half of the daemon's memory, %ju MiB; "
+               "change less at once, use a smaller window, or raise %s",
+               (uintmax_t)gm_divide_up(size, 1 << 20), (uintmax_t)(maps_share(resources) >> 20),
+               gm_budget_key(kind_of(resources)));
 }
 
 static void unpack_one(void *context, size_t i)
@@ -125,7 +157,7 @@ static bool make_tile(gm_task *task, group *self, size_t i, gm_pool *pool, gm_er
     gm_host_tile *staged = &self->staged[i];
     if (!staged->channels)
         return true;
-    if (pool == task->resources->tile_pool && !gm_check_tile_room(task->resources, 1, staged->channels, err))
+    if (!gm_make_tile_room(task->resources, pool, staged->channels, err))
         return false;
     gm_tile *tile = self->entries[i].tile = gm_tile_like(NULL, err);
     for (int channel = 0; tile && channel < GM_CHANNEL_COUNT; channel++)

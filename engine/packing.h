@@ -17,5 +17,10 @@ typedef bool gm_tile_source(void *context, gm_tile_place place, gm_host_tile *ti
 bool gm_unpack_tiles(gm_task *task, gm_tile_source *source, void *context, gm_pool *pool, gm_tile_list *tiles,
                      gm_error *err);
 
-/* Maps may fill half of the budget. Fails if that many more tiles' channels would pass it. */
-bool gm_check_tile_room(gm_resources *resources, size_t tiles, unsigned channels, gm_error *err);
+/* Maps may fill half of the budget. */
+uint64_t gm_tile_bytes(unsigned channels);
+bool gm_has_tile_room(const gm_resources *resources, uint64_t size);
+/* For one tile's channels, if the pool is the maps'. Urgent work has idle maps leave for it. */
+bool gm_make_tile_room(gm_resources *resources, const gm_pool *pool, unsigned channels, gm_error *err);
+/* Fails, as GM_TOO_LARGE, if that much would not fit even with no other map. */
+bool gm_could_hold_tiles(const gm_resources *resources, uint64_t size, gm_error *err);

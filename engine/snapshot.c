@@ -6,11 +6,11 @@
 
 gm_snapshot *gm_snapshot_like(const gm_snapshot *other, gm_error *err)
 {
-    gm_snapshot *copy =
-        GM_NEW(gm_snapshot, err, .resources = other->resources, .head = other->head,
-               .scanned = other->scanned, .options = other->options, .history = other->history,
-               .serial = other->scanned ? 0 : ++other->resources->last_serial, .store = other->store,
-               .view = {other->view.version, other->view.wiped_at, other->view.resident, {0}}, .holders = 1);
+    gm_snapshot *copy = GM_NEW(
+        gm_snapshot, err, .resources = other->resources, .head = other->head, .scanned = other->scanned,
+        .options = other->options, .history = other->history,
+        .serial = other->scanned ? 0 : ++other->resources->last_serial, .store = other->store,
+        .view = {.version = other->view.version, other->view.wiped_at, other->view.resident}, .holders = 1);
     if (!copy)
         return NULL;
     if (gm_tiles_put(&copy->tiles, &other->tiles, err))
@@ -23,6 +23,7 @@ void gm_snapshot_seal(gm_snapshot *snapshot)
 {
     snapshot->view.version = snapshot->head.version;
     snapshot->view.wiped_at = snapshot->head.wiped_at;
+    snapshot->view.oldest = gm_snapshot_oldest(snapshot);
     snapshot->is_pinned = snapshot->store;
     if (snapshot->store)
         gm_store_pin(snapshot->store, &snapshot->view);

@@ -17,12 +17,15 @@ enum {
 typedef struct {
     gm_backend base;
     unsigned processors;
-    gpu_handles spare[SPARE_HANDLES]; /* Under the base's mutex. They end with the process. */
-    size_t spare_count;
+    /* Ordinary and urgent ones, under the base's mutex. They end with the process. */
+    gpu_handles spare[2][SPARE_HANDLES];
+    size_t spare_count[2];
 } gpu_backend;
 
 bool gpu_check(gm_queue *queue, cudaError_t status, const char *doing)
 {
+    if (status != cudaSuccess)
+        cudaGetLastError();
     if (status != cudaSuccess && gm_queue_ok(queue))
         gm_fail(&queue->error, status == cudaErrorMemoryAllocation ? GM_UNAVAILABLE : GM_INTERNAL,
                 "the GPU failed while %s: %s", doing, cudaGetErrorString(status));
@@ -79,7 +82,9 @@ static void make_event(gm_queue *queue, cudaEvent_t *event)
 
 static void make_handles(gm_queue *queue, gpu_handles *handles)
 {
-    gpu_check(queue, cudaStreamCreateWithFlags(&handles->stream, cudaStreamNonBlocking), "opening a stream");
+    int priority = ((gpu_queue *)queue)->is_urgent ? -1 : 0; /* The lower goes first. */
+    gpu_check(queue, cudaStreamCreateWithPriority(&handles->stream, cudaStreamNonBlocking, priority),
+              "opening a stream");
     gpu_check(queue, cudaStreamCreateWithFlags(&handles->copier, cudaStreamNonBlocking), "opening a stream");
     make_event(queue, &handles->arrived);
     for (int i = 0; i < GPU_CHUNKS; i++) {
@@ -112,13 +117,15 @@ static void open_queue(gm_queue *queue)
     gpu_queue *own = (gpu_queue *)queue;
     gpu_backend *backend = (gpu_backend *)queue->backend;
     own->processors = backend->processors;
+    own->is_urgent = gm_current_rank() > GM_BULK;
+    cudaGetLastError(); /* What an earlier request left on this thread would be blamed on a launch. */
     pthread_mutex_lock(&backend->base.mutex);
-    if (backend->spare_count)
-        own->handles = backend->spare[--backend->spare_count];
+    if (backend->spare_count[own->is_urgent])
+        own->handles = backend->spare[own->is_urgent][--backend->spare_count[own->is_urgent]];
     pthread_mutex_unlock(&backend->base.mutex);
     if (!own->handles.stream)
         make_handles(queue, &own->handles);
-    own->stream = own->handles.stream;
+    own->stream = gm_queue_ok(queue) ? own->handles.stream : NULL;
 }
 
 static void drain(gm_queue *queue)
@@ -141,9 +148,10 @@ static void close_queue(gm_queue *queue)
     if (own->landings[0])
         cudaStreamSynchronize(own->handles.copier);
     pthread_mutex_lock(&backend->base.mutex);
-    bool kept = gm_queue_ok(queue) && backend->spare_count < SPARE_HANDLES;
+    bool kept = own->stream && queue->error.status != GM_INTERNAL &&
+                backend->spare_count[own->is_urgent] < SPARE_HANDLES;
     if (kept)
-        backend->spare[backend->spare_count++] = own->handles;
+        backend->spare[own->is_urgent][backend->spare_count[own->is_urgent]++] = own->handles;
     pthread_mutex_unlock(&backend->base.mutex);
     if (!kept)
         destroy_handles(&own->handles);
@@ -279,18 +287,18 @@ gm_backend *gm_gpu_open(gm_error *err)
     if (!backend)
         return NULL;
     size_t idle_limit = device.totalGlobalMem / IDLE_SHARE;
-    /* On a Jetson, the GPU takes its memory from the host's. */
-    gm_memory_kind kind = device.integrated ? GM_HOST_MEMORY : GM_DEVICE_MEMORY;
     gm_budget *budget = gm_budget_open();
+    if (budget && device.integrated)
+        gm_budget_unify(budget);
     backend->base = (gm_backend){
         .driver = &driver,
         .name = "gpu",
         .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .device_bytes = device.integrated ? 0 : device.totalGlobalMem,
+        .device_bytes = device.totalGlobalMem,
         .budget = budget,
         .memory = gm_pool_open(budget, (gm_memory_source){.obtain = obtain_device,
                                                           .release = release_device,
-                                                          .kind = kind,
+                                                          .kind = GM_DEVICE_MEMORY,
                                                           .idle_limit = idle_limit}),
         .host_memory = gm_pool_open(
             budget, (gm_memory_source){.obtain = obtain_pinned,

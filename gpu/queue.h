@@ -28,6 +28,7 @@ typedef struct {
     gm_queue base;
     cudaStream_t stream;
     gpu_handles handles;
+    bool is_urgent;
     unsigned processors;
 
     uint8_t *chunks[GPU_CHUNKS]; /* Pinned. */

@@ -29,7 +29,8 @@ static bool add_value(cJSON *object, const char *key, const gm_option *row, cons
                       const char *text)
 {
     bool is_number = row->parse == gm_number_parser || row->parse == gm_positive_parser;
-    bool is_whole = row->parse == gm_whole_parser && (text || row->standard);
+    bool is_whole =
+        (row->parse == gm_whole_parser || row->parse == gm_bytes_parser) && (text || row->standard);
     return gm_json_add(object, key,
                        is_number                        ? gm_json_exact(*(const double *)value)
                        : is_whole                       ? gm_json_count(*(const uint64_t *)value)
@@ -86,7 +87,8 @@ static cJSON *describe_map_options(const gm_map *map)
     cJSON *object = cJSON_CreateObject();
     bool ok = object;
     for (const gm_option *row = gm_option_table; ok && row->name; row++)
-        if (row->kinds & (GM_MAP_OPTIONS | GM_FUSION_OPTIONS))
+        if ((row->kinds & (GM_MAP_OPTIONS | GM_FUSION_OPTIONS)) &&
+            (!row->is_shown_if_given || options.given[row - gm_option_table]))
             ok = add_value(object, row->name, row, (const char *)&options + row->offset,
                            gm_params_get(&options.params, row->name));
     GM_EACH(const gm_param, param, &options.params.list)

@@ -49,7 +49,7 @@ paths:
       summary: Create a map (201), or find that it exists alike (200) or differs (409)
       parameters: [{$ref: "#/components/parameters/resolution"}, {$ref: "#/components/parameters/bounds"},
         {$ref: "#/components/parameters/size"}, {$ref: "#/components/parameters/center"}, {$ref: "#/components/parameters/follow"},
-        {$ref: "#/components/parameters/persist"}, {$ref: "#/components/parameters/max_age"},
+        {$ref: "#/components/parameters/persist"}, {$ref: "#/components/parameters/max_age"}, {$ref: "#/components/parameters/max_disk"},
         {$ref: "#/components/parameters/variance_growth"}, {$ref: "#/components/parameters/noise"},
         {$ref: "#/components/parameters/noise_floor"}, {$ref: "#/components/parameters/gate"}, {$ref: "#/components/parameters/min_jump"},
         {$ref: "#/components/parameters/clear_rays"}, {$ref: "#/components/parameters/clear_range"},
@@ -351,6 +351,8 @@ components:
       description: "When changes reach the disk."}
     max_age: {name: max_age, in: query, example: 60, schema: {type: number, exclusiveMinimum: 0},
       description: "Forget a cell that has had no point for this many seconds."}
+    max_disk: {name: max_disk, in: query, example: 2G, schema: {type: string},
+      description: "The size of the map's file past which its oldest tiles go, such as 500M or 2G; 1M at least."}
     variance_growth: {name: variance_growth, in: query, example: 0.001, schema: {type: number, minimum: 0, maximum: 1000, default: 0.00001},
       description: "What each second adds to elevation_variance."}
     noise: {name: noise, in: query, example: depth, schema: {type: string, enum: [lidar, depth, kinect], default: lidar},

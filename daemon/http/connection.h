@@ -52,7 +52,8 @@ typedef struct http_connection {
     atomic_uint silent_sweeps;
     _Atomic http_lateness late;
     struct MHD_Response
-        *response; /* Held until it is all sent, or the library is done with the connection. */
+        *response;  /* Held until it is all sent, or the library is done with the connection. */
+    void *exchange; /* The one under way, if any. */
     atomic_bool hung_up;
 
     /* Under the mutex. */

@@ -22,6 +22,14 @@ typedef struct {
     bool begun, answered;
 } exchange;
 
+static bool check_head_size(size_t footprint, gm_error *err)
+{
+    return footprint <= HTTP_LARGEST_HEAD ||
+           gm_fail(err, GM_TOO_LARGE,
+                   "the URL and the headers are past the limit of %d KiB; send long lists in the body",
+                   HTTP_LARGEST_HEAD >> 10);
+}
+
 /* The only callback that sees the target before libmicrohttpd unescapes it. */
 void *http_exchange_begin(GM_UNUSED void *context, const char *target, struct MHD_Connection *handle)
 {
@@ -40,7 +48,14 @@ void *http_exchange_begin(GM_UNUSED void *context, const char *target, struct MH
     request->target = memcpy(self + 1, target, size);
     request->status = MHD_HTTP_OK;
     request->started_ns = request->lap_ns = uv_hrtime();
+    connection->exchange = self;
     http_connection_begin(connection, &request->task.share);
+    /* Now, as the library drops a query that fills its pool without a word. */
+    if (!connection->peer.tls && !check_head_size(http_target_footprint(target), &self->error)) {
+        http_answer_error(request, &self->error);
+        http_respond_in_parting(request);
+        shutdown(connection->socket, SHUT_WR);
+    }
     return self;
 }
 
@@ -75,14 +90,6 @@ static bool check_body_size(const http_request *request, uint64_t size, gm_error
            gm_fail(err, GM_TOO_LARGE,
                    "the body is past the limit of %" PRIu64 " bytes; send it in parts, or raise max_body",
                    limit);
-}
-
-static bool check_head_size(size_t footprint, gm_error *err)
-{
-    return footprint <= HTTP_LARGEST_HEAD ||
-           gm_fail(err, GM_TOO_LARGE,
-                   "the URL and the headers are past the limit of %d KiB; send long lists in the body",
-                   HTTP_LARGEST_HEAD >> 10);
 }
 
 /* What needs no token earns no slot, and a token that was revoked keeps none. */
@@ -239,10 +246,6 @@ void http_exchange_end(GM_UNUSED void *context, GM_UNUSED struct MHD_Connection 
     http_connection *connection = request->connection;
     if (self->begun && !self->answered)
         explain_cut(self, why);
-    /* The library drops a query of too many options without a word. */
-    if (!self->begun && why == MHD_REQUEST_TERMINATED_WITH_ERROR &&
-        !check_head_size(http_target_footprint(request->target), &self->error))
-        explain_cut(self, why);
     if (self->begun)
         http_record(request, &self->error, self->answered && why != MHD_REQUEST_TERMINATED_COMPLETED_OK);
     end_route(request);
@@ -250,7 +253,7 @@ void http_exchange_end(GM_UNUSED void *context, GM_UNUSED struct MHD_Connection 
     gm_config_release(request->config);
     http_connection_end(connection);
     free(self);
-    *state = NULL;
+    *state = connection->exchange = NULL;
     if (why == MHD_REQUEST_TERMINATED_COMPLETED_OK) {
         MHD_destroy_response(connection->response);
         connection->response = NULL;

@@ -97,9 +97,11 @@ static bool begin_points(http_request *request, gm_error *err)
 static bool finish_points(http_request *request, gm_error *err)
 {
     change_request *self = request->state;
-    return http_pipeline_finish_points(request, err) &&
-           end_change(request, gm_map_add(self->base.map, &request->task, self->base.pipeline.scan,
-                                          &self->change, err));
+    bool ok = http_pipeline_finish_points(request, err) &&
+              gm_map_add(self->base.map, &request->task, self->base.pipeline.scan, &self->change, err);
+    if (ok && !self->change.is_repeat)
+        http_pipeline_record_points(request);
+    return end_change(request, ok);
 }
 
 const http_route http_points_route = {.methods = HTTP_POST | HTTP_PUT,
@@ -161,6 +163,7 @@ const http_route http_clear_route = {.methods = HTTP_POST,
 
 static bool begin_merge(http_request *request, gm_error *err)
 {
+    ((change_request *)request->state)->state.dir = request->task.resources->dir;
     return begin_change(request, 0, err);
 }
 

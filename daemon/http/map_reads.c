@@ -4,6 +4,7 @@
 #include "daemon/http/map_request.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
+#include "engine/map/residence.h"
 #include "engine/read/export.h"
 #include "engine/read/read.h"
 #include "engine/read/sample.h"
@@ -26,6 +27,8 @@ typedef bool snapshot_reader(http_request *request, const gm_snapshot *snapshot,
 static bool answer_from_snapshot(http_request *request, snapshot_reader *read, gm_error *err)
 {
     map_request *self = request->state;
+    if (request->route != &http_export_route)
+        gm_map_wake(self->map);
     gm_snapshot *snapshot = gm_map_snapshot(self->map, err);
     if (!snapshot)
         return false;

@@ -59,8 +59,10 @@ static bool take_shared(http_pipeline *self, const uint8_t *bytes, size_t size, 
     return gm_reader_feed(self->reader, bytes, size, err);
 }
 
-static void count_points(gm_metrics *metrics, const gm_point_counts *points)
+void http_pipeline_record_points(const http_request *request)
 {
+    gm_metrics *metrics = request->service->metrics;
+    const gm_point_counts *points = &((const http_pipeline *)request->state)->points;
     gm_metrics_add(metrics, GM_POINTS, "binned", 0, (double)points->binned);
     gm_metrics_add(metrics, GM_POINTS, "outside", 0, (double)points->outside);
     gm_metrics_add(metrics, GM_POINTS, "filtered", 0, (double)points->filtered);
@@ -84,7 +86,6 @@ bool http_pipeline_count_points(http_request *request, gm_error *err)
     http_pipeline *self = request->state;
     if (!gm_scan_count(self->scan, &self->points, err))
         return false;
-    count_points(request->service->metrics, &self->points);
     gm_purpose purpose = {self->destination, &self->scan->plan.grid, &self->scan->job.rules,
                           &self->options.output.layers};
     gm_advise(&self->points, gm_reader_report(self->reader), &purpose, &request->task.warnings);

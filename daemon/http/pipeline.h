@@ -27,4 +27,6 @@ bool http_pipeline_finish_points(http_request *request, gm_error *err);
 bool http_pipeline_count_points(http_request *request, gm_error *err);
 /* Reads the layers that were asked for, within the option `window`, and makes the answer of them. */
 bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm_error *err);
+/* Adds the points to the metrics, once nothing can fail. */
+void http_pipeline_record_points(const http_request *request);
 void http_pipeline_end(http_request *request);

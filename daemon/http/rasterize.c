@@ -20,6 +20,8 @@ static bool finish(http_request *request, gm_error *err)
                                 : NULL;
     bool ok = snapshot && http_pipeline_answer(request, snapshot, err);
     gm_snapshot_release(snapshot);
+    if (ok)
+        http_pipeline_record_points(request);
     return ok;
 }
 

@@ -9,7 +9,7 @@
 #include "daemon/http/library.h"
 #include "proto/out/compress.h"
 
-enum { EVENT_BLOCK = 4096 };
+enum { EVENT_BLOCK = 4096, TAKEN_AT_ONCE = 64 << 10 };
 
 bool http_answer_json(http_request *request, cJSON *object, gm_error *err)
 {
@@ -85,6 +85,9 @@ static void compress_if_it_pays(http_request *request)
 bool http_respond(http_request *request)
 {
     compress_if_it_pays(request);
+    /* A slow reader holds only the bytes that it has yet to read. */
+    if (request->task.queue && request->body.size > TAKEN_AT_ONCE)
+        gm_queue_shed(request->task.queue, &request->body);
     struct MHD_Response *response =
         request->stream ? MHD_create_response_from_callback(
                               request->stream_size ? request->stream_size : MHD_SIZE_UNKNOWN,

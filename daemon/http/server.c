@@ -46,8 +46,12 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         if (!*state)
             shutdown(socket, SHUT_RDWR);
     } else {
-        if (*state)
-            http_destroy_unsent(((http_connection *)*state)->response);
+        http_connection *own = *state;
+        /* The library tells of no end to a request whose query filled its pool. */
+        if (own) {
+            http_exchange_end(NULL, connection, &own->exchange, MHD_REQUEST_TERMINATED_WITH_ERROR);
+            http_destroy_unsent(own->response);
+        }
         http_connection_close(*state);
         self->users--;
     }

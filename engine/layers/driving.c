@@ -93,27 +93,51 @@ const double *gm_make_occupancy(gm_workbench *bench)
     return bench->occupancy;
 }
 
-static gm_columns spread_columns(const gm_workbench *bench, const double *occupancy, uint32_t far)
+/* A thread walks no farther than this, however thin the grid is. */
+enum { LONGEST_RUN = 1 << 15 };
+
+static gm_columns spread_columns(gm_queue *queue, const double *occupancy, uint32_t width, uint32_t height,
+                                 uint32_t far)
 {
-    gm_columns columns = {gm_alloc_zeroed(bench->queue, bench->cells * sizeof(uint32_t)), bench->width,
-                          bench->height, far};
-    GM_RUN(bench->queue, spread_columns, bench->width, bench->height, .columns = columns,
-           .occupancy = occupancy);
+    size_t size = (size_t)width * height * sizeof(uint32_t);
+    gm_columns columns = {gm_alloc_zeroed(queue, size), width, height, far};
+    uint32_t reach = GM_MIN(far, (uint32_t)LONGEST_RUN);
+    GM_RUN(queue, spread_columns, width, height, .columns = columns, .occupancy = occupancy, .reach = reach);
+    for (; reach < far; reach *= 2) {
+        uint32_t *farther = gm_alloc(queue, size);
+        GM_RUN(queue, spread_farther, width, height, .columns = columns, .reach = reach, .farther = farther);
+        gm_free(queue, columns.nearness);
+        columns.nearness = farther;
+    }
     return columns;
+}
+
+static double *find_distances(gm_workbench *bench, const double *occupancy, uint32_t width, uint32_t height)
+{
+    gm_columns columns = spread_columns(bench->queue, occupancy, width, height, height);
+    gm_site *sites = gm_alloc(bench->queue, bench->cells * sizeof *sites);
+    double *distances = gm_new_values(bench);
+    GM_RUN(bench->queue, scan_rows, height, 1, .columns = columns, .sites = sites,
+           .resolution = bench->source->grid.resolution, .distances = distances);
+    gm_free(bench->queue, columns.nearness);
+    gm_free(bench->queue, sites);
+    return distances;
 }
 
 const double *gm_make_distance(gm_workbench *bench)
 {
     if (bench->distances)
         return bench->distances;
-    gm_columns columns = spread_columns(bench, gm_make_occupancy(bench), bench->height);
-    gm_site *sites = gm_alloc(bench->queue, bench->cells * sizeof *sites);
-    double *distances = gm_new_values(bench);
-    GM_RUN(bench->queue, scan_rows, bench->height, 1, .columns = columns, .sites = sites,
-           .resolution = bench->source->grid.resolution, .distances = distances);
-    gm_free(bench->queue, columns.nearness);
-    gm_free(bench->queue, sites);
-    return bench->distances = distances;
+    const double *occupancy = gm_make_occupancy(bench);
+    uint32_t width = bench->width, height = bench->height;
+    if (width <= LONGEST_RUN)
+        return bench->distances = find_distances(bench, occupancy, width, height);
+    double *turned = gm_new_values(bench);
+    GM_RUN(bench->queue, transpose, width, height, occupancy, width, height, turned);
+    double *distances = find_distances(bench, turned, bench->height, bench->width);
+    GM_RUN(bench->queue, transpose, height, width, distances, height, width, turned);
+    gm_free(bench->queue, distances);
+    return bench->distances = turned;
 }
 
 const double *gm_make_cost(gm_workbench *bench)
@@ -127,7 +151,7 @@ const double *gm_make_cost(gm_workbench *bench)
     if (bench->distances || reach > LONGEST_SEARCH)
         gm_make_distance(bench);
     else
-        columns = spread_columns(bench, occupancy, (uint32_t)reach + 1);
+        columns = spread_columns(bench->queue, occupancy, bench->width, bench->height, (uint32_t)reach + 1);
     double *costs = gm_new_values(bench);
     GM_RUN(bench->queue, inflate, bench->width, bench->height, .occupancy = occupancy,
            .distances = bench->distances, .columns = columns, .resolution = resolution,

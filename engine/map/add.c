@@ -24,6 +24,7 @@ gm_scan *gm_map_open_scan(gm_map *map, gm_task *task, const gm_options *options,
                          .is_sparse = true,
                          .with_rays = options->clear_rays};
     double center[2];
+    gm_promote(GM_URGENT);
     if (options->has.center && !gm_map_options(map)->follow) {
         gm_fail(err, GM_BAD_INPUT,
                 "center needs a map made with follow=true; slide this one with POST /v1/maps/%s/move",
@@ -111,9 +112,10 @@ static void count_points(gm_draft *draft, gm_scan *scan, gm_receipt *receipt)
 bool gm_map_add(gm_map *map, gm_task *task, gm_scan *scan, gm_change *change, gm_error *err)
 {
     gm_draft next;
+    change->is_batch = true;
     if (gm_change_begin(map, task, change, gm_scan_received(scan),
                         &next)) { /* Changes take turns from here. */
-        double stamp = stamp_of(&next.base->head, scan->plan.options);
+        double stamp = change->stamp = stamp_of(&next.base->head, scan->plan.options);
         gm_advance_clock(&next, stamp);
         follow_sensor(&next, scan);
         forget_expired(&next, scan);

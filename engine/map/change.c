@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 #include <time.h>
+#include <uv.h>
 
 #include "engine/map/flush.h"
-#include "engine/map/private.h"
+#include "engine/map/watch.h"
 
 static void repeat(const gm_receipt *earlier, uint64_t points, gm_change *change, gm_error *err)
 {
@@ -18,10 +19,20 @@ static void repeat(const gm_receipt *earlier, uint64_t points, gm_change *change
     change->receipt.key = NULL;
 }
 
+bool gm_change_is_known(gm_map *map, const gm_change *change)
+{
+    pthread_mutex_lock(&map->noting);
+    bool is_known = change->key && gm_receipts_find(&map->receipts, change->key);
+    pthread_mutex_unlock(&map->noting);
+    return is_known;
+}
+
 bool gm_change_begin(gm_map *map, gm_task *task, gm_change *change, uint64_t points, gm_draft *draft)
 {
     *draft = (gm_draft){.task = task};
+    gm_promote(GM_URGENT); /* Batches wait for it. */
     pthread_mutex_lock(&map->turn);
+    map->used_ns = uv_hrtime();
     const gm_receipt *earlier = change->key ? gm_receipts_find(&map->receipts, change->key) : NULL;
     if (earlier)
         repeat(earlier, points, change, &draft->error);
@@ -42,6 +53,16 @@ static bool reserve_receipt(gm_map *map, const char *key, gm_receipt *receipt, g
     return ok;
 }
 
+/* One wrong stamp moves the map's time, but not this. */
+static void note_stamp(gm_map *map, double stamp)
+{
+    map->stamps[map->batches++ % GM_BATCHES_TO_TRUST] = stamp;
+    for (size_t i = 0; i < GM_BATCHES_TO_TRUST; i++)
+        stamp = GM_MIN(stamp, map->stamps[i]);
+    if (map->batches >= GM_BATCHES_TO_TRUST)
+        map->trusted_now = stamp;
+}
+
 /* Nothing may fail once the change is stored, so all else comes first. */
 static bool publish(gm_map *map, gm_change *change, gm_draft *draft, gm_error *err)
 {
@@ -51,9 +72,9 @@ static bool publish(gm_map *map, gm_change *change, gm_draft *draft, gm_error *e
         (change->show && !change->show(change->context, next, err)))
         return false;
     gm_receipt receipt = change->receipt;
-    bool stores_now = map->store && map->options.persist == GM_PERSIST_SYNC;
+    bool stores_now = map->store && (map->options.persist == GM_PERSIST_SYNC || change->staged_but);
     if ((change->key && !reserve_receipt(map, change->key, &receipt, err)) ||
-        (stores_now && !gm_map_store_next(map, draft->task, next, &receipt, err))) {
+        (stores_now && !gm_map_store_next(map, draft->task, next, &receipt, change->staged_but, err))) {
         free(receipt.key);
         return false;
     }
@@ -61,6 +82,10 @@ static bool publish(gm_map *map, gm_change *change, gm_draft *draft, gm_error *e
     if (receipt.key)
         gm_receipts_add(&map->receipts, receipt);
     pthread_mutex_unlock(&map->noting);
+    if (change->is_batch)
+        note_stamp(map, change->stamp);
+    if (map->watch)
+        gm_watch_note(map->watch, next);
     gm_map_publish(map, next);
     gm_map_trim(map, window);
     return true;

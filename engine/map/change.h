@@ -13,10 +13,17 @@ typedef struct {
     bool (*show)(void *context, const gm_snapshot *snapshot, gm_error *err);
     void *context;
 
+    /* The kind of change sets these three. */
+    bool is_batch;
+    double stamp;
+    const gm_buffer *staged_but; /* As gm_commit has it. */
+
     gm_receipt receipt; /* Filled before `show`, with the first one's for a repeat. It has no key. */
     bool is_repeat;
 } gm_change;
 
+/* Whether a change with this key has been made. */
+bool gm_change_is_known(gm_map *map, const gm_change *change);
 /* Takes the turn, and opens a draft of the next version. If it returns false there is nothing to do, as it
  * has failed or the change is a repeat. Either way, gm_change_commit follows. */
 bool gm_change_begin(gm_map *map, gm_task *task, gm_change *change, uint64_t points, gm_draft *draft);

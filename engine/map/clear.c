@@ -1,5 +1,9 @@
 #include "engine/map/clear.h"
 
+#include "engine/map/flush.h"
+#include "engine/map/private.h"
+#include "engine/store/tidy.h"
+
 bool gm_map_move(gm_map *map, gm_task *task, const double center[2], gm_change *change, gm_error *err)
 {
     gm_draft next;
@@ -15,6 +19,7 @@ static void wipe(gm_draft *draft)
 {
     gm_head *head = &draft->next->head;
     head->moved_at = head->wiped_at = head->version;
+    head->extent = head->window;
     gm_tiles_free(&draft->next->tiles);
 }
 
@@ -24,6 +29,32 @@ static bool is_erased_whole(const gm_head *head, const gm_geometry *erased, gm_t
     gm_tile_range window = gm_tiles_under(&head->window);
     gm_geometry tile = gm_tile_grid(erased, place), used = gm_geometry_overlap(&tile, &head->extent);
     return !gm_range_has(&window, place) && gm_geometry_holds(erased, &used);
+}
+
+static void reach_over_tile(gm_draft *draft, const gm_geometry *before, gm_tile_place place)
+{
+    gm_geometry tile = gm_tile_grid(before, place), used = gm_geometry_overlap(&tile, before);
+    gm_reach_over(draft, &used);
+}
+
+/* To the window, and the tiles that still have points. */
+static void shrink_extent(gm_draft *draft)
+{
+    gm_snapshot *next = draft->next;
+    gm_geometry before = next->head.extent;
+    gm_buffer stored = {0};
+    gm_draft_collect(draft);
+    if (!gm_draft_ok(draft) || !next->store)
+        return;
+    next->head.extent = next->head.window;
+    gm_store_list(next->store, &next->view, GM_ALL_TILES, &stored, &draft->error);
+    GM_EACH(const gm_stored_tile, tile, &stored)
+        if (tile->newest > -HUGE_VAL && !gm_tiles_find(&next->tiles, tile->place))
+            reach_over_tile(draft, &before, tile->place);
+    GM_EACH(const gm_tile_entry, entry, &next->tiles)
+        if (entry->tile && gm_draft_tile(draft, entry->place)->oldest < HUGE_VAL)
+            reach_over_tile(draft, &before, entry->place);
+    gm_buffer_free(&stored);
 }
 
 static void erase(gm_draft *draft, const gm_box *box)
@@ -47,6 +78,7 @@ static void erase(gm_draft *draft, const gm_box *box)
     gm_draft_remove(draft, &removed);
     gm_draft_load_places(draft, &cut);
     gm_forget(draft, &cut, &erased);
+    shrink_extent(draft);
     gm_tiles_free(&places);
     gm_tiles_free(&removed);
     gm_tiles_free(&cut);
@@ -61,5 +93,10 @@ bool gm_map_clear(gm_map *map, gm_task *task, const gm_box *box, gm_change *chan
         else
             wipe(&next);
     }
-    return gm_change_commit(map, change, &next, err);
+    if (!gm_change_commit(map, change, &next, err))
+        return false;
+    /* Whoever clears for room sees it at once. The upkeep does what is left. */
+    if (map->store && gm_map_flush(map, &(gm_error){0}))
+        gm_store_tidy(map->store, 1, &(gm_error){0});
+    return true;
 }

@@ -13,7 +13,7 @@ typedef struct {
 
 bool gm_draft_open(gm_draft *draft, gm_task *task, const gm_snapshot *base)
 {
-    *draft = (gm_draft){.task = task, .base = base};
+    *draft = (gm_draft){.task = task, .pool = task->resources->tile_pool, .base = base};
     if (gm_task_start(task, &draft->error) && (draft->next = gm_snapshot_like(base, &draft->error)))
         draft->next->head.version++;
     return draft->next;
@@ -28,11 +28,25 @@ void gm_draft_free(gm_draft *draft)
     gm_snapshot_release(draft->next);
 }
 
+/* Turns a 503 into a 413 if waiting cannot help: the draft and its window need too much by themselves. */
+static void judge_lack(gm_draft *draft, uint64_t more_bytes)
+{
+    gm_tile_range window = gm_tiles_under(&draft->next->head.window);
+    GM_EACH(const gm_tile_entry, entry, &draft->next->tiles)
+        if (entry->tile && (gm_range_has(&window, entry->place) || !entry->changed))
+            more_bytes += gm_tile_bytes(gm_channels_in(&entry->tile->planes));
+    GM_EACH(const gm_tile_entry, entry, &draft->edited)
+        more_bytes += gm_tile_bytes(entry->tile->own_channels);
+    if (draft->error.status == GM_UNAVAILABLE)
+        gm_could_hold_tiles(draft->task->resources, more_bytes, &draft->error);
+}
+
 static void load(gm_draft *draft, gm_tile_list *places)
 {
-    if (gm_draft_ok(draft) &&
-        gm_snapshot_load(draft->base, draft->task, draft->task->resources->tile_pool, places, &draft->error))
+    if (gm_draft_ok(draft) && gm_snapshot_load(draft->base, draft->task, draft->pool, places, &draft->error))
         gm_tiles_put(&draft->next->tiles, places, &draft->error);
+    else if (places->size)
+        judge_lack(draft, places->size / sizeof(gm_tile_entry) * gm_tile_bytes(gm_stored_channels()));
     gm_tiles_free(places);
 }
 
@@ -87,17 +101,16 @@ static bool own_tiles(gm_draft *draft, const gm_tile_list *places)
 /* The tile before it keeps the planes that are copied from. */
 static bool own_channels(gm_draft *draft, gm_tile *tile, unsigned channels, gm_buffer *copies)
 {
-    gm_resources *resources = draft->task->resources;
     if (channels & GM_ALL_POINT_CHANNELS)
         channels |= gm_channels_in(&tile->planes) & GM_ALL_POINT_CHANNELS;
     channels &= ~tile->own_channels;
-    bool ok = gm_check_tile_room(resources, 1, channels, &draft->error);
+    bool ok = gm_make_tile_room(draft->task->resources, draft->pool, channels, &draft->error);
     for (int channel = 0; ok && channel < GM_CHANNEL_COUNT; channel++) {
         gm_transfer copy = {.from = tile->planes.of[channel],
                             .size = GM_TILE_CELLS * gm_channel_size(channel)};
         if (!(channels >> channel & 1))
             continue;
-        ok = gm_tile_renew(tile, channel, resources->tile_pool, &draft->error);
+        ok = gm_tile_renew(tile, channel, draft->pool, &draft->error);
         copy.to = tile->planes.of[channel];
         ok = ok && gm_buffer_append(copies, &copy, sizeof copy, &draft->error);
     }
@@ -132,6 +145,12 @@ uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned cha
         *edit = (gm_edit){own.uploaded, draft->next->head.version};
     }
     gm_buffer_free(&copies);
+    uint64_t wanting = 0;
+    for (size_t i = 0; !ok && i < own.count; i++)
+        wanting +=
+            gm_tile_bytes(channels & ~gm_tiles_find(&draft->edited, entries[i].place)->tile->own_channels);
+    if (!ok)
+        judge_lack(draft, wanting);
     return ok ? (uint32_t)own.count : 0;
 }
 

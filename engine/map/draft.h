@@ -8,6 +8,7 @@
 
 typedef struct {
     gm_task *task;
+    gm_pool *pool; /* For its tiles: the maps', unless it is only a rehearsal. */
     const gm_snapshot *base;
     gm_snapshot *next;   /* Its head is the caller's to change. */
     gm_tile_list edited; /* Tiles of its own, which may yet turn out not to differ. */

@@ -10,7 +10,7 @@
 enum { SMALLEST_BACKLOG = 32 };
 
 static bool store(gm_map *map, gm_task *task, gm_workers *workers, const gm_snapshot *snapshot,
-                  const gm_buffer *receipts, gm_error *err)
+                  const gm_buffer *receipts, const gm_buffer *staged_but, gm_error *err)
 {
     gm_buffer changed = {0}, packed = {0};
     bool ok = gm_task_start(task, err);
@@ -18,7 +18,7 @@ static bool store(gm_map *map, gm_task *task, gm_workers *workers, const gm_snap
         if (ok && entry->changed > map->stored_version)
             ok = gm_buffer_append(&changed, entry, sizeof *entry, err);
     ok = ok && gm_pack_tiles(task, workers, &changed, &packed, err) &&
-         gm_store_commit(map->store, &(gm_commit){&snapshot->head, &packed, receipts}, err);
+         gm_store_commit(map->store, &(gm_commit){&snapshot->head, &packed, receipts, staged_but}, err);
     if (ok)
         map->stored_version = snapshot->head.version;
     gm_free_packed(&packed);
@@ -27,10 +27,15 @@ static bool store(gm_map *map, gm_task *task, gm_workers *workers, const gm_snap
 }
 
 bool gm_map_store_next(gm_map *map, gm_task *task, const gm_snapshot *next, const gm_receipt *receipt,
-                       gm_error *err)
+                       const gm_buffer *staged_but, gm_error *err)
 {
     gm_buffer receipts = {.bytes = (uint8_t *)receipt, .size = receipt->key ? sizeof *receipt : 0};
-    return store(map, task, map->resources->workers, next, &receipts, err);
+    if (!gm_map_flush(map, err))
+        return false;
+    pthread_mutex_lock(&map->flushing);
+    bool ok = store(map, task, map->resources->workers, next, &receipts, staged_but, err);
+    pthread_mutex_unlock(&map->flushing);
+    return ok;
 }
 
 static bool copy_receipts(gm_map *map, uint64_t last_version, gm_receipts *copies, gm_error *err)
@@ -56,10 +61,11 @@ static bool copy_receipts(gm_map *map, uint64_t last_version, gm_receipts *copie
 static bool store_shown(gm_map *map, const gm_snapshot *snapshot, gm_error *err)
 {
     gm_task task = gm_task_for(map->resources);
+    task.share.rank = GM_URGENT;
     gm_share *callers = gm_share_enter(&task.share);
     gm_receipts receipts = {0};
     bool ok = copy_receipts(map, snapshot->head.version, &receipts, err) &&
-              store(map, &task, NULL, snapshot, &receipts.list, err);
+              store(map, &task, NULL, snapshot, &receipts.list, NULL, err);
     gm_receipts_free(&receipts);
     gm_task_end(&task);
     gm_share_enter(callers);
@@ -72,7 +78,7 @@ bool gm_map_flush(gm_map *map, gm_error *err)
         return true;
     pthread_mutex_lock(&map->flushing);
     gm_snapshot *snapshot = gm_map_snapshot(map, &(gm_error){0});
-    bool ok = !snapshot || snapshot->head.version == map->stored_version || store_shown(map, snapshot, err);
+    bool ok = !snapshot || snapshot->head.version <= map->stored_version || store_shown(map, snapshot, err);
     gm_snapshot_release(snapshot);
     if (!ok && !map->flush_failed)
         gm_log(GM_LOG_ERROR, "map %s takes no changes until it can be stored: %s", map->name, err->detail);
@@ -100,9 +106,10 @@ bool gm_map_catch_up(gm_map *map, gm_error *err)
     return ok;
 }
 
-bool gm_map_look_after(gm_map *map, gm_error *err)
+bool gm_map_flush_once(gm_map *map, uint64_t round, gm_error *err)
 {
-    if (!map->store)
+    uint64_t last = map->flush_round;
+    if (!map->store || last >= round || !atomic_compare_exchange_strong(&map->flush_round, &last, UINT64_MAX))
         return true;
     bool ok = gm_map_flush(map, err);
     /* A change under way trims the map itself, or leaves that to the next time. */
@@ -110,7 +117,6 @@ bool gm_map_look_after(gm_map *map, gm_error *err)
         gm_map_trim(map, gm_tiles_under(&map->head.window));
         pthread_mutex_unlock(&map->turn);
     }
-    /* What this fails to remove harms nothing, and is tried again. */
-    gm_store_tidy(map->store, &(gm_error){0});
+    map->flush_round = round;
     return ok;
 }

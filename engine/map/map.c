@@ -1,10 +1,11 @@
 /* A map's birth, loading and end, and the snapshot that it shows. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <uv.h>
 
 #include "engine/map/map.h"
 #include "engine/map/private.h"
+
+enum { TILES_TRIED = 16 };
 
 const char *gm_map_name(const gm_map *map)
 {
@@ -67,41 +68,42 @@ void gm_map_publish(gm_map *map, gm_snapshot *snapshot)
     gm_snapshot_release(old);
 }
 
-void gm_map_trim(gm_map *map, gm_tile_range kept)
+void gm_map_publish_same(gm_map *map, gm_snapshot *snapshot)
+{
+    snapshot->serial = map->current->serial;
+    map->current->passes_layers_on = true;
+    gm_snapshot_seal(snapshot);
+    gm_map_publish(map, snapshot);
+}
+
+bool gm_map_trim(gm_map *map, gm_tile_range kept)
 {
     gm_snapshot *current = map->current;
     uint64_t stored = map->stored_version;
     bool has_any = false;
     if (!current || !map->store)
-        return;
+        return false;
     GM_EACH(const gm_tile_entry, entry, &current->tiles)
         has_any |= entry->changed <= stored && !gm_range_has(&kept, entry->place);
     gm_snapshot *trimmed = has_any ? gm_snapshot_like(current, &(gm_error){0}) : NULL;
     if (!trimmed)
-        return;
+        return false;
     gm_tiles_evict(&trimmed->tiles, kept, stored);
     trimmed->view.resident =
         gm_range_holds(&kept, &current->view.resident) ? current->view.resident : GM_NO_TILES;
-    trimmed->serial = current->serial;
-    current->passes_layers_on = true;
-    gm_snapshot_seal(trimmed);
-    gm_map_publish(map, trimmed);
+    gm_map_publish_same(map, trimmed);
     gm_snapshot_release(trimmed);
-}
-
-static uint64_t random_id(void)
-{
-    uint64_t id;
-    return uv_random(NULL, NULL, &id, sizeof id, 0, NULL) == 0 ? id : uv_hrtime();
+    return true;
 }
 
 static gm_map *new_map(gm_resources *resources, const char *name, gm_error *err)
 {
-    gm_map *map = GM_NEW(gm_map, err, .resources = resources);
+    gm_map *map = GM_NEW(gm_map, err, .resources = resources, .trusted_now = -HUGE_VAL);
     if (!map)
         return NULL;
     snprintf(map->name, sizeof map->name, "%s", name);
-    map->turn = map->flushing = map->noting = map->showing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    map->watching = map->turn = map->flushing = map->noting = map->showing =
+        (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     gm_history_init(&map->history);
     return map;
 }
@@ -130,7 +132,7 @@ static gm_snapshot *first_snapshot(gm_map *map, gm_error *err)
 static void start(gm_map *map, gm_snapshot *first)
 {
     /* Where a crash can take versions back, their numbers come again. */
-    map->lineage = map->options.persist == GM_PERSIST_SYNC ? map->head.id : random_id();
+    map->lineage = map->options.persist == GM_PERSIST_SYNC ? map->head.id : gm_random_id();
     map->stored_version = map->head.version;
     gm_map_publish(map, first);
 }
@@ -156,7 +158,7 @@ gm_map *gm_map_create(gm_resources *resources, const gm_state_dir *dir, const ch
     gm_map *map = new_map(resources, name, err);
     if (!map)
         return NULL;
-    map->head = (gm_head){.id = random_id(),
+    map->head = (gm_head){.id = gm_random_id(),
                           .first = *window,
                           .window = *window,
                           .extent = *window,
@@ -177,22 +179,22 @@ gm_map *gm_map_create(gm_resources *resources, const gm_state_dir *dir, const ch
     return NULL;
 }
 
-static bool load_window(gm_map *map, gm_error *err)
+/* A few tiles tell a file that is ruined. The window is loaded when the map is first used. */
+static bool try_tiles(gm_map *map, gm_error *err)
 {
     gm_snapshot *first = first_snapshot(map, err);
     if (!first)
         return false;
+    first->view.resident = GM_NO_TILES;
+    gm_snapshot_seal(first);
     gm_task task = gm_task_for(map->resources);
     gm_tile_list tiles = {0};
-    gm_tile_range window = first->view.resident;
-    first->view = (gm_store_view){
-        .version = map->head.version, .wiped_at = map->head.wiped_at, .resident = GM_NO_TILES};
-    bool ok = gm_task_start(&task, err) && gm_snapshot_list_stored(first, window, &tiles, err) &&
-              gm_snapshot_load(first, &task, map->resources->tile_pool, &tiles, err);
+    bool ok = gm_task_start(&task, err) &&
+              gm_snapshot_list_stored(first, gm_tiles_under(&map->head.window), &tiles, err);
+    tiles.size = GM_MIN(tiles.size, TILES_TRIED * sizeof(gm_tile_entry));
+    ok = ok && gm_snapshot_load(first, &task, gm_backend_pool(map->resources->backend), &tiles, err);
     gm_task_end(&task);
-    first->tiles = tiles;
-    first->view.resident = window;
-    gm_snapshot_seal(first);
+    gm_tiles_free(&tiles);
     if (ok)
         start(map, first);
     gm_snapshot_release(first);
@@ -208,7 +210,7 @@ gm_map *gm_map_load(gm_resources *resources, const gm_state_dir *dir, const char
     gm_error cause;
     map->dir = dir;
     map->store = gm_store_open(dir, name, &map->head, &options, &map->receipts, &cause);
-    bool ok = map->store && take_options(map, &options, &cause) && load_window(map, &cause);
+    bool ok = map->store && take_options(map, &options, &cause) && try_tiles(map, &cause);
     gm_params_free(&options);
     if (ok)
         return map;

@@ -1,155 +1,28 @@
+/* A large state is merged beside the map's batches. Its tiles outside the window are merged with a
+ * snapshot's, and staged in the file. Those that the map has changed meanwhile are done again. One short
+ * change then merges the rest, and adopts the staged ones. */
 #include "engine/map/merge.h"
 
-#include <stdlib.h>
+#include "engine/map/flush.h"
+#include "engine/map/incoming.h"
+#include "engine/map/watch.h"
 
-#include "engine/packing.h"
-
-enum { TILES_AT_ONCE = 64 };
+enum { TILES_AT_ONCE = 64, TILES_STAGED_AT_ONCE = 16, MOST_PASSES = 8, RETRY_MS = 10 };
 
 typedef struct {
-    const gm_state *state;
-    int64_t cols, rows; /* To add to the state's. */
-    gm_geometry taken;  /* On the map's lattice. */
-    double oldest;
-} incoming;
+    gm_map *map;
+    gm_task *task;
+    gm_incoming incoming;
+    gm_tile_list places; /* All. In `changed`, 1 marks one whose staged tile is up to date. */
+    bool has_staged;
+} merging;
 
-static bool line_up(const gm_geometry *ours, incoming *self, gm_error *err)
-{
-    const gm_geometry *theirs = &self->state->head.area;
-    double cols = (theirs->anchor_x - ours->anchor_x) * ours->inverse,
-           rows = (theirs->anchor_y - ours->anchor_y) * ours->inverse;
-    if (theirs->resolution != ours->resolution ||
-        !(fabs(cols - rint(cols)) < 1e-6 && fabs(rows - rint(rows)) < 1e-6) ||
-        fabs(cols) + fabs(rows) >= GM_FARTHEST_CELL)
-        return gm_fail(err, GM_CONFLICT,
-                       "the state's cells do not line up with the map's: it has resolution %.15g and a "
-                       "corner at %.15g,%.15g, and the map %.15g and %.15g,%.15g",
-                       theirs->resolution, theirs->anchor_x, theirs->anchor_y, ours->resolution,
-                       ours->anchor_x, ours->anchor_y);
-    self->cols = llrint(cols);
-    self->rows = llrint(rows);
-    self->taken = *ours;
-    self->taken.col = theirs->col + self->cols;
-    self->taken.row = theirs->row + self->rows;
-    self->taken.width = theirs->width;
-    self->taken.height = theirs->height;
-    return true;
-}
-
-/* One of the state's tiles, on the map's lattice. */
-static gm_geometry cells_of(const incoming *self, gm_tile_place place)
-{
-    gm_geometry cells = gm_tile_grid(&self->taken, place);
-    cells.col += self->cols;
-    cells.row += self->rows;
-    return cells;
-}
-
-/* Leaves only the cells that are part of the state, and that the map would keep. No channels, if it has no
- * such tile. */
-static bool decode(const incoming *self, gm_tile_place place, gm_host_tile *tile, gm_error *err)
-{
-    const gm_state_head *head = &self->state->head;
-    gm_buffer bytes = {0};
-    tile->channels = 0;
-    bool ok = gm_state_load(self->state, place, &bytes, err) &&
-              (!bytes.size || gm_tile_decode(bytes.bytes, bytes.size, place, tile, err) ||
-               gm_fail_at(err, "in the state"));
-    gm_buffer_free(&bytes);
-    for (uint32_t cell = 0; ok && (tile->channels & GM_CHANNEL(estimate)) && cell < GM_TILE_CELLS; cell++) {
-        gm_estimate *estimate = &tile->estimate[cell];
-        estimate->seen = fmin(estimate->seen, fmax(head->now, -GM_STAMP_LIMIT));
-        if (estimate->seen < self->oldest ||
-            !gm_grid_has(&head->area, gm_tile_col(place, cell), gm_tile_row(place, cell)))
-            *estimate = (gm_estimate){0};
-    }
-    return ok;
-}
-
-static void copy_cells(gm_host_tile *to, const gm_geometry *to_grid, gm_host_tile *from,
-                       const gm_geometry *from_grid, const gm_geometry *cells)
-{
-    gm_planes target = gm_host_tile_planes(to), source = gm_host_tile_planes(from);
-    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++) {
-        size_t size = gm_channel_size(channel);
-        if (!(from->channels >> channel & 1))
-            continue;
-        if (!(to->channels >> channel & 1))
-            memset(target.of[channel], 0, GM_TILE_CELLS * size);
-        for (int64_t row = cells->row; row < cells->row + cells->height; row++)
-            memcpy((char *)target.of[channel] + gm_index_in(to_grid, cells->col, row) * size,
-                   (char *)source.of[channel] + gm_index_in(from_grid, cells->col, row) * size,
-                   cells->width * size);
-    }
-    to->channels |= from->channels;
-}
-
-/* One of the map's tiles takes from up to four of the state's. */
-static bool assemble_tile(void *context, gm_tile_place place, gm_host_tile *tile, gm_error *err)
-{
-    const incoming *self = context;
-    gm_geometry own = gm_tile_grid(&self->taken, place), wanted = gm_geometry_overlap(&own, &self->taken),
-                theirs = wanted;
-    theirs.col -= self->cols;
-    theirs.row -= self->rows;
-    gm_tile_range range = gm_tiles_under(&theirs);
-    gm_host_tile *part = malloc(sizeof *part);
-    bool ok = part || gm_out_of_memory(err);
-    for (size_t i = 0; ok && i < gm_range_size(&range); i++) {
-        gm_geometry cells = cells_of(self, gm_range_place(&range, i)),
-                    shared = gm_geometry_overlap(&cells, &wanted);
-        if ((ok = decode(self, gm_range_place(&range, i), part, err)))
-            copy_cells(tile, &own, part, &cells, &shared);
-    }
-    free(part);
-    return ok;
-}
-
-static bool list_places(const incoming *self, gm_tile_list *places, gm_error *err)
-{
-    for (size_t i = 0; i < self->state->head.tile_count; i++) {
-        gm_geometry cells = cells_of(self, gm_state_place(self->state, i));
-        cells = gm_geometry_overlap(&cells, &self->taken);
-        gm_tile_range range = gm_tiles_under(&cells);
-        for (size_t k = 0; cells.width && k < gm_range_size(&range); k++)
-            if (!gm_tiles_add(places, (gm_tile_entry){.place = gm_range_place(&range, k)}, err))
-                return false;
-    }
-    gm_tiles_sort(places);
-    return true;
-}
-
-/* So a damaged tile is refused also where none of it is taken. */
-static bool warn_of_cells_left_out(const incoming *self, gm_warnings *warnings, gm_error *err)
-{
-    gm_host_tile *tile = malloc(sizeof *tile);
-    uint64_t left_out = 0;
-    bool ok = tile || gm_out_of_memory(err);
-    for (size_t i = 0; ok && i < self->state->head.tile_count; i++) {
-        gm_tile_place place = gm_state_place(self->state, i);
-        gm_geometry cells = cells_of(self, place);
-        if (gm_geometry_holds(&self->taken, &cells) ||
-            !(ok = gm_may_go_on(err) && decode(self, place, tile, err)))
-            continue;
-        for (uint32_t cell = 0; (tile->channels & GM_CHANNEL(estimate)) && cell < GM_TILE_CELLS; cell++)
-            left_out +=
-                gm_estimate_exists(&tile->estimate[cell]) &&
-                !gm_grid_has(&self->taken, cells.col + cell % GM_TILE_SIDE, cells.row + cell / GM_TILE_SIDE);
-    }
-    if (left_out)
-        gm_warn(warnings,
-                "%ju cells of the state lie outside the window and were left out, as this map is not stored",
-                (uintmax_t)left_out);
-    free(tile);
-    return ok;
-}
-
-static void merge_some(gm_draft *draft, incoming *self, const gm_tile_entry *places, size_t count)
+static void merge_some(gm_draft *draft, gm_incoming *self, const gm_tile_entry *places, size_t count)
 {
     gm_task *task = draft->task;
     gm_tile_list others = {0};
-    if (gm_buffer_append(&others, places, count * sizeof *places, &draft->error))
-        gm_unpack_tiles(task, assemble_tile, self, gm_backend_pool(task->resources->backend), &others,
+    if (gm_draft_ok(draft) && gm_buffer_append(&others, places, count * sizeof *places, &draft->error))
+        gm_unpack_tiles(task, gm_incoming_tile, self, gm_backend_pool(task->resources->backend), &others,
                         &draft->error);
     gm_planes planes[TILES_AT_ONCE] = {0};
     unsigned channels = GM_CHANNEL(estimate);
@@ -178,36 +51,142 @@ static bool has_newer_sensor(const gm_state_head *state, const gm_head *head)
            memcmp((const uint8_t *)state->sensor, (const uint8_t *)head->origin, sizeof head->origin) > 0;
 }
 
-static void merge(gm_draft *draft, const gm_state *state)
+static void advance_clock(gm_draft *draft, gm_incoming *incoming)
+{
+    gm_advance_clock(draft, incoming->state->head.now);
+    incoming->oldest = fmax(incoming->state->head.oldest, gm_snapshot_oldest(draft->next));
+}
+
+/* In a draft that is thrown away, and a task of its own, so that nothing adds up. */
+static bool stage_some(merging *self, const gm_snapshot *base, const gm_tile_entry *entries, size_t count,
+                       gm_error *err)
+{
+    gm_task task = gm_task_for(base->resources);
+    gm_draft draft;
+    gm_buffer places = {0}, packed = {0};
+    if (gm_draft_open(&draft, &task, base)) {
+        draft.pool = gm_backend_pool(base->resources->backend);
+        advance_clock(&draft, &self->incoming);
+        merge_some(&draft, &self->incoming, entries, count);
+        gm_tiles_evict(&draft.edited, GM_NO_TILES, 0);
+    }
+    for (size_t i = 0; gm_draft_ok(&draft) && i < count; i++)
+        gm_buffer_append(&places, &entries[i].place, sizeof(gm_tile_place), &draft.error);
+    if (!gm_draft_ok(&draft))
+        *err = draft.error;
+    bool ok = gm_draft_ok(&draft) &&
+              gm_pack_tiles(&task, base->resources->workers, &draft.edited, &packed, err) &&
+              gm_store_stage(base->store, &places, &packed, err);
+    self->has_staged |= ok;
+    gm_free_packed(&packed);
+    gm_buffer_free(&places);
+    gm_draft_free(&draft);
+    gm_task_end(&task);
+    return ok;
+}
+
+/* Lists the places that have no staged tile that is up to date. Tiles in memory hide the file's, so none of
+ * those counts as staged, and `far_only` leaves them out. */
+static bool list_left(merging *self, gm_watch *news, const gm_snapshot *snapshot, bool far_only,
+                      gm_tile_list *left, gm_error *err)
+{
+    gm_tile_range window = gm_tiles_under(&snapshot->head.window);
+    GM_EACH(gm_tile_entry, entry, &self->places) {
+        bool is_near = gm_range_has(&window, entry->place) || gm_tiles_find(&snapshot->tiles, entry->place);
+        if (is_near || (entry->changed && gm_watch_saw(news, entry->place)))
+            entry->changed = 0;
+        if (!entry->changed && !(far_only && is_near) && !gm_tiles_add(left, *entry, err))
+            return false;
+    }
+    return true;
+}
+
+/* Sets *is_done, and stages nothing, if so few are left that the change can take them. */
+static bool stage_far_tiles(merging *self, bool *is_done, gm_error *err)
+{
+    gm_watch news = {0};
+    gm_tile_list left = {0};
+    gm_snapshot *base = gm_map_flush(self->map, err) ? gm_watch_catch_up(self->map, &news, err) : NULL;
+    bool ok = base && list_left(self, &news, base, true, &left, err);
+    size_t count;
+    const gm_tile_entry *entries = gm_tiles_items(&left, &count);
+    *is_done = count <= TILES_STAGED_AT_ONCE;
+    for (size_t done = 0; ok && !*is_done && done < count; done += TILES_STAGED_AT_ONCE)
+        ok = stage_some(self, base, entries + done, GM_MIN((size_t)TILES_STAGED_AT_ONCE, count - done), err);
+    for (size_t i = 0; ok && !*is_done && i < count; i++)
+        gm_tiles_find(&self->places, entries[i].place)->changed = 1;
+    gm_snapshot_release(base);
+    gm_tiles_free(&left);
+    gm_tiles_free(&news.places);
+    return ok;
+}
+
+static void merge_rest(gm_draft *draft, merging *self, gm_buffer *merged_places)
 {
     gm_head *head = &draft->next->head;
-    if (has_newer_sensor(&state->head, head))
-        memcpy(head->origin, state->head.sensor, sizeof head->origin);
-    gm_advance_clock(draft, state->head.now);
+    gm_incoming *incoming = &self->incoming;
+    if (has_newer_sensor(&incoming->state->head, head))
+        memcpy(head->origin, incoming->state->head.sensor, sizeof head->origin);
+    advance_clock(draft, incoming);
     gm_place_window(draft, NULL);
     gm_forget_under(draft, &head->window, NULL);
-    incoming self = {.state = state, .oldest = fmax(state->head.oldest, gm_snapshot_oldest(draft->next))};
-    gm_tile_list places = {0};
-    if (!gm_draft_ok(draft) || !line_up(&head->window, &self, &draft->error))
-        return;
-    if (!draft->next->store) {
-        self.taken = gm_geometry_overlap(&self.taken, &head->window);
-        warn_of_cells_left_out(&self, &draft->task->warnings, &draft->error);
+    if (gm_draft_ok(draft) && !draft->next->store) {
+        incoming->taken = gm_geometry_overlap(&incoming->taken, &head->window);
+        if (gm_warn_of_cells_left_out(incoming, &draft->task->warnings, &draft->error))
+            gm_incoming_places(incoming, &self->places, &draft->error);
     }
-    gm_reach_over(draft, &self.taken);
+    gm_reach_over(draft, &incoming->taken);
+    gm_tile_list left = {0};
     if (gm_draft_ok(draft))
-        list_places(&self, &places, &draft->error);
+        list_left(self, self->map->watch, draft->next, false, &left, &draft->error);
     size_t count;
-    const gm_tile_entry *entries = gm_tiles_items(&places, &count);
+    const gm_tile_entry *entries = gm_tiles_items(&left, &count);
     for (size_t done = 0; gm_draft_ok(draft) && done < count; done += TILES_AT_ONCE)
-        merge_some(draft, &self, entries + done, GM_MIN((size_t)TILES_AT_ONCE, count - done));
-    gm_tiles_free(&places);
+        merge_some(draft, incoming, entries + done, GM_MIN((size_t)TILES_AT_ONCE, count - done));
+    for (size_t i = 0; gm_draft_ok(draft) && i < count; i++)
+        gm_buffer_append(merged_places, &entries[i].place, sizeof(gm_tile_place), &draft->error);
+    gm_tiles_free(&left);
+}
+
+static bool commit(merging *self, gm_change *change, gm_error *err)
+{
+    gm_draft next;
+    gm_buffer merged_places = {0};
+    change->staged_but = self->has_staged ? &merged_places : NULL;
+    if (gm_change_begin(self->map, self->task, change, 0, &next))
+        merge_rest(&next, self, &merged_places);
+    bool ok = gm_change_commit(self->map, change, &next, err);
+    change->staged_but = NULL;
+    gm_buffer_free(&merged_places);
+    return ok;
+}
+
+static bool merge_beside_batches(merging *self, gm_change *change, gm_error *err)
+{
+    gm_watch watch;
+    while (!gm_watch_try(self->map, &watch)) {
+        if (!gm_may_go_on(err))
+            return false;
+        gm_rest(RETRY_MS);
+    }
+    bool ok = true, is_done = self->places.size <= TILES_STAGED_AT_ONCE * sizeof(gm_tile_entry) ||
+                              gm_change_is_known(self->map, change);
+    for (int pass = 0; ok && !is_done && pass < MOST_PASSES; pass++)
+        ok = stage_far_tiles(self, &is_done, err);
+    ok = ok && commit(self, change, err);
+    gm_store_end_staging(self->map->store);
+    gm_watch_end(self->map, &watch);
+    return ok;
 }
 
 bool gm_map_merge(gm_map *map, gm_task *task, const gm_state *state, gm_change *change, gm_error *err)
 {
-    gm_draft next;
-    if (gm_change_begin(map, task, change, 0, &next))
-        merge(&next, state);
-    return gm_change_commit(map, change, &next, err);
+    merging self = {.map = map, .task = task, .incoming.state = state};
+    gm_head head = gm_map_head(map);
+    bool ok = gm_incoming_line_up(&head.window, &self.incoming, err) &&
+              (map->store ? gm_incoming_places(&self.incoming, &self.places, err) &&
+                                merge_beside_batches(&self, change, err)
+                          : commit(&self, change, err));
+    gm_tiles_free(&self.places);
+    return ok;
 }

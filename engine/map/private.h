@@ -6,6 +6,15 @@
 
 typedef struct gm_map gm_map;
 
+enum { GM_BATCHES_TO_TRUST = 100 };
+
+/* Where a map has changed, for a long task that works beside its changes. */
+typedef struct {
+    gm_tile_list places;
+    size_t sorted_size;
+    bool is_everywhere;
+} gm_watch;
+
 struct gm_map {
     gm_resources *resources;
     const gm_state_dir *dir; /* NULL if it is not stored. */
@@ -17,10 +26,21 @@ struct gm_map {
     gm_store *store;
     gm_history history;
 
-    pthread_mutex_t turn; /* Held for a whole change, and by whoever replaces `current`. */
+    _Atomic uint64_t used_ns; /* When it was last changed or read; 0 once it has left memory. */
+    atomic_bool is_waking;
+
+    pthread_mutex_t watching; /* Held by the one long task that `watch` is for. */
+
+    pthread_mutex_t
+        turn; /* Held for a whole change, and by whoever replaces `current`. Guards the next three. */
+    gm_watch *watch;
+    double stamps[GM_BATCHES_TO_TRUST]; /* Of the latest batches. */
+    uint64_t batches;
+    _Atomic double trusted_now; /* The least of those, once there are enough. */
 
     pthread_mutex_t flushing;
     _Atomic uint64_t stored_version;
+    _Atomic uint64_t flush_round;
     atomic_bool flush_failed;
 
     pthread_mutex_t noting; /* To change the receipts, or to read them without the turn. */
@@ -41,7 +61,9 @@ gm_map *gm_map_load(gm_resources *resources, const gm_state_dir *dir, const char
 bool gm_map_delete(gm_map *map, gm_error *err);
 void gm_map_free(gm_map *map);
 
-/* The caller of these two holds the turn. */
+/* The caller of these holds the turn. */
 void gm_map_publish(gm_map *map, gm_snapshot *snapshot);
-/* Lets go of the tiles outside a range that the store has. */
-void gm_map_trim(gm_map *map, gm_tile_range kept);
+/* One that is not yet sealed, and differs from the current one only in which tiles are in memory. */
+void gm_map_publish_same(gm_map *map, gm_snapshot *snapshot);
+/* Lets go of the tiles outside a range that the store has, and says whether there were any. */
+bool gm_map_trim(gm_map *map, gm_tile_range kept);

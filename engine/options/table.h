@@ -57,6 +57,8 @@
            .standard = "sync", .choices = GM_CHOICES("sync", "interval", "never"))                           \
     OPTION(max_age, positive, GM_MAP_OPTIONS, "Forgets a cell that has had no point for longer.",            \
            .unit = "s", .most = HUGE_VAL)                                                                    \
+    OPTION(max_disk, bytes, GM_MAP_OPTIONS, "The size of a map's file past which its oldest tiles go.",      \
+           .unit = "bytes", .least = 1 << 20, .most = 0x1p50, .is_shown_if_given = true)                     \
     OPTION(variance_growth, number, GM_MAP_OPTIONS, "What each second adds to elevation_variance.",          \
            .standard = "1e-5", .unit = "m^2/s", .most = 1000)                                                \
     OPTION(noise, choice, GM_FUSION_OPTIONS, "The sensor's noise model.",                                    \

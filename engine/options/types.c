@@ -31,6 +31,11 @@ bool gm_whole_parser(const gm_option *row, const char *text, void *value, gm_err
     return gm_parse_integer(text, (uint64_t)row->least, (uint64_t)row->most, value, err);
 }
 
+bool gm_bytes_parser(const gm_option *row, const char *text, void *value, gm_error *err)
+{
+    return gm_parse_bytes(text, row->least, value, err);
+}
+
 bool gm_flag_parser(GM_UNUSED const gm_option *row, const char *text, void *value, gm_error *err)
 {
     return gm_parse_bool(text, value, err);

@@ -41,6 +41,7 @@ struct gm_option {
     const char *unit;
     double least, most;         /* Of a number. */
     int most_cells;             /* That a length may span; 0 for any. */
+    bool is_shown_if_given;     /* Else a map's description always has it. */
     const char *const *choices; /* Ends with NULL. */
 };
 
@@ -56,6 +57,7 @@ typedef struct {
     TYPE(positive, double, )        \
     TYPE(stamp, double, )           \
     TYPE(whole, uint64_t, )         \
+    TYPE(bytes, uint64_t, )         \
     TYPE(flag, bool, )              \
     TYPE(choice, size_t, )          \
     TYPE(text, const char *, )      \

@@ -93,6 +93,21 @@ bool gm_parse_integer(const char *text, uint64_t min, uint64_t max, uint64_t *nu
     return true;
 }
 
+bool gm_parse_bytes(const char *text, double min, uint64_t *bytes, gm_error *err)
+{
+    static const char *const units[] = {"",    "B", "bytes", "K",   "KB", "KiB", "M",  "MB",
+                                        "MiB", "G", "GB",    "GiB", "T",  "TB",  "TiB"};
+    char *unit;
+    size_t index;
+    double number = strtod(text, &unit);
+    if (unit == text || !GM_PARSE_NAME(unit, units, &index, err) || !(number >= 0 && number <= 0x1p50))
+        return gm_fail(err, GM_BAD_INPUT, "expected a size such as 500000, 64K, 32M or 8G");
+    number = fmin(ldexp(number, 10 * (int)(index / 3)), 0x1p50);
+    *bytes = (uint64_t)number;
+    return number >= min ||
+           gm_fail(err, GM_BAD_INPUT, "the least is %.0f bytes; is a unit such as M or G missing?", min);
+}
+
 bool gm_parse_bool(const char *text, bool *flag, gm_error *err)
 {
     static const char *const words[] = {"false", "true", "0", "1", "no", "yes", "off", "on"};

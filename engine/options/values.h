@@ -8,6 +8,8 @@
 bool gm_parse_number(const char *text, double *number, gm_error *err);
 bool gm_parse_number_within(const char *text, double min, double max, double *number, gm_error *err);
 bool gm_parse_integer(const char *text, uint64_t min, uint64_t max, uint64_t *number, gm_error *err);
+/* A size such as 64K or 8G, in powers of 1024. */
+bool gm_parse_bytes(const char *text, double min, uint64_t *bytes, gm_error *err);
 bool gm_parse_bool(const char *text, bool *flag, gm_error *err);
 /* Up to `room` numbers, set apart by commas. Brackets, as a printed list has them, are ignored. */
 bool gm_parse_list(const char *text, double *numbers, size_t room, size_t *count, gm_error *err);

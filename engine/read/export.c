@@ -56,9 +56,11 @@ gm_export *gm_export_open(gm_task *task, const gm_snapshot *snapshot, const gm_b
     memcpy(head.sensor, snapshot->head.origin, sizeof head.sensor);
     if (box && !gm_geometry_window(&snapshot->head.extent, *box, &head.area, err))
         return NULL;
-    gm_export *self =
-        GM_NEW(gm_export, err, .store = snapshot->store,
-               .view = {.version = snapshot->view.version, snapshot->view.wiped_at, snapshot->view.resident});
+    gm_export *self = GM_NEW(gm_export, err, .store = snapshot->store,
+                             .view = {.version = snapshot->view.version,
+                                      snapshot->view.wiped_at,
+                                      snapshot->view.resident,
+                                      head.oldest});
     if (!self)
         return NULL;
     if (self->store)

@@ -231,6 +231,8 @@ bool gm_read(gm_task *task, const gm_snapshot *snapshot, const gm_options *optio
     if (!gm_geometry_holds(&snapshot->head.window, &area) || snapshot->scanned)
         gm_book(task->queue, gm_cell_count(&area) * layers->count * BYTES_A_VALUE +
                                  has_recipes * gm_cell_count(&self.context) * BYTES_A_TERRAIN_CELL);
+    else
+        gm_promote(GM_ROUTINE);
     gm_mark_changed_args mark = {.stride = area.width};
     recall_layers(&self);
     bool ok = (!options->has.since || plan_changes(&self, has_recipes, &mark, err)) &&

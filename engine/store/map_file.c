@@ -32,14 +32,17 @@ static const char format_1[] =
 /* Old tiles stay where they are until they are replaced. Their stamp is the map's, as none can be newer. */
 #define OLD_ROWS "SELECT y, x, 0 AS edition, -1 AS size, map_stamp() AS stamp"
 static const char as_format_2[] = "CREATE TEMP VIEW tiles AS " OLD_ROWS ", cells FROM main.tiles;"
-                                  "CREATE TEMP VIEW format_1_tiles AS SELECT * FROM main.tiles;";
+                                  "CREATE TEMP VIEW format_1_tiles AS SELECT * FROM main.tiles;"
+                                  "CREATE TEMP VIEW merges AS SELECT 0 AS id, 0 AS version WHERE 0;";
 static const char to_format_2[] =
-    "DROP VIEW IF EXISTS temp.tiles; DROP VIEW IF EXISTS temp.format_1_tiles;"
+    "DROP VIEW IF EXISTS temp.tiles; DROP VIEW IF EXISTS temp.format_1_tiles; DROP VIEW IF EXISTS "
+    "temp.merges;"
     "ALTER TABLE tiles RENAME TO format_1_tiles;"
     "ALTER TABLE map ADD COLUMN untidy INTEGER NOT NULL DEFAULT 0;"
     "CREATE TABLE tiles (y INTEGER NOT NULL, x INTEGER NOT NULL, edition INTEGER NOT NULL,"
     " size INTEGER NOT NULL, stamp REAL, cells BLOB);"
     "CREATE INDEX tiles_by_place ON tiles (y, x, edition, size, stamp);"
+    "CREATE TABLE merges (id INTEGER PRIMARY KEY, version INTEGER NOT NULL);"
     "INSERT INTO tiles " OLD_ROWS ", NULL FROM format_1_tiles;"
     "CREATE TRIGGER drop_format_1_tile AFTER DELETE ON tiles WHEN old.edition = 0"
     " BEGIN DELETE FROM format_1_tiles WHERE y = old.y AND x = old.x; END;"

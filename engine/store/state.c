@@ -1,11 +1,13 @@
 #include "engine/store/state.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "grid/cells/estimate.h"
 
-enum { FORMAT = 2, LARGEST_TILE = 16 << 20 };
+enum { FORMAT = 2, LARGEST_TILE = 16 << 20, MOST_IN_MEMORY = 4 << 20 };
 static const char magic[8] = {'G', 'M', 'S', 'T', 'A', 'T', 'E', '\n'};
 
 /* It only ever grows at its end, and what a shorter one lacks reads as zeros. */
@@ -116,7 +118,14 @@ gm_tile_place gm_state_place(const gm_state *state, size_t number)
 
 static bool take_record(gm_state *state, gm_error *err)
 {
-    indexed_tile tile = {.offset = state->bytes.size};
+    /* Only between tiles, so that each lies whole in one place. */
+    if (state->dir && state->bytes.size > MOST_IN_MEMORY) {
+        if (!gm_state_dir_spool(state->dir, &state->spool, &state->spooled, state->bytes.bytes,
+                                state->bytes.size, err))
+            return false;
+        state->bytes.size = 0;
+    }
+    indexed_tile tile = {.offset = state->spooled + state->bytes.size};
     memcpy(&tile.record, state->part.bytes, sizeof tile.record);
     gm_tile_range range = gm_tiles_under(&state->head.area);
     gm_tile_place last =
@@ -181,6 +190,8 @@ void gm_state_free(gm_state *state)
     gm_buffer_free(&state->part);
     gm_buffer_free(&state->index);
     gm_buffer_free(&state->bytes);
+    if (state->spooled)
+        close(state->spool);
 }
 
 static int compare(const void *a, const void *b)
@@ -194,5 +205,12 @@ bool gm_state_load(const gm_state *state, gm_tile_place place, gm_buffer *bytes,
         state->index.size ? bsearch(&place, state->index.bytes, tiles_so_far(state), sizeof *tile, compare)
                           : NULL;
     bytes->size = 0;
-    return !tile || gm_buffer_append(bytes, state->bytes.bytes + tile->offset, tile->record.size, err);
+    if (!tile || tile->offset >= state->spooled)
+        return !tile || gm_buffer_append(bytes, state->bytes.bytes + (tile->offset - state->spooled),
+                                         tile->record.size, err);
+    if (!gm_buffer_reserve(bytes, tile->record.size, err))
+        return false;
+    bytes->size = tile->record.size;
+    return pread(state->spool, bytes->bytes, bytes->size, (off_t)tile->offset) == (ssize_t)bytes->size ||
+           gm_fail(err, GM_INTERNAL, "cannot read the state back from the disk: %s", strerror(errno));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "engine/store/state_dir.h"
 #include "grid/geometry/tile.h"
 
 typedef struct {
@@ -27,7 +28,10 @@ typedef struct {
     uint64_t received, next_part; /* Where the next head or record starts. */
     gm_buffer part;               /* What has come of it. */
     gm_buffer index;
-    gm_buffer bytes;
+    gm_buffer bytes;         /* The tiles', but for the first `spooled`. */
+    const gm_state_dir *dir; /* Where a large one waits. With none, it must fit in memory. */
+    int spool;
+    uint64_t spooled;
 } gm_state;
 
 bool gm_state_feed(gm_state *state, const uint8_t *bytes, size_t size, gm_error *err);

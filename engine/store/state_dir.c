@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define EXTENSION ".sqlite"
@@ -107,16 +108,21 @@ static bool remove_companions(const gm_state_dir *dir, const char *name)
     return remove_file(dir, name, "-wal") && remove_file(dir, name, "-shm") && remove_file(dir, name, ".new");
 }
 
+static bool write_at(int handle, const char *bytes, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    for (ssize_t part = 0;
+         done < size && (part = pwrite(handle, bytes + done, size - done, (off_t)(offset + done))) > 0;)
+        done += (size_t)part;
+    return done == size;
+}
+
 static bool write_file(const char *path, const char *bytes, size_t size)
 {
     int handle = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0640);
     if (handle < 0)
         return false;
-    size_t done = 0;
-    for (ssize_t part = 0;
-         done < size && (part = pwrite(handle, bytes + done, size - done, (off_t)done)) > 0;)
-        done += (size_t)part;
-    bool ok = done == size && fsync(handle) == 0;
+    bool ok = write_at(handle, bytes, size, 0) && fsync(handle) == 0;
     int cause = errno;
     close(handle);
     errno = cause;
@@ -152,4 +158,28 @@ bool gm_state_dir_remove(const gm_state_dir *dir, const char *name, bool *gone, 
     return (*gone && fsync(dir->handle) == 0 && remove_companions(dir, name)) ||
            gm_fail(err, GM_NO_SPACE, "cannot remove the map's file%s: %s", *gone ? " for good" : "",
                    strerror(errno));
+}
+
+bool gm_state_dir_spool(const gm_state_dir *dir, int *handle, uint64_t *spooled, const void *bytes,
+                        size_t size, gm_error *err)
+{
+    const uint64_t kept_for_maps = 32 << 20;
+    /* A map's file will take as much again. */
+    struct statvfs disk;
+    if (fstatvfs(dir->handle, &disk) == 0 &&
+        disk.f_bavail * disk.f_frsize < *spooled + 2 * size + kept_for_maps)
+        return gm_fail(err, GM_NO_SPACE,
+                       "a merge needs twice the state's size on the disk, which has less; free some");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/.spool-XXXXXX", dir->path);
+    if (!*spooled && (*handle = mkostemp(path, O_CLOEXEC)) >= 0)
+        unlink(path);
+    if (*handle >= 0 && write_at(*handle, bytes, size, *spooled)) {
+        *spooled += size;
+        return true;
+    }
+    gm_fail(err, GM_NO_SPACE, "cannot keep the state in the state directory: %s", strerror(errno));
+    if (!*spooled && *handle >= 0)
+        close(*handle);
+    return false;
 }

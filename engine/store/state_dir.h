@@ -30,3 +30,8 @@ bool gm_state_dir_create(const gm_state_dir *dir, const char *name, const void *
                          gm_error *err);
 /* Sets *gone once the map's file is, even if the rest then fails. */
 bool gm_state_dir_remove(const gm_state_dir *dir, const char *name, bool *gone, gm_error *err);
+
+/* Appends to a file with no name, which is open exactly while *spooled is above 0. Refuses to fill the disk.
+ */
+bool gm_state_dir_spool(const gm_state_dir *dir, int *handle, uint64_t *spooled, const void *bytes,
+                        size_t size, gm_error *err);

@@ -4,13 +4,9 @@
  * this process can see. Any thread may call; calls that reach the file take turns. */
 #pragma once
 
-#include <sys/queue.h>
-
 #include "engine/store/map_file.h"
 #include "engine/store/receipts.h"
-#include "grid/geometry/tile.h"
-
-typedef struct gm_store gm_store;
+#include "engine/store/view.h"
 
 /* Reads all but the tiles. A file that cannot be read is left as it is. */
 gm_store *gm_store_open(const gm_state_dir *dir, const char *name, gm_head *head, gm_params *options,
@@ -18,12 +14,6 @@ gm_store *gm_store_open(const gm_state_dir *dir, const char *name, gm_head *head
 /* Lets go of the file, and leaves its log as it is. Later calls fail. */
 void gm_store_abandon(gm_store *store);
 void gm_store_close(gm_store *store); /* Folds the log into the file. Accepts NULL. */
-
-typedef struct gm_store_view {
-    uint64_t version, wiped_at;
-    gm_tile_range resident; /* It never asks the store for these. */
-    LIST_ENTRY(gm_store_view) link;
-} gm_store_view;
 
 /* Neither waits for the disk. A view must stay as it is while it is pinned. */
 void gm_store_pin(gm_store *store, gm_store_view *view);
@@ -54,9 +44,17 @@ typedef struct {
 typedef struct {
     const gm_head *head;
     const gm_buffer *tiles, *receipts; /* Of gm_packed_tile and gm_receipt. */
+    /* Unless this is NULL, the staged tiles become part of the commit, but for those at these places. */
+    const gm_buffer *staged_but;
 } gm_commit;
 
 /* Once this returns true, the commit survives a power cut. A disk that will not take it is GM_NO_SPACE. */
 bool gm_store_commit(gm_store *store, const gm_commit *commit, gm_error *err);
-/* Removes the tiles that no view needs any more, a few at a time. */
-bool gm_store_tidy(gm_store *store, gm_error *err);
+
+/* A change that is too large for memory writes its tiles beforehand, where no version sees them. These
+ * replace any that were staged at the places. One caller stages at a time, and then ends, with a commit or
+ * without. */
+bool gm_store_stage(gm_store *store, const gm_buffer *places, const gm_buffer *tiles, gm_error *err);
+void gm_store_end_staging(gm_store *store);
+
+uint64_t gm_random_id(void);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <zstd.h>
 
+#include "engine/store/prediction.h"
+
 enum { LEVEL = 1, PRESENCE_BYTES = GM_TILE_CELLS / 8, LONGEST_NAME = 31, WORD = 4 };
 
 static const char magic[4] = {'G', 'M', 'T', '2'};
@@ -112,8 +114,15 @@ static uint8_t *flatten(const gm_host_tile *tile, int channel, uint8_t *to)
     return count ? spread(mempcpy(to, &head, sizeof head), plane, head.cell_size, cells, count) : to;
 }
 
-bool gm_tile_encode(const gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err)
+enum {
+    CORE = GM_CHANNEL(stats) | GM_CHANNEL(details)
+}; /* What operations count on, where there are points. */
+
+bool gm_tile_encode(gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err)
 {
+    for (size_t cell = 0; cell < GM_TILE_CELLS; cell++)
+        if (has_points(tile, cell))
+            gm_take_out_predicted(&tile->stats[cell], &tile->details[cell], &tile->estimate[cell]);
     uint8_t *plain = malloc(PLAIN_ROOM + sizeof magic + ZSTD_COMPRESSBOUND(PLAIN_ROOM));
     ZSTD_CCtx *context = ZSTD_createCCtx();
     size_t size = SIZE_MAX;
@@ -162,9 +171,6 @@ static bool collect(cursor *in, const uint8_t *present, size_t stored_size, int 
             memcpy(plane + cells[i] * size + at, &words[i], WORD);
     }
     tile->channels |= 1U << channel;
-    for (size_t i = 0; i < count; i++)
-        if (!is_empty(plane + cells[i] * size, size) && !channels[channel].is_sound(plane + cells[i] * size))
-            return false;
     return true;
 }
 
@@ -195,16 +201,24 @@ static bool read_sections(cursor *in, gm_host_tile *tile, gm_error *err)
         if (!collect(in, head.present, head.cell_size, channel, tile))
             return false;
     }
+    for (size_t cell = 0; (tile->channels & CORE) == CORE && cell < GM_TILE_CELLS; cell++)
+        if (has_points(tile, cell))
+            gm_put_back_predicted(&tile->stats[cell], &tile->details[cell], &tile->estimate[cell]);
     return true;
 }
 
-/* The channels that operations count on, wherever a cell has points. */
-static bool is_consistent(const gm_host_tile *tile)
+static bool is_sound(const gm_host_tile *tile)
 {
-    const unsigned core = GM_CHANNEL(stats) | GM_CHANNEL(details);
+    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++) {
+        const uint8_t *cell = (const uint8_t *)tile + channels[channel].offset;
+        size_t size = gm_channel_size(channel);
+        for (size_t i = 0; (tile->channels >> channel & 1) && i < GM_TILE_CELLS; i++, cell += size)
+            if (!is_empty(cell, size) && !channels[channel].is_sound(cell))
+                return false;
+    }
     for (size_t cell = 0; cell < GM_TILE_CELLS; cell++)
         if (has_points(tile, cell) &&
-            ((tile->channels & core) != core || !tile->details[cell].top || !tile->stats[cell].count ||
+            ((tile->channels & CORE) != CORE || !tile->details[cell].top || !tile->stats[cell].count ||
              tile->details[cell].intensity_count > tile->stats[cell].count))
             return false;
     return true;
@@ -223,7 +237,7 @@ bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host
         gm_error cause = {0};
         tile->channels = 0;
         ok = own_place && memcmp(own_place, &place, sizeof place) == 0 &&
-             (skipped ? read_sections(&in, tile, &cause) : read_format_1(&in, tile)) && is_consistent(tile);
+             (skipped ? read_sections(&in, tile, &cause) : read_format_1(&in, tile)) && is_sound(tile);
         if (cause.status)
             *err = cause;
         else if (!ok)

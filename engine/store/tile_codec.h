@@ -19,8 +19,8 @@ unsigned gm_stored_channels(void);
 /* The least and the greatest time at which a cell with points was last seen; infinite if there is none. */
 void gm_host_tile_times(const gm_host_tile *tile, double *oldest, double *newest);
 
-/* Fills an empty buffer, in the newest format. */
-bool gm_tile_encode(const gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err);
+/* Fills an empty buffer, in the newest format. Spoils the tile. */
+bool gm_tile_encode(gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err);
 /* Reads any format. Fails as bad input unless the bytes are whole, are of that place, and hold only cells
  * that points could make. */
 bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host_tile *tile, gm_error *err);

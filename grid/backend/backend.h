@@ -2,7 +2,8 @@
  *
  * Work goes through a queue, in order, and may still be running when a call returns. One thread uses a
  * queue at a time. The first failure sticks: later calls do nothing, those that return memory give NULL,
- * and gm_wait reports it. So a recipe of many calls needs one check.
+ * and gm_wait reports it. So a recipe of many calls needs one check. Cancelling the thread's share is a
+ * failure too.
  *
  * The host may not touch backend memory. All memory belongs to its queue, and goes back when that closes. */
 #pragma once
@@ -51,6 +52,8 @@ gm_block *gm_keep(gm_queue *queue, const void *memory);
 const void *gm_borrow(gm_queue *queue, gm_block *block);
 /* Waits for a turn, if the work to come takes this much backend memory, and that is much. */
 void gm_book(gm_queue *queue, size_t size);
+/* Gives back the turn, and all memory that the rope has no part in. Only gm_free and closing may follow. */
+void gm_queue_shed(gm_queue *queue, const gm_rope *kept);
 
 void gm_zero(gm_queue *queue, void *memory, size_t size);
 /* Between any two kinds of memory. The host leaves both alone until gm_wait. */

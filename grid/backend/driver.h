@@ -57,6 +57,8 @@ struct gm_queue {
     gm_queue *next;
 };
 
+/* Tells the watch for hangs that the call in the driver is getting on. Any thread of that call may. */
+void gm_queue_advance(gm_queue *queue);
 /* As gm_alloc, but never memory that work still in the queue may be using. */
 void *gm_alloc_unused(gm_queue *queue, size_t size);
 /* A copy in gm_alloc_host's memory, which lasts until the next gm_wait. */

@@ -61,6 +61,8 @@
     OP(cast_shadows, 128)       \
     OP(read_occupancy, 65536)     \
     OP(spread_columns, 32768)   \
+    OP(spread_farther, 65536)   \
+    OP(transpose, 65536)        \
     OP(scan_rows, 32)           \
     OP(inflate, 16384)
 

@@ -30,6 +30,8 @@ static void leave(gm_queue *queue, uint64_t outer)
     __atomic_store_n(&queue->busy_since, outer ? uv_hrtime() : 0, __ATOMIC_RELAXED);
     if (queue->error.status == GM_INTERNAL)
         __atomic_store_n(&queue->backend->suspect, true, __ATOMIC_RELAXED);
+    if (gm_queue_ok(queue))
+        gm_may_go_on(&queue->error);
 }
 
 gm_queue *gm_queue_open(gm_backend *backend, gm_error *err)
@@ -52,6 +54,11 @@ gm_queue *gm_queue_open(gm_backend *backend, gm_error *err)
     *err = queue->error;
     gm_queue_close(queue);
     return NULL;
+}
+
+void gm_queue_advance(gm_queue *queue)
+{
+    __atomic_store_n(&queue->busy_since, uv_hrtime(), __ATOMIC_RELAXED);
 }
 
 void gm_queue_close(gm_queue *queue)
@@ -235,10 +242,32 @@ const void *gm_fetch(gm_queue *queue, const void *memory, size_t size)
 
 void gm_book(gm_queue *queue, size_t size)
 {
-    if (!queue->booked && size > WORTH_BOOKING && gm_queue_ok(queue) &&
-        gm_budget_book(queue->backend->budget, gm_pool_source(queue->backend->memory)->kind, size,
-                       &queue->error))
-        queue->booked = size;
+    if (!queue->booked && size > WORTH_BOOKING && gm_queue_ok(queue))
+        queue->booked = gm_budget_book(queue->backend->budget, gm_pool_source(queue->backend->memory)->kind,
+                                       size, &queue->error);
+}
+
+static bool holds_part_of(const gm_block *block, const gm_rope *rope)
+{
+    GM_EACH(const gm_piece, piece, &rope->list)
+        if ((uintptr_t)piece->bytes - (uintptr_t)block->memory < block->size)
+            return true;
+    return false;
+}
+
+void gm_queue_shed(gm_queue *queue, const gm_rope *kept)
+{
+    WATCHED(queue, queue->backend->driver->drain(queue));
+    holding *left = (holding *)queue->holdings.bytes;
+    GM_EACH(const holding, held, &queue->holdings) {
+        if (holds_part_of(held->block, kept))
+            *left++ = *held;
+        else
+            gm_block_release(held->block);
+    }
+    queue->holdings.size = (size_t)((uint8_t *)left - queue->holdings.bytes);
+    gm_budget_unbook(queue->backend->budget, gm_pool_source(queue->backend->memory)->kind, queue->booked);
+    queue->booked = 0;
 }
 
 void gm_bin_job_reserve(gm_queue *queue, gm_bin_job *job, unsigned channels, size_t room)

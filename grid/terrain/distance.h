@@ -16,16 +16,17 @@ typedef struct {
 typedef struct {
     gm_columns columns; /* Zeros at first. */
     const double *occupancy;
+    uint32_t reach; /* It writes no row this far away. */
 } gm_spread_columns_args;
 
 GM_INLINE void gm_spread_along(const gm_spread_columns_args *args, int64_t cell, int64_t stride, int64_t room)
 {
-    int64_t far = args->columns.far, most = GM_MIN(room, 2 * far), gap = 1;
+    int64_t far = args->columns.far, reach = args->reach, most = GM_MIN(room, 2 * reach), gap = 1;
     while (gap <= most && args->occupancy[cell + gap * stride] != GM_OCCUPIED)
         gap++;
     /* The lower of two takes the row halfway between them. */
     int64_t own = gap > most ? most : (gap - (stride < 0)) / 2;
-    for (int64_t step = 1; step <= own && step < far; step++)
+    for (int64_t step = 1; step <= own && step < reach; step++)
         args->columns.nearness[cell + step * stride] = (uint32_t)(far - step);
 }
 
@@ -37,6 +38,33 @@ GM_INLINE void gm_spread_columns(const gm_spread_columns_args *args, uint32_t co
     args->columns.nearness[cell] = args->columns.far;
     gm_spread_along(args, cell, width, args->columns.height - 1 - row);
     gm_spread_along(args, cell, -width, row);
+}
+
+/* Doubles the reach, so that no thread walks a very long column. */
+typedef struct {
+    gm_columns columns;
+    uint32_t reach;
+    uint32_t *farther;
+} gm_spread_farther_args;
+
+GM_INLINE void gm_spread_farther(const gm_spread_farther_args *args, uint32_t col, uint32_t row)
+{
+    const uint32_t *nearness = args->columns.nearness;
+    int64_t width = args->columns.width, cell = row * width + col, reach = args->reach;
+    int64_t below = row >= reach ? nearness[cell - reach * width] : 0;
+    int64_t above = row + reach < args->columns.height ? nearness[cell + reach * width] : 0;
+    args->farther[cell] = (uint32_t)GM_MAX((int64_t)nearness[cell], GM_MAX(below, above) - reach);
+}
+
+typedef struct {
+    const double *from;
+    uint32_t width, height; /* Of `from`. */
+    double *to;
+} gm_transpose_args;
+
+GM_INLINE void gm_transpose(const gm_transpose_args *args, uint32_t col, uint32_t row)
+{
+    args->to[(size_t)col * args->height + row] = args->from[(size_t)row * args->width + col];
 }
 
 /* A column that is the nearest for the cells from `start` on. */

@@ -104,6 +104,21 @@ GM_INLINE void gm_shadow_visit(const gm_cast_shadows_args *args, gm_shadow *shad
     }
 }
 
+/* Rays to the long edge of a thin grid run side by side. One in this many still passes every quarter cell. */
+GM_INLINE uint32_t gm_ray_spacing(double length, double offset)
+{
+    uint32_t spacing = 1;
+    while (spacing < 1U << 30 && 8.0 * spacing * gm_greater(fabs(offset), 1) <= fabs(length))
+        spacing *= 2;
+    return spacing;
+}
+
+/* The steps that a ray takes beside the grid, before `across` comes within 0 and `end`. */
+GM_INLINE int64_t gm_steps_beside(int64_t across, int64_t pace, int64_t end)
+{
+    return across < 0 && pace > 0 ? -across / pace : across >= end && pace < 0 ? (across - end) / -pace : 0;
+}
+
 GM_INLINE void gm_cast_shadows(const gm_cast_shadows_args *args, uint32_t along, uint32_t edge)
 {
     bool is_row = edge < 2;
@@ -116,7 +131,8 @@ GM_INLINE void gm_cast_shadows(const gm_cast_shadows_args *args, uint32_t along,
     double du = by_col ? dx : dy, u = by_col ? args->col : args->row, v = by_col ? args->row : args->col;
     int64_t u_size = by_col ? args->width : args->height, v_size = by_col ? args->height : args->width;
     int64_t u_stride = by_col ? 1 : args->width, v_stride = by_col ? args->width : 1, sense = du > 0 ? 1 : -1;
-    if (du == 0)
+    bool is_crowded = is_row == by_col && u_size > 8 * v_size;
+    if (du == 0 || (is_crowded && along % gm_ray_spacing(du, by_col ? dy : dx)))
         return;
     double drift = (by_col ? dy : dx) / fabs(du),
            step = gm_greater(1, du > 0 ? -u : u - (double)(u_size - 1));
@@ -124,7 +140,10 @@ GM_INLINE void gm_cast_shadows(const gm_cast_shadows_args *args, uint32_t along,
     int64_t across = (int64_t)floor((v + drift * step + 0.5) * 0x1p30), pace = (int64_t)(drift * 0x1p30);
     int64_t line = (int64_t)(u + (double)sense * step) * u_stride, steps = (int64_t)(fabs(du) - step);
     gm_shadow shadow = {-HUGE_VAL, 0};
-    for (int64_t i = 0; i <= steps; i++, line += sense * u_stride, across += pace) {
+    int64_t first = gm_steps_beside(across, pace, v_size << 30);
+    line += first * sense * u_stride;
+    across += first * pace;
+    for (int64_t i = first; i <= steps; i++, line += sense * u_stride, across += pace) {
         if ((uint64_t)across >> 30 >= (uint64_t)v_size)
             continue;
         int64_t cell = line + (across >> 30) * v_stride;

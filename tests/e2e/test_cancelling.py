@@ -1,4 +1,4 @@
-"""Work ends when its client leaves or the daemon stops. The work here is a wait for memory with no end."""
+"""Work ends when its client leaves or the daemon stops. The work here is a long wait for memory."""
 
 import signal
 import socket
@@ -17,7 +17,7 @@ stop_timeout = 1
 [limits]
 max_memory = 120M
 max_gpu_memory = 120M
-memory_wait = 600
+memory_wait = 10
 idle_timeout = 600
 [security]
 tls_certificate = {}

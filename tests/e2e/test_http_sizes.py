@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from harness.checks import assert_serves
-from harness.operating import is_sanitized
+from harness.operating import eventually, is_sanitized, metric
 from harness.wire import ask, head, read_answer
 
 POOL = 512 << 10
@@ -51,6 +51,7 @@ def test_a_head_of_any_size_gets_the_same_answer_or_a_refusal(start_daemon, make
     daemon = start_daemon(config=MAP)
     _, want = ask(daemon, head(CELLS))
     assert {answer_or_refusal(daemon, make(size)) for size in sizes} == {want, None}
+    assert eventually(lambda: metric(daemon, "gridmapd_requests_in_flight") == 1)
 
 
 def test_blank_lines_that_fill_the_pool_harm_only_their_sender(start_daemon):

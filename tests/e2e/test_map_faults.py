@@ -8,6 +8,8 @@ import itertools
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -73,6 +75,66 @@ def test_every_answered_batch_survives_kill_9(start_daemon, tmp_path):
                 daemon.kill()
         for sender in senders:
             sender.result()
+
+
+@pytest.mark.timeout(60 + 5 * KILL_ROUNDS)
+def test_kill_9_amid_exports_merges_and_unloading(start_daemon, tmp_path):
+    """Each map's window is 3 MB, and the maps' share holds the copies of few. Each merge adds one point to
+    each of 64 tiles, most of which are staged."""
+    config = "[limits]\nmax_memory = 40M\nmax_gpu_memory = 40M"
+    wide, random = {"resolution": 1, "bounds": "0,0,256,256"}, np.random.default_rng(8)
+    sent, answered, state = [0] * 9, [0] * 9, None
+
+    def change(maps, index):
+        """The last map takes merges, and the others batches. One that was cut off goes again."""
+        key = str(answered[index])
+        sent[index] = answered[index] + 1
+        if index == 8:
+            response = maps[8].call("POST", "/state", state, {"Idempotency-Key": key})
+        else:
+            response = maps[index].send(batch(answered[index]), key)
+        assert response.status_code in (200, 503), response.text
+        answered[index] += response.ok
+
+    def until_killed(step, choices):
+        with suppress(requests.RequestException):
+            for choice in itertools.cycle(choices):
+                step(choice)
+
+    for _ in range(KILL_ROUNDS + 1):
+        daemon = start_daemon("--state-dir", tmp_path, config=config)
+        if state is None:
+            source = Map.create(daemon, **wide)
+            source.add([[x, y, 1] for x in range(0, 256, 32) for y in range(0, 256, 32)])
+            state = source.content("/state")
+            source.call("DELETE")
+        maps = [Map(daemon, f"m{index}") for index in range(9)]
+        for index, field in enumerate(maps):
+            assert field.call("PUT", **GRID).ok
+            version = field.get()["version"]
+            assert version in (answered[index], sent[index])
+            if index < 8:
+                assert np.array_equal(field.layer("count"), counts_of(range(version)))
+            elif version:
+                counts = field.layer("count", window=wide["bounds"])
+                assert counts.sum() == 64 * version
+                assert (counts[::32, ::32] == version).all()
+
+        with ThreadPoolExecutor(3) as pool:
+            before = sum(answered)
+            clients = [
+                pool.submit(until_killed, partial(change, maps), range(8)),
+                pool.submit(until_killed, partial(change, maps), [8]),
+                pool.submit(until_killed, lambda field: field.call("GET", "/state"), maps),
+            ]
+            try:
+                eventually(lambda before=before: sum(answered) > before + 8)
+                time.sleep(random.uniform(0, 0.15))
+            finally:
+                daemon.kill()
+        for client in clients:
+            client.result()
+    assert min(answered) > 0
 
 
 @pytest.fixture

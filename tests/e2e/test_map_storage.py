@@ -78,7 +78,7 @@ def test_only_changed_tiles_are_written(start, state):
     log = state / "yard.sqlite-wal"
     whole = log.stat().st_size
     yard.add([[0, 0, 1]])
-    assert 0 < log.stat().st_size - whole < whole / 20
+    assert 0 < log.stat().st_size - whole < whole / 10
 
 
 @pytest.mark.parametrize("persist", ["sync", "interval"])

@@ -195,6 +195,7 @@ static void go(drive *self, const char *backend)
     read_map(self, fleet, "layers=count,mean,elevation&format=sparse");
 
     rasterize(self, GRID "&radius=0.6&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
+    rasterize(self, "size=33000x1&resolution=0.2&pose=0,0,1,0,0,0,1&format=npy");
     gm_engine_release(self->rig.engine, map);
     gm_engine_release(self->rig.engine, fleet);
     rig_close(&self->rig);

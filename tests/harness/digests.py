@@ -101,8 +101,9 @@ def stored(daemon: Daemon) -> Answers:
     yield from read_map("whole track", rover, window="-99,-99,99,99")
     yield from drive(copy, range(7, 9))
     copy.post("/state", rover.content("/state"))
-    copy.post("/clear", window="0,-99,3,0")
     yield from read_map("merged", copy, window="-99,-99,99,99")
+    copy.post("/clear", window="0,-99,3,0")
+    yield from read_map("cleared", copy)
 
 
 def kitti(daemon: Daemon, clouds: Path) -> Answers:

@@ -59,8 +59,60 @@ START_TEST(idle_blocks_make_way_when_memory_runs_out)
 }
 END_TEST
 
+START_TEST(lower_ranks_leave_the_reserve_alone)
+{
+    gm_pool *pool = pool_of(1 << 20, 1 << 20);
+    gm_budget_set_limit(budget, GM_HOST_MEMORY, 65536);
+    gm_budget_reserve(budget, 1 << 20);
+    gm_share share = {.budget = budget};
+    gm_share_enter(&share);
+    gm_block *blocks[17];
+    size_t count = 0;
+    const size_t pages[] = {[GM_BULK] = 12, [GM_ROUTINE] = 14, [GM_URGENT] = 16};
+    for (gm_rank rank = GM_BULK; rank <= GM_URGENT; rank++) {
+        gm_promote(rank);
+        while ((blocks[count] = gm_pool_take(pool, 4096, &(gm_error){0})))
+            count++;
+        ck_assert_uint_eq(count, pages[rank]);
+    }
+    gm_block_release(blocks[--count]);
+    share.rank = GM_BULK;
+    ck_assert_ptr_null(gm_pool_take(pool, 4096, &(gm_error){0}));
+    gm_share_enter(NULL);
+    while (count)
+        gm_block_release(blocks[--count]);
+    gm_pool_close(pool);
+    gm_budget_close(budget);
+}
+END_TEST
+
+START_TEST(shared_device_memory_keeps_both_limits)
+{
+    gm_pool *host = pool_of(1 << 20, 1 << 20);
+    gm_budget_unify(budget);
+    gm_budget_set_limit(budget, GM_HOST_MEMORY, 16384);
+    gm_budget_set_limit(budget, GM_DEVICE_MEMORY, 8192);
+    gm_pool *device =
+        gm_pool_open(budget, (gm_memory_source){obtain, release, GM_DEVICE_MEMORY, false, 1 << 20});
+    gm_error err;
+    gm_block *on_device = gm_pool_take(device, 8192, &err);
+    ck_assert_ptr_null(gm_pool_take(device, 4096, &err));
+    ck_assert_ptr_nonnull(strstr(err.detail, "max_gpu_memory"));
+    ck_assert_ptr_null(gm_pool_take(host, 12288, &err));
+    gm_block_release(on_device);
+    gm_block *on_host = gm_pool_take(host, 16384, &err);
+    ck_assert_ptr_nonnull(on_host);
+    ck_assert_ptr_null(gm_pool_take(device, 4096, &err));
+    ck_assert_uint_eq(gm_budget_of(budget, GM_DEVICE_MEMORY).claimed, 0);
+    gm_block_release(on_host);
+    gm_pool_close(device);
+    gm_pool_close(host);
+    gm_budget_close(budget);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
-    return SUITE_OF("pool", blocks_are_reused_up_to_the_idle_limit,
-                    idle_blocks_make_way_when_memory_runs_out);
+    return SUITE_OF("pool", blocks_are_reused_up_to_the_idle_limit, idle_blocks_make_way_when_memory_runs_out,
+                    lower_ranks_leave_the_reserve_alone, shared_device_memory_keeps_both_limits);
 }
