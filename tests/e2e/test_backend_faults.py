@@ -128,7 +128,8 @@ def test_each_failed_allocation_gives_an_error_or_the_right_answer(start_daemon,
         assert response is None or response.content == right.content, number
 
     refused = fail_each_allocation(daemon, faults, lambda _: daemon.request(method, path, data=body), check)
-    assert refused or (backend == "gpu" and name in ("list", "health"))
+    # On the GPU only the pools fail, and a cell that was read before is answered without them.
+    assert refused or (backend == "gpu" and name in ("list", "health", "cell"))
     # The metrics' own tables grow by a few rows.
     eventually(lambda: memory_in_use(daemon) < held + 4000, 10)
 
