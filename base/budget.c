@@ -62,7 +62,7 @@ void gm_budget_set_patience(gm_budget *budget, double seconds)
 gm_budget_state gm_budget_of(gm_budget *budget, gm_memory_kind kind)
 {
     const account *own = &budget->accounts[kind];
-    return (gm_budget_state){own->limit, own->claimed, own->idle, own->waiting};
+    return (gm_budget_state){own->limit, own->claimed, own->idle, own->waiting, budget->patience_ns};
 }
 
 const char *gm_budget_key(gm_memory_kind kind)

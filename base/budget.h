@@ -12,6 +12,7 @@ typedef struct {
     uint64_t limit, claimed;
     uint64_t idle;    /* Of that, what is only kept for reuse. */
     unsigned waiting; /* Claims that wait for room. */
+    uint64_t patience_ns;
 } gm_budget_state;
 
 gm_budget *gm_budget_open(void); /* With no limit. NULL is out of memory. */

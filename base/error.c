@@ -22,7 +22,9 @@ bool gm_out_of_memory(gm_error *err)
 void *gm_copy_of(const void *bytes, size_t size, gm_error *err)
 {
     void *copy = malloc(size);
-    return copy || gm_out_of_memory(err) ? memcpy(copy, bytes, size) : NULL;
+    if (!copy)
+        gm_out_of_memory(err);
+    return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
 bool gm_fail_at(gm_error *err, const char *format, ...)

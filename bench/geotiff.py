@@ -83,6 +83,7 @@ def compare(
         with measure.running_daemon(programs, "cpu") as daemon:
             post(daemon)
 
+    running: Daemon
     contenders = {"running": lambda: post(running), "cold": start_post_and_stop}
     if pdal:
         contenders["pdal"] = lambda: write_anew(

@@ -196,7 +196,7 @@ bool gm_check_map_options(const gm_options *options, uint64_t max_cells, gm_geom
 gm_map *gm_engine_put(gm_engine *engine, const char *name, const gm_map_request *request, bool *created,
                       gm_error *err)
 {
-    gm_geometry window;
+    gm_geometry window = {0};
     if (!gm_check_map_name(name, err) ||
         !gm_check_map_options(request->options, engine->resources.max_cells, &window, err))
         return NULL;

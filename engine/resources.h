@@ -12,7 +12,8 @@ typedef struct gm_resources {
     gm_workers *workers;
     gm_budget *budget;
     gm_traffic traffic;
-    gm_pool *tile_pool; /* For the planes of maps' tiles. */
+    gm_pool *tile_pool;            /* For the planes of maps' tiles. */
+    _Atomic uint64_t tiles_booked; /* By the changes that are under way. */
     /* Makes room there. False if no map can leave. */
     bool (*unload_a_map)(struct gm_resources *resources);
     const gm_state_dir *dir; /* NULL if there is none. */

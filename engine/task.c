@@ -2,7 +2,7 @@
 
 gm_task gm_task_for(gm_resources *resources)
 {
-    return (gm_task){.resources = resources, .share = {resources->budget, &resources->traffic}};
+    return (gm_task){.resources = resources, .share = {.budget = resources->budget, &resources->traffic}};
 }
 
 bool gm_task_start(gm_task *task, gm_error *err)

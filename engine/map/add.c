@@ -113,6 +113,7 @@ bool gm_map_add(gm_map *map, gm_task *task, gm_scan *scan, gm_change *change, gm
 {
     gm_draft next;
     change->is_batch = true;
+    change->has_stamp = scan->plan.options->has.stamp;
     if (gm_change_begin(map, task, change, gm_scan_received(scan),
                         &next)) { /* Changes take turns from here. */
         double stamp = change->stamp = stamp_of(&next.base->head, scan->plan.options);

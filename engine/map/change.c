@@ -6,6 +6,7 @@
 
 #include "engine/map/flush.h"
 #include "engine/map/watch.h"
+#include "engine/packing.h"
 
 static void repeat(const gm_receipt *earlier, uint64_t points, gm_change *change, gm_error *err)
 {
@@ -27,10 +28,20 @@ bool gm_change_is_known(gm_map *map, const gm_change *change)
     return is_known;
 }
 
+/* Its window's tiles, and a copy of each. Only a stored map has anything to gain by waiting. */
+static uint64_t room_to_book(gm_map *map)
+{
+    gm_head head = gm_map_head(map);
+    gm_tile_range window = gm_tiles_under(&head.first);
+    return map->store ? 2 * gm_range_size(&window) * gm_tile_bytes(gm_stored_channels()) : 0;
+}
+
 bool gm_change_begin(gm_map *map, gm_task *task, gm_change *change, uint64_t points, gm_draft *draft)
 {
     *draft = (gm_draft){.task = task};
     gm_promote(GM_URGENT); /* Batches wait for it. */
+    if (map->store)
+        gm_book_tile_room(map->resources, room_to_book(map));
     pthread_mutex_lock(&map->turn);
     map->used_ns = uv_hrtime();
     const gm_receipt *earlier = change->key ? gm_receipts_find(&map->receipts, change->key) : NULL;
@@ -54,8 +65,16 @@ static bool reserve_receipt(gm_map *map, const char *key, gm_receipt *receipt, g
 }
 
 /* One wrong stamp moves the map's time, but not this. */
-static void note_stamp(gm_map *map, double stamp)
+static void note_stamp(gm_map *map, const gm_change *batch)
 {
+    /* A batch with no stamp goes on from the newest, which may be the wrong one, so the one before counts. */
+    double clock = gm_system_time(), stamp = batch->stamp;
+    if (batch->has_stamp || !map->batches) {
+        map->leads[0] = map->batches ? map->leads[1] : stamp - clock;
+        map->leads[1] = stamp - clock;
+    } else {
+        stamp = fmin(stamp, clock + map->leads[0]);
+    }
     map->stamps[map->batches++ % GM_BATCHES_TO_TRUST] = stamp;
     for (size_t i = 0; i < GM_BATCHES_TO_TRUST; i++)
         stamp = GM_MIN(stamp, map->stamps[i]);
@@ -83,7 +102,7 @@ static bool publish(gm_map *map, gm_change *change, gm_draft *draft, gm_error *e
         gm_receipts_add(&map->receipts, receipt);
     pthread_mutex_unlock(&map->noting);
     if (change->is_batch)
-        note_stamp(map, change->stamp);
+        note_stamp(map, change);
     if (map->watch)
         gm_watch_note(map->watch, next);
     gm_map_publish(map, next);
@@ -104,6 +123,7 @@ bool gm_change_commit(gm_map *map, gm_change *change, gm_draft *draft, gm_error 
     gm_draft_free(draft);
     gm_snapshot_release((gm_snapshot *)draft->base);
     pthread_mutex_unlock(&map->turn);
+    map->resources->tiles_booked -= room_to_book(map);
     return ok;
 }
 

@@ -13,8 +13,8 @@ typedef struct {
     bool (*show)(void *context, const gm_snapshot *snapshot, gm_error *err);
     void *context;
 
-    /* The kind of change sets these three. */
-    bool is_batch;
+    /* The kind of change sets these. */
+    bool is_batch, has_stamp;
     double stamp;
     const gm_buffer *staged_but; /* As gm_commit has it. */
 

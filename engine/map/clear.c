@@ -63,7 +63,10 @@ static void erase(gm_draft *draft, const gm_box *box)
     gm_geometry erased;
     gm_tile_list places = {0}, removed = {0}, cut = {0};
     gm_place_window(draft, NULL);
-    if (!gm_draft_ok(draft) || !gm_geometry_window(&head->extent, *box, &erased, &draft->error))
+    /* A stored map's extent shrinks, so the same clear may miss it the next time. */
+    gm_error unheeded;
+    if (!gm_draft_ok(draft) ||
+        !gm_geometry_window(&head->extent, *box, &erased, draft->next->store ? &unheeded : &draft->error))
         return;
     gm_tile_range range = gm_tiles_under(&erased);
     gm_snapshot_list_stored(draft->next, range, &places, &draft->error);

@@ -83,7 +83,9 @@ bool gm_incoming_tile(void *context, gm_tile_place place, gm_host_tile *tile, gm
     theirs.row -= self->rows;
     gm_tile_range range = gm_tiles_under(&theirs);
     gm_host_tile *part = malloc(sizeof *part);
-    bool ok = part || gm_out_of_memory(err);
+    if (!part)
+        return gm_out_of_memory(err);
+    bool ok = true;
     for (size_t i = 0; ok && i < gm_range_size(&range); i++) {
         gm_geometry cells = cells_of(self, gm_range_place(&range, i)),
                     shared = gm_geometry_overlap(&cells, &wanted);
@@ -112,8 +114,10 @@ bool gm_incoming_places(const gm_incoming *self, gm_tile_list *places, gm_error 
 bool gm_warn_of_cells_left_out(const gm_incoming *self, gm_warnings *warnings, gm_error *err)
 {
     gm_host_tile *tile = malloc(sizeof *tile);
+    if (!tile)
+        return gm_out_of_memory(err);
     uint64_t left_out = 0;
-    bool ok = tile || gm_out_of_memory(err);
+    bool ok = true;
     for (size_t i = 0; ok && i < self->state->head.tile_count; i++) {
         gm_tile_place place = gm_state_place(self->state, i);
         gm_geometry cells = cells_of(self, place);

@@ -183,6 +183,9 @@ bool gm_map_merge(gm_map *map, gm_task *task, const gm_state *state, gm_change *
 {
     merging self = {.map = map, .task = task, .incoming.state = state};
     gm_head head = gm_map_head(map);
+    if (map->store && map->options.has.max_disk && state->received > map->options.max_disk / 4 * 3)
+        gm_warn(&task->warnings,
+                "the state is too large for the map's max_disk, so its oldest tiles will go");
     bool ok = gm_incoming_line_up(&head.window, &self.incoming, err) &&
               (map->store ? gm_incoming_places(&self.incoming, &self.places, err) &&
                                 merge_beside_batches(&self, change, err)

@@ -2,6 +2,7 @@
 
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -113,3 +114,11 @@ def test_idle_maps_make_room_and_come_back(start, persist):
     assert memory_in_use(daemon) < 1e6
     assert Map(daemon, "m3").layer("count").sum() == 2 * 8997
     assert eventually(lambda: memory_in_use(daemon) > 60e6)
+
+
+def test_maps_that_fit_only_in_turn_take_turns(start_daemon, tmp_path):
+    daemon = start_daemon("--state-dir", tmp_path, config="[limits]\nmax_memory = 128M\nmemory_wait = 10")
+    maps = [Map.create(daemon, size="200x200", persist="interval") for _ in range(12)]
+    with ThreadPoolExecutor(len(maps)) as pool:
+        list(pool.map(lambda each: [each.add(SWEEP) for _ in range(3)], maps))
+    assert {each.layer("count").sum() for each in maps} == {3 * len(SWEEP)}

@@ -60,7 +60,8 @@ def test_a_wild_pose_leaves_the_extent_with_its_points(start):
     rover.add([[5e6, 7e6, 1]], center=[5e6, 7e6])
     rover.add([[0, 0, 1]], center=[0, 0])
     assert rover.get()["extent"]["width"] > 5e6
-    assert rover.post("/clear", window="4999999,6999999,5000001,7000001")["extent"] == before
+    for _ in range(2):
+        assert rover.post("/clear", window="4999999,6999999,5000001,7000001")["extent"] == before
     assert rover.layer("count").sum() == 2
 
 
@@ -76,11 +77,12 @@ def test_expired_tiles_go_once_the_clock_has_held_for_100_batches(start, tmp_pat
     assert rover.layer("count", window=ALL).sum() == 4 * POINTS + 100
 
 
-def test_one_wrong_stamp_deletes_no_tile(start, tmp_path):
+@pytest.mark.parametrize("then", [40, None])
+def test_one_wrong_stamp_deletes_no_tile(start, tmp_path, then):
     rover = Map.create(start(), max_age=100, **ROVER)
     drive(rover, range(40))
     for batch in range(210):
-        rover.add([[64 * 39, 0, 1]], stamp=1e9 if batch == 105 else 40)
+        rover.add([[64 * 39, 0, 1]], stamp=1e9 if batch == 105 else 40 if batch < 105 else then)
     time.sleep(1.5)
     assert disk_bytes(tmp_path) > 3e6
 

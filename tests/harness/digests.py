@@ -27,7 +27,7 @@ RASTER_LAYERS = f"{POINT_LAYERS},median,p95,{TERRAIN_LAYERS}"
 MAP_LAYERS = f"{POINT_LAYERS},elevation,elevation_variance,age,{TERRAIN_LAYERS}"
 FIELDS = "x:f32,y:f32,z:f32,intensity:f32,red:f32,green:f32,blue:f32"
 # Spelled out, so that a change to a preset changes no digest.
-ROBOT = {"min_range": 0.5, "fill": 2, "start_radius": 4, "radius": 0.1, "robot_height": 0.6}
+ROBOT: dict[str, Any] = {"min_range": 0.5, "fill": 2, "start_radius": 4, "radius": 0.1, "robot_height": 0.6}
 # Ground, a wall, a kerb, a table and a pole, as lower and upper corners.
 BOXES = [
     ((-40, -40, -1), (60, 40, 0)),
@@ -70,7 +70,7 @@ def read_map(name: str, target: Map, **options: Any) -> Answers:
 
 def rasterized(daemon: Daemon) -> Answers:
     points, pose = sweep(0)
-    own = {"fields": FIELDS, "pose": pose, "size": "220x180", **ROBOT}
+    own: dict[str, Any] = {"fields": FIELDS, "pose": pose, "size": "220x180", **ROBOT}
     yield from layer_by_layer("sweep", RASTER_LAYERS, lambda **more: daemon.answer(points, **own, **more))
     for form in ("json", "sparse", "csv", "text"):
         yield form, daemon.answer(points, fields=FIELDS, bounds="auto", resolution=0.5, format=form)
@@ -94,7 +94,7 @@ def in_memory(daemon: Daemon) -> Answers:
 
 
 def stored(daemon: Daemon) -> Answers:
-    options = {"size": "90x100", "follow": True, "clear_rays": True, "max_age": 9, **ROBOT}
+    options: dict[str, Any] = {"size": "90x100", "follow": True, "clear_rays": True, "max_age": 9, **ROBOT}
     rover, copy = Map.create(daemon, **options), Map.create(daemon, persist="interval", **options)
     yield from drive(rover, range(14))
     yield "since", rover.content("/cells", since=12, layers="count,age")
@@ -108,7 +108,7 @@ def stored(daemon: Daemon) -> Answers:
 
 def kitti(daemon: Daemon, clouds: Path) -> Answers:
     sweeps = [(clouds / f"kitti-00000{number}.bin").read_bytes() for number in range(3)]
-    car = {**ROBOT, "fields": "xyzi", "min_range": 3, "start_radius": 5, "robot_height": 2}
+    car: dict[str, Any] = {**ROBOT, "fields": "xyzi", "min_range": 3, "start_radius": 5, "robot_height": 2}
     yield from layer_by_layer("sweep", RASTER_LAYERS, lambda **more: daemon.answer(sweeps[0], **car, **more))
     street = Map.create(daemon, follow=True, clear_rays=True, ceiling=2.5, persist="never", **car)
     for step in range(6):
