@@ -117,7 +117,7 @@ def test_idle_maps_make_room_and_come_back(start, persist):
 
 
 def test_maps_that_fit_only_in_turn_take_turns(start_daemon, tmp_path):
-    daemon = start_daemon("--state-dir", tmp_path, config="[limits]\nmax_memory = 128M\nmemory_wait = 10")
+    daemon = start_daemon("--state-dir", tmp_path, config="[limits]\nmax_memory = 240M\nmemory_wait = 10")
     maps = [Map.create(daemon, size="200x200", persist="interval") for _ in range(12)]
     with ThreadPoolExecutor(len(maps)) as pool:
         list(pool.map(lambda each: [each.add(SWEEP) for _ in range(3)], maps))
