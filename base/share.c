@@ -4,7 +4,7 @@
 
 /* Bulk work runs freely for a moment, so that a short request never waits, and then for a part of each
  * period, so that it never starves. */
-enum { GRACE_NS = 5000000, PERIOD_NS = 100000000, FREE_NS = PERIOD_NS / 5 };
+enum { GRACE_NS = 5000000, PERIOD_NS = 100000000, FREE_NS = PERIOD_NS / 10 };
 
 static _Thread_local gm_share *current;
 static _Thread_local bool is_pressing, keeps_going;

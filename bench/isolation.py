@@ -132,6 +132,7 @@ def time_fleet(address: Address, sweeps: list[bytes], robots: int, steps: range)
 def main() -> None:
     parser = measure.workload_parser(__doc__, rounds=300)
     parser.add_argument("--robots", type=int, help="32 on a GPU, and 1 without")
+    parser.add_argument("--size", default="600x600", help="of the robots' windows")
     parser.add_argument("--memory", default="auto", help="max_memory and max_gpu_memory")
     parser.add_argument("--only", action="append", help="a nuisance to run; by default all")
     arguments = parser.parse_args()
@@ -143,7 +144,7 @@ def main() -> None:
         health, address = daemon.get("/healthz").json(), daemon.address
         print(f"Backend: {health['backend']} ({health['device']}). Host: {measure.processor()}.")
         robots = [
-            Map.create(daemon, f"robot{number}", **CAR)
+            Map.create(daemon, f"robot{number}", size=arguments.size, **CAR)
             for number in range(arguments.robots or (32 if health["backend"] == "gpu" else 1))
         ]
         track = Map.create(daemon, "track", **CAR)
