@@ -90,6 +90,18 @@ GM_INLINE void gm_raise_word(uint64_t *word, uint64_t value)
 #endif
 }
 
+/* Sets bits of a word that other threads of the same operation may be setting too. */
+GM_INLINE void gm_raise_bits(uint64_t *word, uint64_t bits)
+{
+#if defined(__CUDA_ARCH__)
+    if (bits & ~*word)
+        atomicOr((unsigned long long *)word, bits);
+#else
+    if (bits & ~__atomic_load_n(word, __ATOMIC_RELAXED))
+        __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+#endif
+}
+
 /* Adds to a counter that other threads share, and returns what it held before. */
 GM_INLINE uint32_t gm_count_up(uint32_t *counter, uint32_t more)
 {

@@ -49,11 +49,11 @@ def race(client: Client, sweep: Cloud, on_gpu: bool, rounds: int) -> None:
     except ImportError as error:
         print(f"SKIPPED the {name} peer: {error}")
         return
-    min_z, max_z, ours = np.load(io.BytesIO(client.post(path_for("min,max,cost"), body)))
+    min_z, max_z, ours, occupancy = np.load(io.BytesIO(client.post(path_for("min,max,cost,occupancy"), body)))
     heights = chain.xp.asarray(min_z), chain.xp.asarray(max_z)
     theirs = chain.cost(*heights)
     theirs = theirs.get() if on_gpu else theirs
-    judged = (ours != UNKNOWN) & (theirs != UNKNOWN)
+    judged = (occupancy >= 0) & (theirs != UNKNOWN)
     agreement = np.mean((ours == BLOCKED)[judged] == (theirs == BLOCKED)[judged])
 
     times = []

@@ -81,12 +81,12 @@ GM_INLINE bool run_is_empty(const double *values)
         } else if (args->job.reach == 1) {                                                                   \
             INDEPENDENT_PLACES                                                                               \
             for (size_t x = 0; x < count; x++) {                                                             \
-                double value = gm_tidy(gm_##name(args, (gm_near){from + x, TILE_STRIDE, 1}, first + x));     \
+                double value = gm_tidy(gm_##name(args, gm_near_of(from + x, TILE_STRIDE, 1), first + x));    \
                 to[x] = gm_is_null(from[x]) ? from[x] : value;                                               \
             }                                                                                                \
         } else {                                                                                             \
             for (size_t x = 0; x < count; x++) {                                                             \
-                gm_near near = {from + x, TILE_STRIDE, args->job.reach};                                     \
+                gm_near near = gm_near_of(from + x, TILE_STRIDE, args->job.reach);                           \
                 to[x] = gm_is_null(from[x]) ? from[x] : gm_tidy(gm_##name(args, near, first + x));           \
             }                                                                                                \
         }                                                                                                    \

@@ -207,7 +207,10 @@ gm_scan *gm_scan_open_for(gm_task *task, const gm_options *options, const gm_lay
                           gm_error *err)
 {
     gm_layer needs = gm_layers_joined(layers);
+    bool with_rays = options->start_radius > 0 && (needs.options & GM_OPTION(start_radius));
     gm_scan_plan plan = {.options = options,
+                         .is_sparse = with_rays,
+                         .with_rays = with_rays,
                          .channels = needs.channels,
                          .roles = needs.roles,
                          .sorts_points = needs.needs_points};
@@ -316,6 +319,18 @@ static gm_sorted sort_points(scanner *self)
     return (gm_sorted){cells, keys, count};
 }
 
+static void follow_rays(gm_scan *scan, gm_queue *queue)
+{
+    const double *origin = scan->job.rules.origin;
+    gm_ray_fans *fans = gm_alloc(queue, sizeof *fans);
+    gm_returns *returns = gm_alloc_zeroed(queue, scan->job.room * sizeof *returns);
+    scan->sighting = (gm_sighting){fans, returns, {origin[0], origin[1], origin[2]}};
+    GM_RUN(queue, fan_rays, GM_IMAGE_COLS, 1, .image = scan->image, .fans = fans);
+    if (fabs(origin[2]) < GM_HEIGHT_LIMIT)
+        GM_RUN(queue, judge_returns, GM_IMAGE_COLS, GM_IMAGE_ROWS, .scan = scan->job.cells,
+               .image = scan->image, .origin = {origin[0], origin[1], origin[2]}, .returns = returns);
+}
+
 bool gm_scan_finish(gm_scan *scan, gm_error *err)
 {
     scanner *self = (scanner *)scan;
@@ -328,12 +343,22 @@ bool gm_scan_finish(gm_scan *scan, gm_error *err)
         bin_waiting(self);
     if (scan->plan.sorts_points)
         scan->job.cells.points = sort_points(self);
+    if (scan->image)
+        follow_rays(scan, self->task->queue);
     fetch_tally(self);
     return gm_queue_check(self->task->queue, err);
 }
 
-gm_snapshot *gm_scan_snapshot(const gm_scan *scan, gm_error *err)
+gm_snapshot *gm_scan_snapshot(gm_scan *scan, gm_error *err)
 {
+    gm_queue *queue = ((scanner *)scan)->task->queue;
+    const gm_geometry *grid = &scan->plan.grid;
+    if (scan->image) {
+        gm_sight *sights = gm_alloc(queue, gm_cell_count(grid) * sizeof *sights);
+        GM_RUN(queue, sight_scan, grid->width, grid->height, .sighting = scan->sighting,
+               .scan = scan->job.cells, .sights = sights);
+        scan->job.cells.sights = sights;
+    }
     gm_snapshot whole = {.resources = ((const scanner *)scan)->task->resources,
                          .head = {.window = scan->plan.grid, .extent = scan->plan.grid},
                          .scanned = &scan->job.cells};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/snapshot.h"
+#include "grid/sensors/lowest_rays.h"
 #include "grid/sensors/sink.h"
 
 /* Each point counts once: received is the sum of the next four. */
@@ -29,6 +30,7 @@ typedef struct {
     const uint8_t *touched; /* Of a finished sparse one, on the host: a flag for each tile under the grid. */
     gm_range_image *image;  /* With rays, in backend memory... */
     const uint64_t *farthest; /* ...and that part of it on the host. */
+    gm_sighting sighting;     /* Of a finished one with rays. */
 } gm_scan;
 
 gm_scan *gm_scan_open(gm_task *task, const gm_scan_plan *plan, gm_error *err);
@@ -48,4 +50,4 @@ bool gm_scan_finish(gm_scan *scan, gm_error *err);
 uint64_t gm_scan_received(const gm_scan *scan);
 bool gm_scan_count(gm_scan *scan, gm_point_counts *counts, gm_error *err); /* Waits for the binning. */
 /* Its cells last as long as the scan does. */
-gm_snapshot *gm_scan_snapshot(const gm_scan *scan, gm_error *err);
+gm_snapshot *gm_scan_snapshot(gm_scan *scan, gm_error *err);

@@ -34,7 +34,7 @@ static __device__ __forceinline__ bool load_tile(gm_near_job job, uint32_t width
         for (int x = threadIdx.x; x < stride; x += TILE_WIDTH)
             tile[y * stride + x] = gm_sheet_at(sheet, col + x - margin, row + y - margin);
     __syncthreads();
-    *near = {&tile[(threadIdx.y + margin) * stride + threadIdx.x + margin], stride, job.reach};
+    *near = gm_near_of(&tile[(threadIdx.y + margin) * stride + threadIdx.x + margin], stride, job.reach);
     *cell = (row + threadIdx.y) * width + col + threadIdx.x;
     return gm_within(col + threadIdx.x, row + threadIdx.y, width, height);
 }

@@ -374,7 +374,7 @@ components:
     fill: {name: fill, in: query, example: 0.5, schema: {type: number, minimum: 0, maximum: 1000000, default: 0},
       description: "The widest gap that is closed."}
     start_radius: {name: start_radius, in: query, example: 0.5, schema: {type: number, minimum: 0, maximum: 1000000, default: 0},
-      description: "The blind spot around the sensor, which is taken as a plane fitted to the ground around it."}
+      description: "The blind spot where the map began, which is taken as a plane. Above 0, rays are cast."}
     object_size: {name: object_size, in: query, example: 16, schema: {type: number, minimum: 0, maximum: 1000000, default: 16},
       description: "The width of the widest thing that is not ground."}
     max_slope: {name: max_slope, in: query, example: 25, schema: {type: number, minimum: 0.001, maximum: 90, default: 25},

@@ -1,53 +1,51 @@
 /* The recipes from the robot's limits to its costs. */
+#include "engine/layers/blind_spot.h"
 #include "engine/layers/gaps.h"
-#include "engine/layers/ground.h"
 #include "engine/layers/heights.h"
 
-/* By bisection, as libm's tan may round differently on another machine. */
-static double gradient_of(double degrees)
-{
-    double low = 0, high = 0x1p20;
-    for (int i = 0; i < 72; i++) {
-        double middle = (low + high) / 2;
-        *(gm_atan_degrees(middle) < degrees ? &low : &high) = middle;
-    }
-    return high;
-}
-
-static double *find_risk(gm_workbench *bench, const double *floors, const float *standing)
+static double *find_risk(gm_workbench *bench, const double *floors)
 {
     const gm_options *options = bench->options;
-    double resolution = bench->source->grid.resolution, max_gradient = gradient_of(options->max_slope);
-    /* A diagonal ledge rises along both axes, so the baseline is 1.5 times what a straight one needs. */
-    int baseline = (int)fmin(ceil(0.75 * options->max_step / max_gradient / resolution), GM_MAX_REACH);
+    double resolution = bench->source->grid.resolution, max_gradient = gm_max_gradient(bench);
+    /* A diagonal ledge rises along both axes, so the baseline is 1.5 times what a straight one needs. On
+     * stairs it spans a step each way, as a legged robot does. */
+    bool takes_stairs = gm_takes_stairs(bench);
+    int baseline = (int)fmin(ceil((takes_stairs ? 1 : 0.75) * options->max_step / max_gradient / resolution),
+                             GM_MAX_REACH);
     int reach = gm_reach_of(bench), margin = GM_MAX(baseline, GM_LEDGE_REACH);
-    double *risks = gm_new_values(bench);
-    GM_RUN(bench->queue, find_risk, bench->width, bench->height,
-           .job = {floors, risks, reach, GM_MAX(reach, margin)}, .standing = standing, .baseline = baseline,
-           .resolution = resolution, .max_gradient = max_gradient, .max_step = options->max_step,
-           .max_roughness = options->max_roughness);
-
-    gm_disc disc;
-    const gm_fit *plane = gm_start_plane(bench, &disc);
-    if (plane)
-        GM_RUN(bench->queue, risk_disc, disc.width, disc.height, .disc = disc, .plane = plane,
-               .width = bench->width, .max_rise = max_gradient * resolution, .risks = risks);
+    double *first = gm_new_values(bench), *risks = gm_new_values(bench);
+    gm_find_risk_args args = {.job = {floors, first, reach, GM_MAX(reach, GM_LEDGE_REACH)},
+                              .standing = bench->standing,
+                              .baseline = baseline,
+                              .takes_stairs = takes_stairs,
+                              .resolution = resolution,
+                              .max_gradient = max_gradient,
+                              .max_step = options->max_step,
+                              .max_roughness = options->max_roughness,
+                              .first_risks = first};
+    gm_run(bench->queue, GM_OP_find_risk, &args, bench->width, bench->height);
+    args.job = (gm_near_job){floors, risks, reach, GM_MAX(reach, margin)};
+    gm_run(bench->queue, GM_OP_review_risk, &args, bench->width, bench->height);
+    gm_free(bench->queue, first);
+    gm_fill_blind_spot(bench, risks, max_gradient * resolution);
+    GM_RUN(bench->queue, doubt_fills, bench->width, bench->height,
+           .seen = gm_sheet_of(bench, bench->seen_floors), .props = bench->props, .risks = risks);
     return risks;
 }
 
-static const uint8_t *find_hidden(gm_workbench *bench, const double *seen, const double *floors)
+static const uint8_t *find_hidden(gm_workbench *bench)
 {
     const gm_options *options = bench->options;
     uint8_t *hidden = gm_alloc_zeroed(bench->queue, bench->cells);
     if (options->fill == 0 && options->start_radius == 0)
         return hidden;
-    double sensor[2];
-    gm_locate_sensor(bench, sensor);
+    gm_eye eye = gm_locate(bench, bench->origin);
     uint8_t *marks = gm_alloc(bench->queue, bench->cells);
-    GM_RUN(bench->queue, mark_cells, bench->cells, 1, .risks = bench->risks, .seen = seen, .marks = marks);
+    GM_RUN(bench->queue, mark_cells, bench->cells, 1, .risks = bench->risks, .seen = bench->seen_floors,
+           .marks = marks);
     GM_RUN(bench->queue, cast_shadows, GM_MAX(bench->width, bench->height), 4, .marks = marks,
-           .floors = floors, .highs = bench->highs, .width = bench->width, .height = bench->height,
-           .col = floor(sensor[0] + 0.5), .row = floor(sensor[1] + 0.5), .z = bench->origin[2],
+           .floors = bench->floors, .highs = bench->highs, .width = bench->width, .height = bench->height,
+           .col = floor(eye.col + 0.5), .row = floor(eye.row + 0.5), .z = eye.z,
            .doubt = options->fill * bench->source->grid.inverse, .hidden = hidden);
     gm_free(bench->queue, marks);
     return hidden;
@@ -57,19 +55,18 @@ static void need_risks(gm_workbench *bench)
 {
     if (bench->risks)
         return;
-    const double *ground = gm_seen_ground(bench);
-    double *seen = gm_new_values(bench);
-    float *standing = gm_alloc(bench->queue, bench->cells * sizeof *standing);
-    GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = *bench->source,
-           .highs = bench->highs, .ground = ground, .robot_height = bench->options->robot_height,
-           .floors = seen, .standing = standing);
-    double *floors = gm_close_gaps(bench, seen, standing);
-    bench->risks = find_risk(bench, floors, standing);
-    gm_fill_blind_spot(bench, floors);
-    bench->hidden = find_hidden(bench, seen, floors);
-    gm_free(bench->queue, seen);
-    gm_free(bench->queue, standing);
-    gm_free(bench->queue, floors);
+    gm_need_seen_floors(bench);
+    double *floors = gm_close_gaps(bench, bench->seen_floors);
+    bench->risks = find_risk(bench, floors);
+    gm_fill_blind_spot(bench, floors, 0);
+    bench->floors = floors;
+    bench->hidden = find_hidden(bench);
+}
+
+const double *gm_make_floor(gm_workbench *bench)
+{
+    need_risks(bench);
+    return bench->floors;
 }
 
 static const double *read_occupancy(gm_workbench *bench, bool graded)

@@ -3,73 +3,106 @@
 #include "engine/layers/ground.h"
 #include "engine/layers/heights.h"
 
-double *gm_close_gaps(gm_workbench *bench, const double *seen, float *standing)
+/* A ray at 4 degrees takes this far to dip GM_UNDERCUT. */
+#define RIM_SHADOW 0.75
+
+static bool has_gaps_to_close(const gm_workbench *bench)
+{
+    return gm_whole_cells(bench->options->fill, bench->source->grid.resolution) > 0;
+}
+
+/* Copies the surface, and lists the cells that have a height. */
+static gm_bridge_gaps_args start_filling(const gm_workbench *bench, const double *seen, size_t *count)
+{
+    uint8_t *has_points = gm_alloc(bench->queue, bench->cells);
+    double *filled = gm_new_values(bench);
+    GM_RUN(bench->queue, start_filling, bench->cells, 1, .seen = seen, .filled = filled,
+           .has_points = has_points);
+    return (gm_bridge_gaps_args){.cells = *bench->source,
+                                 .seen = gm_sheet_of(bench, seen),
+                                 .has_points = has_points,
+                                 .starts = gm_select(bench->queue, has_points, bench->cells, count),
+                                 .max_step = bench->options->max_step,
+                                 .standing = seen == bench->seen_floors ? bench->standing : NULL,
+                                 .passes = bench->passes,
+                                 .filled = filled};
+}
+
+static void run_each_way(const gm_workbench *bench, gm_op op, gm_bridge_gaps_args *args, size_t count)
 {
     static const int directions[4][2] = {{1, 0}, {0, 1}, {1, 1}, {-1, 1}};
-    const gm_options *options = bench->options;
-    double resolution = bench->source->grid.resolution, *filled = gm_new_values(bench);
-    if (gm_whole_cells(options->fill, resolution) == 0) {
+    double resolution = bench->source->grid.resolution;
+    for (int i = 0; i < 4; i++) {
+        args->east = directions[i][0];
+        args->north = directions[i][1];
+        args->longest = (int)gm_whole_cells(bench->options->fill, i < 2 ? resolution : resolution * GM_SQRT2);
+        args->step_cost = i < 2 ? GM_STRAIGHT_COST : GM_DIAGONAL_COST;
+        gm_run(bench->queue, op, args, (uint32_t)count, 1);
+    }
+}
+
+static void find_voids(gm_workbench *bench)
+{
+    bench->voids = gm_alloc_zeroed(bench->queue, bench->cells);
+    if (!has_gaps_to_close(bench))
+        return;
+    size_t count;
+    gm_find_voids_args args = start_filling(bench, bench->seen_floors, &count);
+    args.voids = gm_alloc_zeroed(bench->queue, bench->cells);
+    run_each_way(bench, GM_OP_find_voids, &args, count);
+    GM_RUN(bench->queue, widen_voids, bench->width, bench->height, .voids = args.voids,
+           .has_points = args.has_points, .width = bench->width, .height = bench->height,
+           .reach = (int)fmin(RIM_SHADOW * bench->source->grid.inverse, GM_MAX_REACH), .wider = bench->voids);
+    const void *spent[] = {args.voids, args.has_points, args.starts, args.filled};
+    for (size_t i = 0; i < GM_COUNT_OF(spent); i++)
+        gm_free(bench->queue, spent[i]);
+}
+
+static bool has_rays(const gm_workbench *bench)
+{
+    return bench->source->sights || bench->source->tiles;
+}
+
+void gm_need_seen_floors(gm_workbench *bench)
+{
+    if (bench->seen_floors)
+        return;
+    const double *ground = gm_seen_ground(bench);
+    double *floors = gm_new_values(bench);
+    bench->standing = gm_alloc(bench->queue, bench->cells * sizeof *bench->standing);
+    if (has_rays(bench)) {
+        bench->passes = gm_alloc(bench->queue, bench->cells * sizeof *bench->passes);
+        GM_RUN(bench->queue, read_passes, bench->width, bench->height, .cells = *bench->source,
+               .passes = bench->passes);
+    }
+    GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = *bench->source,
+           .highs = bench->highs, .ground = ground, .robot_height = bench->options->robot_height,
+           .minds_low_steps = !gm_takes_stairs(bench), .passes = bench->passes, .floors = floors,
+           .standing = bench->standing);
+    bench->seen_floors = floors;
+    if (has_rays(bench))
+        find_voids(bench);
+}
+
+double *gm_close_gaps(gm_workbench *bench, const double *seen)
+{
+    if (seen == bench->seen_floors)
+        bench->props = gm_alloc_zeroed(bench->queue, bench->cells);
+    if (!has_gaps_to_close(bench)) {
+        double *filled = gm_new_values(bench);
         gm_copy(bench->queue, filled, seen, bench->cells * sizeof *filled);
         return filled;
     }
-    uint8_t *has_points = gm_alloc(bench->queue, bench->cells);
-    GM_RUN(bench->queue, start_filling, bench->cells, 1, .seen = seen, .filled = filled,
-           .has_points = has_points);
+    if (has_rays(bench))
+        gm_need_seen_floors(bench);
     size_t count;
-    const uint32_t *starts = gm_select(bench->queue, has_points, bench->cells, &count);
-    uint16_t *merits = gm_alloc_zeroed(bench->queue, bench->cells * sizeof *merits);
-    for (int i = 0; i < 4; i++)
-        GM_RUN(bench->queue, bridge_gaps, (uint32_t)count, 1, .seen = gm_sheet_of(bench, seen),
-               .has_points = has_points, .starts = starts, .east = directions[i][0],
-               .north = directions[i][1],
-               .longest = (int)gm_whole_cells(options->fill, i < 2 ? resolution : resolution * GM_SQRT2),
-               .step_cost = i < 2 ? GM_STRAIGHT_COST : GM_DIAGONAL_COST, .max_step = options->max_step,
-               .filled = filled, .merits = merits, .standing = standing);
-    gm_free(bench->queue, merits);
-    gm_free(bench->queue, has_points);
-    gm_free(bench->queue, starts);
-    return filled;
-}
-
-static gm_disc disc_around_sensor(const gm_workbench *bench, double radius)
-{
-    double at[2], size[2] = {bench->width, bench->height}, first[2], end[2];
-    gm_locate_sensor(bench, at);
-    for (int axis = 0; axis < 2; axis++) {
-        first[axis] = fmin(fmax(ceil(at[axis] - radius), 0), size[axis]);
-        end[axis] = fmin(fmax(floor(at[axis] + radius) + 1, first[axis]), size[axis]);
-    }
-    return (gm_disc){.x = at[0],
-                     .y = at[1],
-                     .radius = radius,
-                     .col = (uint32_t)first[0],
-                     .row = (uint32_t)first[1],
-                     .width = (uint32_t)(end[0] - first[0]),
-                     .height = (uint32_t)(end[1] - first[1])};
-}
-
-const gm_fit *gm_start_plane(gm_workbench *bench, gm_disc *disc)
-{
-    double radius = bench->options->start_radius * bench->source->grid.inverse;
-    *disc = disc_around_sensor(bench, radius);
-    if (radius == 0 || !disc->width || !disc->height)
-        return NULL;
-    if (bench->start_plane)
-        return bench->start_plane;
-    gm_disc around = disc_around_sensor(bench, 1.5 * radius + 2);
-    gm_sheet ground = gm_sheet_of(bench, gm_seen_ground(bench));
-    gm_moments *columns = gm_alloc(bench->queue, around.width * sizeof *columns);
-    gm_fit *plane = gm_alloc(bench->queue, sizeof *plane);
-    GM_RUN(bench->queue, sum_disc, around.width, 1, .ground = ground, .disc = around, .columns = columns);
-    GM_RUN(bench->queue, fit_disc, 1, 1, .disc = around, .columns = columns, .plane = plane);
-    return bench->start_plane = plane;
-}
-
-void gm_fill_blind_spot(gm_workbench *bench, double *surface)
-{
-    gm_disc disc;
-    const gm_fit *plane = gm_start_plane(bench, &disc);
-    if (plane)
-        GM_RUN(bench->queue, fill_disc, disc.width, disc.height, .disc = disc, .plane = plane,
-               .width = bench->width, .surface = surface);
+    gm_bridge_gaps_args args = start_filling(bench, seen, &count);
+    args.voids = bench->voids;
+    args.props = bench->props;
+    args.merits = gm_alloc_zeroed(bench->queue, bench->cells * sizeof *args.merits);
+    run_each_way(bench, GM_OP_bridge_gaps, &args, count);
+    gm_free(bench->queue, args.merits);
+    gm_free(bench->queue, args.has_points);
+    gm_free(bench->queue, args.starts);
+    return args.filled;
 }

@@ -65,18 +65,20 @@ static const double *open_blocks(const block_grid *self, const double *lows, uin
 static const uint8_t *grow(const gm_workbench *bench, const block_grid *self, const double *lows,
                            uint8_t *raised)
 {
-    double sensor[2];
-    gm_locate_sensor(bench, sensor);
+    gm_eye eye = gm_locate(bench, bench->origin);
+    double max_rise =
+        bench->is_robots && gm_takes_stairs(bench) ? gm_max_gradient(bench) * self->blocks.side : 0;
     uint8_t *is_ground = gm_alloc(self->queue, self->count);
     GM_RUN(self->queue, seed_ground, self->width, self->height, .lows = sheet(self, lows), .raised = raised,
-           .sensor_col = floor((sensor[0] + 0.5 + self->blocks.skip_col) / self->blocks.cells),
-           .sensor_row = floor((sensor[1] + 0.5 + self->blocks.skip_row) / self->blocks.cells),
+           .sensor_col = floor((eye.col + 0.5 + self->blocks.skip_col) / self->blocks.cells),
+           .sensor_row = floor((eye.row + 0.5 + self->blocks.skip_row) / self->blocks.cells),
            .sensor_z = bench->origin[2], .farthest = 2 * self->widest, .is_ground = is_ground);
     uint8_t *before = raised;
     for (int i = 0; i < GROWTHS; i++) {
         gm_copy(self->queue, before, is_ground, self->count);
         GM_RUN(self->queue, grow_ground, self->width, self->height, .lows = sheet(self, lows),
-               .is_ground = before, .side = self->blocks.side, .grown = is_ground);
+               .is_ground = before, .side = self->blocks.side, .max_step = bench->options->max_step,
+               .max_rise = max_rise, .grown = is_ground);
     }
     return is_ground;
 }

@@ -5,7 +5,12 @@
 
 /* Sets the bench's highs and lows. */
 void gm_need_heights(gm_workbench *bench);
-/* The sensor's column and row, with the centre of cell 0,0 at 0,0. */
-void gm_locate_sensor(const gm_workbench *bench, double at[2]);
+/* A position in the map's frame, on the bench's grid. */
+gm_eye gm_locate(const gm_workbench *bench, const double position[3]);
+/* The height of the ground under a sensor, in backend memory. Null if none is seen near it. */
+const double *gm_feet_under(const gm_workbench *bench, gm_eye eye);
 /* `radius` in cells. */
 int gm_reach_of(const gm_workbench *bench);
+/* max_slope as a rise for each metre. */
+double gm_max_gradient(const gm_workbench *bench);
+bool gm_takes_stairs(const gm_workbench *bench);

@@ -10,13 +10,19 @@ typedef struct {
     gm_queue *queue;
     const gm_cells *source;
     const double *origin; /* Where the sensor is in the map's frame; for a map, that of its last batch. */
+    const double *start;  /* Where it was when the map began. */
+    bool is_robots;       /* The points are of a sensor on a robot, so its storey counts. */
     const gm_options *options;
     double percent; /* Of the percentile that is being made. */
     uint32_t width, height, cells;
 
     double *highs, *lows;
-    const double *seen_ground, *ground, *filled;
+    const double *seen_ground, *ground, *tops, *filled;
+    const double *seen_floors, *floors;
+    float *standing, *passes;
+    uint8_t *voids, *props;
     const gm_fit *start_plane;
+    const uint8_t *assumed;
     const double *risks, *occupancy, *distances;
     const uint8_t *hidden;
 } gm_workbench;

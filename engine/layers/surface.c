@@ -1,21 +1,49 @@
 /* The recipes of surfaces and their shape. */
+#include "engine/layers/blind_spot.h"
 #include "engine/layers/gaps.h"
 #include "engine/layers/ground.h"
 #include "engine/layers/heights.h"
 
+/* Under a ceiling, a person can stand. */
+#define HEADROOM 1.8
+
 static const double *complete(gm_workbench *bench, const double *seen)
 {
-    double *surface = gm_close_gaps(bench, seen, NULL);
-    gm_fill_blind_spot(bench, surface);
+    double *surface = gm_close_gaps(bench, seen);
+    gm_fill_blind_spot(bench, surface, 0);
     return surface;
 }
 
 const double *gm_make_filled(gm_workbench *bench)
 {
+    if (bench->filled)
+        return bench->filled;
     gm_need_heights(bench);
-    if (!bench->filled)
-        bench->filled = complete(bench, bench->highs);
-    return bench->filled;
+    bench->tops = bench->highs;
+    if (bench->is_robots) {
+        double *tops = gm_new_values(bench);
+        GM_RUN(bench->queue, leave_ceilings, bench->width, bench->height, .cells = *bench->source,
+               .highs = bench->highs, .ground = gm_seen_ground(bench), .eye = bench->origin[2],
+               .headroom = fmax(bench->options->robot_height, HEADROOM), .tops = tops);
+        bench->tops = tops;
+    }
+    return bench->filled = complete(bench, bench->tops);
+}
+
+const double *gm_make_seen(gm_workbench *bench)
+{
+    const double *filled = gm_make_filled(bench);
+    double *values = gm_new_values(bench);
+    GM_RUN(bench->queue, read_seen, bench->cells, 1, .tops = bench->tops, .filled = filled, .values = values);
+    return values;
+}
+
+const double *gm_make_upper_bound(gm_workbench *bench)
+{
+    double *values = gm_new_values(bench);
+    GM_RUN(bench->queue, read_upper_bound, bench->width, bench->height, .cells = *bench->source,
+           .values = values);
+    return values;
 }
 
 const double *gm_make_ground(gm_workbench *bench)

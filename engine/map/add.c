@@ -3,7 +3,7 @@
 #include "engine/map/rays.h"
 #include "engine/store/tile_codec.h"
 
-enum { LATE_SECONDS = 60 };
+enum { LATE_SECONDS = 60, PAUSE_SECONDS = 5 };
 
 /* Where the window is to be for a batch; false to leave it. */
 static bool center_for(const gm_options *map, const gm_options *batch, double center[2])
@@ -22,7 +22,7 @@ gm_scan *gm_map_open_scan(gm_map *map, gm_task *task, const gm_options *options,
                          .channels = GM_ALL_POINT_CHANNELS,
                          .roles = GM_ROLE_BIT(GM_INTENSITY) | GM_COLOR_ROLES,
                          .is_sparse = true,
-                         .with_rays = options->clear_rays};
+                         .with_rays = options->clear_rays || options->start_radius > 0};
     double center[2];
     gm_promote(GM_URGENT);
     if (options->has.center && !gm_map_options(map)->follow) {
@@ -91,13 +91,28 @@ static void fuse_heights(gm_draft *draft, const gm_scan *scan, double stamp, con
         if (scan->touched[i])
             gm_tiles_add(&touched, (gm_tile_entry){.place = gm_range_place(&range, i)}, &draft->error);
     gm_edit edit;
-    unsigned channels = (scan->plan.channels & gm_stored_channels()) | GM_CHANNEL(estimate);
+    unsigned channels = (scan->plan.channels & gm_stored_channels()) | GM_CHANNEL(estimate) |
+                        (scan->image ? GM_CHANNEL(sight) : 0);
     uint32_t count = gm_draft_edit(draft, &touched, channels, stamp, &edit);
     GM_RUN(draft->task->queue, fuse_scan, GM_TILE_CELLS, count, .edit = edit, .scan = scan->job.cells,
            .kept = draft->next->store ? (gm_geometry){0} : draft->next->head.window,
-           .filter = gm_filter_for(draft, scan->plan.options), .stamp = stamp, .occluded = occluded);
+           .filter = gm_filter_for(draft, scan->plan.options), .stamp = stamp, .occluded = occluded,
+           .sighting = scan->sighting);
     gm_tiles_free(&touched);
-    memcpy(draft->next->head.origin, scan->job.rules.origin, sizeof draft->next->head.origin);
+}
+
+/* A sensor that turns up elsewhere did not drive there: it was switched on again, or carried. */
+static void place_sensor(gm_draft *draft, const gm_scan *scan, double stamp)
+{
+    gm_head *head = &draft->next->head;
+    const double *origin = scan->job.rules.origin;
+    double moved =
+        hypot(hypot(origin[0] - head->origin[0], origin[1] - head->origin[1]), origin[2] - head->origin[2]);
+    bool has_paused = fabs(stamp - draft->base->head.now) > PAUSE_SECONDS;
+    bool starts = (head->start_flags & GM_STARTS_ANEW) ||
+                  moved > fmax(has_paused ? 0 : scan->plan.options->start_radius, 1);
+    gm_set_start(head, starts ? origin : gm_start_of(head));
+    memcpy(head->origin, origin, sizeof head->origin);
 }
 
 static void count_points(gm_draft *draft, gm_scan *scan, gm_receipt *receipt)
@@ -120,8 +135,11 @@ bool gm_map_add(gm_map *map, gm_task *task, gm_scan *scan, gm_change *change, gm
         gm_advance_clock(&next, stamp);
         follow_sensor(&next, scan);
         forget_expired(&next, scan);
-        if (is_in_time(&next, stamp))
+        if (is_in_time(&next, stamp)) {
+            place_sensor(&next, scan, stamp);
             fuse_heights(&next, scan, stamp, gm_clear_along(&next, scan, stamp));
+            gm_bound_unseen(&next, scan, stamp);
+        }
         count_points(&next, scan, &change->receipt);
     }
     return gm_change_commit(map, change, &next, err); /* Shows it, stores it, then publishes its snapshot. */

@@ -173,7 +173,7 @@ static bool may_lose_cells(const gm_draft *draft, gm_tile_place place, const gm_
     const gm_tile *tile = gm_draft_tile(draft, place);
     gm_geometry cells = gm_tile_grid(&args->kept, place),
                 had = gm_geometry_overlap(&cells, &draft->base->head.window);
-    return tile && tile->planes.estimate &&
+    return tile && (tile->planes.estimate || tile->planes.sight) &&
            (tile->oldest < args->oldest || cells_shared(&cells, &args->erased) ||
             (args->kept.width && cells_shared(&had, &args->kept) < gm_cell_count(&had)));
 }

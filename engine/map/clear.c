@@ -91,6 +91,7 @@ bool gm_map_clear(gm_map *map, gm_task *task, const gm_box *box, gm_change *chan
 {
     gm_draft next;
     if (gm_change_begin(map, task, change, 0, &next)) {
+        next.next->head.start_flags |= GM_STARTS_ANEW;
         if (box)
             erase(&next, box);
         else

@@ -46,7 +46,8 @@ static void load(gm_draft *draft, gm_tile_list *places)
     if (gm_draft_ok(draft) && gm_snapshot_load(draft->base, draft->task, draft->pool, places, &draft->error))
         gm_tiles_put(&draft->next->tiles, places, &draft->error);
     else if (places->size)
-        judge_lack(draft, places->size / sizeof(gm_tile_entry) * gm_tile_bytes(gm_stored_channels()));
+        judge_lack(draft, places->size / sizeof(gm_tile_entry) *
+                              gm_tile_bytes(gm_stored_channels() & ~GM_CHANNEL(sight)));
     gm_tiles_free(places);
 }
 
@@ -103,6 +104,8 @@ static bool own_channels(gm_draft *draft, gm_tile *tile, unsigned channels, gm_b
 {
     if (channels & GM_ALL_POINT_CHANNELS)
         channels |= gm_channels_in(&tile->planes) & GM_ALL_POINT_CHANNELS;
+    if (channels & GM_CHANNEL(estimate))
+        channels |= gm_channels_in(&tile->planes) & GM_CHANNEL(sight);
     channels &= ~tile->own_channels;
     bool ok = gm_make_tile_room(draft->task->resources, draft->pool, channels, &draft->error);
     for (int channel = 0; ok && channel < GM_CHANNEL_COUNT; channel++) {

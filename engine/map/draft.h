@@ -34,8 +34,8 @@ const gm_tile *gm_draft_tile(const gm_draft *draft, gm_tile_place place);
 void gm_draft_remove(gm_draft *draft, gm_tile_list *places);
 
 /* Makes these channels writable at each of the places, which are sorted and loaded, and with any point
- * channel all that a tile has. The operation gives no cell a time before `oldest`; null is for
- * gm_forget_cells, which finds out. Returns the number of jobs: 0 after a failure. */
+ * channel all that a tile has. Its sight goes with its estimate. The operation gives no cell a time before
+ * `oldest`; null is for gm_forget_cells, which finds out. Returns the number of jobs: 0 after a failure. */
 uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned channels, double oldest,
                        gm_edit *edit);
 /* Waits for the edits so far, and notes what they changed. */

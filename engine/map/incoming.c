@@ -52,6 +52,13 @@ static bool decode(const gm_incoming *self, gm_tile_place place, gm_host_tile *t
             !gm_grid_has(&head->area, gm_tile_col(place, cell), gm_tile_row(place, cell)))
             *estimate = (gm_estimate){0};
     }
+    for (uint32_t cell = 0; ok && (tile->channels & GM_CHANNEL(sight)) && cell < GM_TILE_CELLS; cell++) {
+        gm_sight *sight = &tile->sight[cell];
+        sight->seen = fmin(sight->seen, fmax(head->now, -GM_STAMP_LIMIT));
+        if (!sight->lowest || sight->seen < self->oldest ||
+            !gm_grid_has(&head->area, gm_tile_col(place, cell), gm_tile_row(place, cell)))
+            gm_forget_passes(sight);
+    }
     return ok;
 }
 

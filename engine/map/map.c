@@ -163,7 +163,8 @@ gm_map *gm_map_create(gm_resources *resources, const gm_state_dir *dir, const ch
                           .window = *window,
                           .extent = *window,
                           .now = -HUGE_VAL,
-                          .preset_edition = preset_edition};
+                          .preset_edition = preset_edition,
+                          .start_flags = GM_STARTS_ANEW};
     gm_snapshot *first = take_options(map, options, err) ? first_snapshot(map, err) : NULL;
     map->dir = map->options.persist == GM_PERSIST_NEVER ? NULL : dir;
     bool ok = first && (!map->dir || create_file(map, options, err));

@@ -47,8 +47,10 @@ static bool has_newer_sensor(const gm_state_head *state, const gm_head *head)
 {
     if (state->now != head->now)
         return state->now > head->now;
-    return isfinite(state->now) &&
-           memcmp((const uint8_t *)state->sensor, (const uint8_t *)head->origin, sizeof head->origin) > 0;
+    int order = memcmp((const uint8_t *)state->sensor, (const uint8_t *)head->origin, sizeof head->origin);
+    if (!order)
+        order = memcmp((const uint8_t *)state->start, (const uint8_t *)gm_start_of(head), sizeof head->start);
+    return isfinite(state->now) && order > 0;
 }
 
 static void advance_clock(gm_draft *draft, gm_incoming *incoming)
@@ -125,8 +127,10 @@ static void merge_rest(gm_draft *draft, merging *self, gm_buffer *merged_places)
 {
     gm_head *head = &draft->next->head;
     gm_incoming *incoming = &self->incoming;
-    if (has_newer_sensor(&incoming->state->head, head))
+    if (has_newer_sensor(&incoming->state->head, head)) {
         memcpy(head->origin, incoming->state->head.sensor, sizeof head->origin);
+        gm_set_start(head, incoming->state->head.start);
+    }
     advance_clock(draft, incoming);
     gm_place_window(draft, NULL);
     gm_forget_under(draft, &head->window, NULL);

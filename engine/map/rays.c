@@ -52,3 +52,23 @@ const uint8_t *gm_clear_along(gm_draft *draft, const gm_scan *scan, double stamp
     gm_tiles_free(&places);
     return args.occluded;
 }
+
+void gm_bound_unseen(gm_draft *draft, const gm_scan *scan, double stamp)
+{
+    if (!scan->image || !gm_draft_ok(draft))
+        return;
+    const gm_snapshot *next = draft->next;
+    gm_bound_cells_args args = {
+        .sighting = scan->sighting,
+        .area = next->store ? scan->plan.grid : gm_geometry_overlap(&scan->plan.grid, &next->head.window),
+        .stamp = stamp,
+        .renews = next->options->has.max_age};
+    gm_tile_range range = gm_tiles_under(&args.area);
+    gm_tile_list places = {0};
+    for (size_t i = 0; gm_draft_ok(draft) && args.area.width && i < gm_range_size(&range); i++)
+        if (rays_reach(scan, gm_range_place(&range, i), HUGE_VAL))
+            gm_tiles_add(&places, (gm_tile_entry){.place = gm_range_place(&range, i)}, &draft->error);
+    uint32_t count = gm_draft_edit(draft, &places, GM_CHANNEL(sight), stamp, &args.edit);
+    gm_run(draft->task->queue, GM_OP_bound_cells, &args, GM_TILE_CELLS, count);
+    gm_tiles_free(&places);
+}

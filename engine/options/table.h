@@ -14,7 +14,7 @@
     OPTION(fill, number, GM_TERRAIN_OPTIONS, "The widest gap that is closed.",                               \
            .standard = "0", .unit = "m", .most = 1e6, .most_cells = GM_LONGEST_WALK)                         \
     OPTION(start_radius, number, GM_TERRAIN_OPTIONS,                                                         \
-           "The blind spot around the sensor, which is taken as a plane fitted to the ground around it.",    \
+           "The blind spot where the map began, which is taken as a plane. Above 0, rays are cast.",         \
            .standard = "0", .unit = "m", .most = 1e6, .most_cells = GM_LONGEST_WALK)                         \
     OPTION(object_size, number, GM_TERRAIN_OPTIONS, "The width of the widest thing that is not ground.",     \
            .standard = "16", .unit = "m", .most = 1e6)                                                       \

@@ -54,6 +54,7 @@ gm_export *gm_export_open(gm_task *task, const gm_snapshot *snapshot, const gm_b
     gm_state_head head = {
         .area = snapshot->head.extent, .oldest = gm_snapshot_oldest(snapshot), .now = snapshot->head.now};
     memcpy(head.sensor, snapshot->head.origin, sizeof head.sensor);
+    memcpy(head.start, gm_start_of(&snapshot->head), sizeof head.start);
     if (box && !gm_geometry_window(&snapshot->head.extent, *box, &head.area, err))
         return NULL;
     gm_export *self = GM_NEW(gm_export, err, .store = snapshot->store,

@@ -113,6 +113,9 @@ static bool make_recipe_layers(reading *self, gm_error *err)
     gm_view view = {0};
     gm_workbench bench = {.queue = self->task->queue,
                           .origin = self->snapshot->head.origin,
+                          .start = gm_start_of(&self->snapshot->head),
+                          .is_robots = self->options->start_radius > 0 ||
+                                       (self->snapshot->options && self->snapshot->options->clear_rays),
                           .options = self->options,
                           .width = self->context.width,
                           .height = self->context.height,

@@ -17,7 +17,23 @@ typedef struct {
     /* Format 1 ends here. */
     uint64_t wiped_at;       /* The version that last dropped every tile. */
     uint64_t preset_edition; /* Of the built-in presets when it was made: 0 for those of release 1. */
+    double start[3];         /* The sensor where the map began. */
+    uint64_t start_flags;
 } gm_head;
+
+enum { GM_HAS_START = 1, GM_STARTS_ANEW = 2 /* With the next batch. */ };
+
+/* A map of format 1 has only its last sensor. */
+static inline const double *gm_start_of(const gm_head *head)
+{
+    return head->start_flags & GM_HAS_START ? head->start : head->origin;
+}
+
+static inline void gm_set_start(gm_head *head, const double start[3])
+{
+    memmove(head->start, start, sizeof head->start);
+    head->start_flags = GM_HAS_START;
+}
 
 enum { GM_FORMAT_1_HEAD = 232 };
 _Static_assert(offsetof(gm_head, wiped_at) == GM_FORMAT_1_HEAD, "the stored head has changed");

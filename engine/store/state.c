@@ -21,7 +21,7 @@ typedef struct {
     uint64_t tile_count;
     /* Format 1 ends here. */
     uint64_t size;
-    double oldest;
+    double oldest, start[3];
 } header;
 
 typedef struct {
@@ -51,6 +51,7 @@ bool gm_state_write_head(const gm_state_head *head, gm_buffer *bytes, gm_error *
                   .size = sizeof out,
                   .oldest = head->oldest};
     memcpy(out.sensor, head->sensor, sizeof out.sensor);
+    memcpy(out.start, head->start, sizeof out.start);
     memcpy(out.magic, magic, sizeof magic);
     out.checksum = checksum_of(&out, sizeof out);
     return gm_buffer_append(bytes, &out, sizeof out, err);
@@ -97,9 +98,10 @@ static bool take_header(gm_state *state, const header *in, gm_error *err)
                             .now = in->now,
                             .tile_count = in->tile_count};
     memcpy(head->sensor, in->sensor, sizeof head->sensor);
+    memcpy(head->start, state->part.size == sizeof *in ? in->start : in->sensor, sizeof head->start);
     state->next_part = state->received;
     bool sound = in->checksum == checksum_of(in, state->part.size) && in->resolution > 0 &&
-                 isfinite(in->resolution) &&
+                 isfinite(in->resolution) && isfinite(in->start[0] + in->start[1] + in->start[2]) &&
                  isfinite(in->anchor_x + in->anchor_y + in->sensor[0] + in->sensor[1] + in->sensor[2]) &&
                  fabs((double)in->col) < GM_FARTHEST_CELL && fabs((double)in->row) < GM_FARTHEST_CELL &&
                  in->width && in->height && (fabs(in->now) <= GM_STAMP_LIMIT || in->now == -HUGE_VAL);

@@ -11,6 +11,7 @@ typedef struct {
     double oldest;    /* ...nor are those last seen before this. */
     double now;       /* Minus infinity for a map that has had no batch. */
     double sensor[3]; /* Of the last batch, in the map's frame. */
+    double start[3];  /* Where the map began. */
     uint64_t tile_count;
 } gm_state_head;
 

@@ -67,6 +67,10 @@ void gm_host_tile_times(const gm_host_tile *tile, double *oldest, double *newest
             *oldest = GM_MIN(*oldest, tile->estimate[cell].seen);
             *newest = GM_MAX(*newest, tile->estimate[cell].seen);
         }
+        if ((tile->channels & GM_CHANNEL(sight)) && tile->sight[cell].lowest) {
+            *oldest = GM_MIN(*oldest, tile->sight[cell].seen);
+            *newest = GM_MAX(*newest, tile->sight[cell].seen);
+        }
     }
 }
 

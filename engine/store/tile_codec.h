@@ -16,7 +16,8 @@ typedef struct {
 gm_planes gm_host_tile_planes(gm_host_tile *tile); /* Of all channels. */
 /* The channels that a map keeps. */
 unsigned gm_stored_channels(void);
-/* The least and the greatest time at which a cell with points was last seen; infinite if there is none. */
+/* The least and the greatest time at which a cell with points or rays was last seen; infinite if there is
+ * none. */
 void gm_host_tile_times(const gm_host_tile *tile, double *oldest, double *newest);
 
 /* Fills an empty buffer, in the newest format. Spoils the tile. */

@@ -17,9 +17,13 @@
 #include "grid/output/interpolation.h"
 #include "grid/output/reshape.h"
 #include "grid/sensors/survey.h"
+#include "grid/terrain/blind_spot.h"
 #include "grid/terrain/distance.h"
+#include "grid/terrain/floors.h"
 #include "grid/terrain/ground.h"
 #include "grid/terrain/heights.h"
+#include "grid/terrain/reflections.h"
+#include "grid/terrain/shadows.h"
 
 /* clang-format off */
 #define GM_OPS(OP)              \
@@ -29,6 +33,10 @@
     OP(forget_cells, 16384)     \
     OP(clear_along_rays, 2048)  \
     OP(fuse_scan, 4096)         \
+    OP(judge_returns, 16384)    \
+    OP(fan_rays, 64)            \
+    OP(sight_scan, 8192)        \
+    OP(bound_cells, 4096)       \
     OP(merge_tiles, 4096)       \
     OP(mark_changed, 32768)     \
     OP(sample_layer, 8192)      \
@@ -42,6 +50,12 @@
     OP(list_values, 16384)      \
     OP(read_percentile, 8192)   \
     OP(read_heights, 16384)     \
+    OP(find_footing, 32)        \
+    OP(find_feet, 32)           \
+    OP(drop_reflections, 16384) \
+    OP(leave_ceilings, 32768)   \
+    OP(read_upper_bound, 32768) \
+    OP(read_seen, 65536)        \
     OP(read_floor, 16384)       \
     OP(pool_blocks, 1024)       \
     OP(erode, 16384)            \
@@ -52,10 +66,14 @@
     OP(settle_ground, 16384)    \
     OP(start_filling, 65536)    \
     OP(bridge_gaps, 2048)       \
+    OP(read_passes, 16384)      \
+    OP(find_voids, 2048)        \
+    OP(widen_voids, 32768)      \
+    OP(doubt_fills, 65536)      \
     OP(sum_disc, 256)           \
     OP(fit_disc, 1)             \
     OP(fill_disc, 32768)        \
-    OP(risk_disc, 32768)      \
+    OP(vouch_disc, 1024)        \
     OP(subtract, 65536)         \
     OP(mark_cells, 65536)       \
     OP(cast_shadows, 128)       \
@@ -73,7 +91,8 @@
     OP(find_roughness)          \
     OP(find_ledges)             \
     OP(find_greatest)           \
-    OP(find_risk)
+    OP(find_risk)               \
+    OP(review_risk)
 /* clang-format on */
 
 #define GM_OP_ID(name, grain) GM_OP_##name,

@@ -25,6 +25,7 @@ typedef struct {
     gm_planes planes;
     const uint32_t *slots;
     gm_sorted points;
+    const gm_sight *sights; /* One for every cell, if its rays were cast. */
 
     /* A map's lie in tiles: one for each place under the grid, by row and then column. */
     const gm_tile_view *tiles;
@@ -73,4 +74,18 @@ GM_INLINE const gm_details *gm_details_at(const gm_cells *cells, int64_t col, in
         return NULL;
     gm_cell cell = gm_cell_at(cells, (uint32_t)col, (uint32_t)row);
     return gm_has_points(cells, cell) ? GM_GET(cell, details) : NULL;
+}
+
+/* All zeros where nothing is known. */
+GM_INLINE gm_sight gm_sight_at(const gm_cells *cells, uint32_t col, uint32_t row)
+{
+    gm_sight sight = {0, 0, 0, 0, 0};
+    if (!cells->tiles)
+        return cells->sights ? cells->sights[(size_t)row * cells->grid.width + col] : sight;
+    gm_cell cell = gm_cell_at(cells, col, row);
+    if (cell.planes->sight)
+        sight = *GM_GET(cell, sight);
+    if (sight.seen < cells->oldest)
+        gm_forget_passes(&sight);
+    return sight;
 }

@@ -6,6 +6,7 @@
 
 #include "grid/cells/details.h"
 #include "grid/cells/estimate.h"
+#include "grid/cells/sight.h"
 #include "grid/cells/stats.h"
 #include "grid/cells/top_slabs.h"
 
@@ -21,7 +22,8 @@
 
 /* No point is added to these: the operations of grid/fusion/ write them. */
 #define GM_MAP_CHANNELS(CHANNEL)                                                                             \
-    CHANNEL(estimate, gm_estimate, gm_estimate_is_sound, , )
+    CHANNEL(estimate, gm_estimate, gm_estimate_is_sound, , )                                                 \
+    CHANNEL(sight, gm_sight, gm_sight_is_sound, , )
 /* clang-format on */
 
 #define GM_CHANNELS(CHANNEL) GM_POINT_CHANNELS(CHANNEL) GM_MAP_CHANNELS(CHANNEL)

@@ -111,11 +111,9 @@ GM_INLINE gm_visibility gm_cast_cell(const gm_rays *rays, const gm_details *cell
     target.radius = 0.75 * side;
     if (!(target.distance > 2 * target.radius && target.distance <= rays->reach))
         return GM_UNSEEN;
-    double pixels_per_radian =
-        (GM_IMAGE_COLS / 4.0) * (dx * dx + dy * dy) / ((fabs(dx) + fabs(dy)) * (fabs(dx) + fabs(dy)));
     target.col = (int)gm_image_col(dx, dy);
-    target.half_width =
-        (int)GM_MIN(target.radius / target.distance * pixels_per_radian + 1, (double)GM_WIDEST_TARGET);
+    target.half_width = (int)GM_MIN(target.radius / target.distance * gm_pixels_per_radian(dx, dy) + 1,
+                                    (double)GM_WIDEST_TARGET);
 
     double bottom = gm_from_key(~cell->bottom), top = gm_from_key(cell->top);
     int64_t base = gm_slab_of(bottom), top_slab = gm_slab_of(top) - base;

@@ -5,6 +5,7 @@
 #include "grid/cells/cells.h"
 #include "grid/fusion/kalman.h"
 #include "grid/fusion/raycasting.h"
+#include "grid/sensors/lowest_rays.h"
 
 typedef struct __attribute__((aligned(16))) {
     gm_tile_place place;
@@ -23,6 +24,8 @@ GM_INLINE void gm_empty_cell(const gm_edit *edit, gm_tile_job *job, uint32_t ind
 {
     memset(&job->planes.estimate[index], 0, sizeof(gm_estimate));
     job->planes.estimate[index].version = edit->version;
+    if (job->planes.sight)
+        job->planes.sight[index].airborne = job->planes.sight[index].topside = 0;
     gm_raise_flag(&job->changed);
 }
 
@@ -38,10 +41,18 @@ GM_INLINE void gm_forget_cells(const gm_forget_cells_args *args, uint32_t index,
     gm_tile_job *job = &args->edit.jobs[tile];
     const gm_estimate *estimate = &job->planes.estimate[index];
     int64_t col = gm_tile_col(job->place, index), row = gm_tile_row(job->place, index);
+    bool goes =
+        (args->kept.width && !gm_grid_has(&args->kept, col, row)) || gm_grid_has(&args->erased, col, row);
+    gm_sight *sight = job->planes.sight ? &job->planes.sight[index] : NULL;
+    if (sight && sight->lowest && (goes || sight->seen < args->oldest)) {
+        gm_forget_passes(sight);
+        gm_raise_flag(&job->changed);
+    } else if (sight && sight->lowest) {
+        gm_raise_word(&job->oldest, ~gm_key_of(sight->seen));
+    }
     if (!gm_estimate_exists(estimate))
         return;
-    if ((args->kept.width && !gm_grid_has(&args->kept, col, row)) || gm_grid_has(&args->erased, col, row) ||
-        estimate->seen < args->oldest)
+    if (goes || estimate->seen < args->oldest)
         gm_empty_cell(&args->edit, job, index);
     else
         gm_raise_word(&job->oldest, ~gm_key_of(estimate->seen));
@@ -99,12 +110,43 @@ GM_INLINE void gm_clear_along_rays(const gm_clear_along_rays_args *args, uint32_
     if (job->planes.name && gained.planes->name)                                                             \
         merge(&job->planes.name[index], GM_GET(gained, name));
 
+/* With so few points, it may hold only strays, and then counts as unseen. */
+GM_INLINE bool gm_is_barely_seen(const gm_tile_job *job, uint32_t index)
+{
+    return !job->planes.estimate || !gm_estimate_exists(&job->planes.estimate[index]) ||
+           job->planes.stats[index].count <= GM_MOST_STRAYS ||
+           !(job->planes.details[index].slabs & ~job->planes.sight[index].airborne);
+}
+
+/* A slab is solid if it is in either. */
+GM_INLINE void gm_gain_sight(gm_sight *own, const gm_details *earlier, const gm_details *gained,
+                             const gm_sight *of_gained)
+{
+    gm_details solid = *gained;
+    solid.slabs &= ~of_gained->airborne;
+    gm_details all = *gained;
+    if (earlier) {
+        gm_details before = *earlier;
+        before.slabs &= ~own->airborne;
+        gm_details_merge(&solid, &before);
+        gm_details_merge(&all, earlier);
+    }
+    own->airborne = all.slabs & ~solid.slabs;
+    own->topside = !earlier                             ? of_gained->topside
+                   : own->topside && of_gained->topside ? GM_MAX(own->topside, of_gained->topside)
+                                                        : 0;
+}
+
 /* Gives a tile's cell another's points, and the measurement of its height that they make. */
 GM_INLINE void gm_gain_points(const gm_edit *edit, gm_tile_job *job, uint32_t index, gm_cell gained,
-                              const gm_filter *filter, const gm_measurement *measurement, bool may_sink)
+                              const gm_sight *sight, const gm_filter *filter,
+                              const gm_measurement *measurement, bool may_sink)
 {
     gm_estimate estimate = job->planes.estimate[index];
     bool had_points = gm_estimate_exists(&estimate);
+    if (job->planes.sight)
+        gm_gain_sight(&job->planes.sight[index], had_points ? &job->planes.details[index] : NULL,
+                      GM_GET(gained, details), sight);
     if (had_points) {
         gm_fuse(filter, &estimate, measurement, &job->planes.details[index], may_sink);
     } else {
@@ -114,6 +156,8 @@ GM_INLINE void gm_gain_points(const gm_edit *edit, gm_tile_job *job, uint32_t in
     estimate.version = edit->version;
     job->planes.estimate[index] = estimate;
     GM_POINT_CHANNELS(GM_GAIN_CHANNEL)
+    if (job->planes.sight && !gm_is_barely_seen(job, index))
+        gm_forget_passes(&job->planes.sight[index]);
     gm_raise_flag(&job->changed);
 }
 
@@ -124,6 +168,7 @@ typedef struct {
     gm_filter filter;
     double stamp;
     const uint8_t *occluded; /* NULL if rays clear nothing. */
+    gm_sighting sighting;
 } gm_fuse_scan_args;
 
 GM_INLINE void gm_fuse_scan(const gm_fuse_scan_args *args, uint32_t index, uint32_t tile)
@@ -141,7 +186,36 @@ GM_INLINE void gm_fuse_scan(const gm_fuse_scan_args *args, uint32_t index, uint3
     /* Where there are rays, they are the better judge of a confirmed top. */
     bool still_there =
         args->occluded && (args->occluded[scanned.index] || (estimate->settled && !estimate->passes));
-    gm_gain_points(&args->edit, job, index, scanned, &args->filter, &measurement, !still_there);
+    gm_sight sight = gm_sight_of_points(&args->sighting, &args->scan,
+                                        (uint32_t)(gm_tile_col(job->place, index) - args->scan.grid.col),
+                                        (uint32_t)(gm_tile_row(job->place, index) - args->scan.grid.row));
+    gm_gain_points(&args->edit, job, index, scanned, &sight, &args->filter, &measurement, !still_there);
+}
+
+/* Keeps the lowest ray over each cell that has next to no points. */
+typedef struct {
+    gm_edit edit;
+    gm_sighting sighting;
+    gm_geometry area;
+    double stamp;
+    bool renews; /* A ray as low as the last counts as a change, so that the cell does not expire. */
+} gm_bound_cells_args;
+
+GM_INLINE void gm_bound_cells(const gm_bound_cells_args *args, uint32_t index, uint32_t tile)
+{
+    gm_tile_job *job = &args->edit.jobs[tile];
+    int64_t col = gm_tile_col(job->place, index), row = gm_tile_row(job->place, index);
+    gm_pass pass = gm_grid_has(&args->area, col, row) && gm_is_barely_seen(job, index)
+                       ? gm_lowest_pass(&args->sighting, &args->area, col, row)
+                       : 0;
+    gm_sight *sight = &job->planes.sight[index];
+    bool is_new = pass > sight->latest || fabs(gm_pass_eye(pass) - gm_pass_eye(sight->latest)) > GM_STOREY;
+    if (!is_new && !(args->renews && gm_pass_height(pass) < gm_pass_height(sight->latest) + GM_FLAT_SPAN))
+        return;
+    sight->seen = sight->lowest ? GM_MAX(sight->seen, args->stamp) : args->stamp;
+    sight->lowest = GM_MAX(sight->lowest, pass);
+    sight->latest = is_new ? pass : sight->latest;
+    gm_raise_flag(&job->changed);
 }
 
 /* Another map's height counts as one more measurement. */
@@ -154,9 +228,20 @@ typedef struct {
 GM_INLINE void gm_merge_tiles(const gm_merge_tiles_args *args, uint32_t index, uint32_t tile)
 {
     gm_cell other = {&args->others[tile], index};
+    gm_tile_job *job = &args->edit.jobs[tile];
+    gm_sight sight = {0, 0, 0, 0, 0};
+    if (other.planes->sight)
+        sight = *GM_GET(other, sight);
+    if (sight.lowest && gm_is_barely_seen(job, index)) {
+        gm_sight *own = &job->planes.sight[index];
+        own->seen = own->lowest ? GM_MAX(own->seen, sight.seen) : sight.seen;
+        own->lowest = GM_MAX(own->lowest, sight.lowest);
+        own->latest = GM_MAX(own->latest, sight.latest);
+        gm_raise_flag(&job->changed);
+    }
     if (!other.planes->estimate || !gm_estimate_exists(GM_GET(other, estimate)))
         return;
     const gm_estimate *estimate = GM_GET(other, estimate);
     gm_measurement measurement = {estimate->height, estimate->variance, estimate->seen, false, false};
-    gm_gain_points(&args->edit, &args->edit.jobs[tile], index, other, &args->filter, &measurement, false);
+    gm_gain_points(&args->edit, job, index, other, &sight, &args->filter, &measurement, false);
 }

@@ -4,7 +4,7 @@
  * degrees. Distances here are horizontal. */
 #pragma once
 
-#include "grid/cells/stats.h"
+#include "grid/cells/sight.h"
 
 enum { GM_IMAGE_COLS = 1024, GM_IMAGE_ROWS = 512, GM_IMAGE_STEPS_PER_UNIT = 256 };
 
@@ -24,24 +24,24 @@ GM_INLINE double gm_image_col(double dx, double dy)
     return (dx < 0 ? 2 - share : share < 0 ? 4 + share : share) * (GM_IMAGE_COLS / 4.0);
 }
 
+/* The unit vector along the first edge of a column. */
+GM_INLINE void gm_image_way(uint32_t col, double way[2])
+{
+    double turn = col / (GM_IMAGE_COLS / 4.0), north = turn < 1 ? turn : turn < 3 ? 2 - turn : turn - 4;
+    double east = turn < 1 || turn >= 3 ? 1 - fabs(north) : fabs(north) - 1;
+    double inverse = 1 / sqrt(east * east + north * north);
+    way[0] = east * inverse;
+    way[1] = north * inverse;
+}
+
+GM_INLINE double gm_pixels_per_radian(double dx, double dy)
+{
+    return (GM_IMAGE_COLS / 4.0) * (dx * dx + dy * dy) / ((fabs(dx) + fabs(dy)) * (fabs(dx) + fabs(dy)));
+}
+
 GM_INLINE double gm_image_row(double distance, double dz)
 {
     return (dz / (fabs(dz) + distance) + 1) * (GM_IMAGE_ROWS / 2.0);
-}
-
-GM_INLINE uint32_t gm_single_key(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits ^ ((uint32_t)((int32_t)bits >> 31) | 1U << 31);
-}
-
-GM_INLINE float gm_from_single_key(uint32_t key)
-{
-    uint32_t bits = key ^ ((uint32_t)((int32_t)~key >> 31) | 1U << 31);
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
 }
 
 /* Takes a return at dx, dy, dz from the sensor. Other threads may be adding theirs. */

@@ -1,7 +1,7 @@
 /* grid/terrain/distance.h: the exact distance to the nearest blocked cell, and Nav2's cost of it.
  *
  * This is Meijster's two passes, along columns and then along rows. Cost needs only short distances, for
- * which each cell searches its row itself: that spares the unknown cells, and gives a GPU enough threads. */
+ * which each cell searches its row itself: that gives a GPU enough threads. */
 #pragma once
 
 #include "grid/terrain/driving.h"
@@ -114,13 +114,13 @@ GM_INLINE void gm_scan_rows(const gm_scan_rows_args *args, uint32_t row, GM_UNUS
         distances[col] = gm_null();
 }
 
-/* Null from `far` cells on. */
-GM_INLINE double gm_short_distance(const gm_columns *columns, int32_t col, uint32_t row)
+/* Exact below `reach` cells, which is `far` at most. From `far` on, it is null. */
+GM_INLINE double gm_short_distance(const gm_columns *columns, int32_t col, uint32_t row, int32_t reach)
 {
     const uint32_t *line = &columns->nearness[(size_t)row * columns->width];
-    int32_t far = (int32_t)columns->far, least = far * far, first = GM_MAX(col - far + 1, 0);
+    int32_t far = (int32_t)columns->far, least = far * far, first = GM_MAX(col - reach + 1, 0);
     /* A few cells more than are needed make whole vectors. */
-    int32_t end = GM_MIN(first + (2 * far + 6) / 8 * 8, (int32_t)columns->width);
+    int32_t end = GM_MIN(first + (2 * reach + 6) / 8 * 8, (int32_t)columns->width);
     for (int32_t x = first; x < end; x++) {
         int32_t rows = far - (int32_t)line[x], squared = (x - col) * (x - col) + rows * rows;
         least = GM_MIN(least, squared);
@@ -154,11 +154,13 @@ GM_INLINE void gm_inflate(const gm_inflate_args *args, uint32_t col, uint32_t ro
 {
     size_t cell = (size_t)row * args->columns.width + col;
     double occupancy = args->occupancy[cell];
-    if (occupancy != GM_FREE)
-        args->costs[cell] = occupancy == GM_UNKNOWN ? GM_COST_UNKNOWN : GM_COST_LETHAL;
-    else if (args->distances)
-        args->costs[cell] = gm_cost_at(args, args->distances[cell]);
-    else
-        args->costs[cell] =
-            gm_cost_at(args, gm_short_distance(&args->columns, (int32_t)col, row) * args->resolution);
+    int32_t reach = (int32_t)args->columns.far;
+    if (occupancy == GM_UNKNOWN)
+        reach = (int32_t)gm_lesser(reach, args->robot_radius / args->resolution + 2);
+    double cost = occupancy == GM_OCCUPIED ? (double)GM_COST_LETHAL
+                  : args->distances
+                      ? gm_cost_at(args, args->distances[cell])
+                      : gm_cost_at(args, gm_short_distance(&args->columns, (int32_t)col, row, reach) *
+                                             args->resolution);
+    args->costs[cell] = occupancy == GM_UNKNOWN && cost < GM_COST_INSCRIBED ? (double)GM_COST_UNKNOWN : cost;
 }

@@ -9,148 +9,107 @@ enum { GM_FREE = 0, GM_OCCUPIED = 100, GM_UNKNOWN = -1 };
 typedef struct {
     gm_near_job job; /* From the floor. */
     const float *standing;
-    int baseline; /* Over this many cells each way, a ledge that the robot gets over is no steep slope. */
+    int baseline; /* Over this many cells each way, ledges that the robot gets over are no steep slope. */
+    bool takes_stairs;
     double resolution, max_gradient, max_step, max_roughness;
-} gm_find_risk_args;
+    const double *first_risks; /* For the second look. */
+} gm_find_risk_args, gm_review_risk_args;
 
-/* One side stands in for the other at an edge. */
-GM_INLINE double gm_rise_across(gm_near near, int east, int north)
+/* The rise for each cell of the line that fits along an axis, as far as the robot could go on it. */
+GM_INLINE double gm_rise_along(const gm_find_risk_args *args, gm_near near, int east, int north)
 {
-    double here = gm_near_at(near, 0, 0);
-    double back = here - gm_near_at(near, -east, -north), ahead = gm_near_at(near, east, north) - here;
-    return (gm_is_null(back) ? ahead : back) + (gm_is_null(ahead) ? back : ahead);
+    double here = gm_near_at(near, 0, 0), count = 1, x = 0, z = 0, xx = 0, xz = 0;
+    double limit = args->max_step + args->max_gradient * args->resolution;
+    for (int sense = -1; sense <= 1; sense += 2) {
+        double last = 0;
+        for (int step = 1; step <= args->baseline; step++) {
+            double at = sense * step,
+                   rise = gm_near_at(near, sense * step * east, sense * step * north) - here;
+            if (!(fabs(rise - last) <= limit))
+                break;
+            count++, x += at, z += rise, xx += at * at, xz += at * rise;
+            last = rise;
+        }
+    }
+    return count > args->baseline ? (count * xz - x * z) / (count * xx - x * x) : gm_null();
 }
 
-GM_INLINE double gm_find_risk(const gm_find_risk_args *args, gm_near near, size_t cell)
+GM_INLINE double gm_risk_of(const gm_find_risk_args *args, gm_near near, size_t cell, bool widely)
 {
     gm_relief relief = gm_relief_of(near, 1 / args->resolution);
-    double scale = 1 / (2 * args->baseline * args->resolution);
-    double east = relief.east, wide_east = gm_rise_across(near, args->baseline, 0) * scale;
-    double north = relief.north, wide_north = gm_rise_across(near, 0, args->baseline) * scale;
-    double gradient =
-        sqrt(gm_lesser(east * east + north * north, wide_east * wide_east + wide_north * wide_north));
+    double east = fabs(relief.east), north = fabs(relief.north);
+    if (widely && east * east + north * north > 0.25 * args->max_gradient * args->max_gradient) {
+        double wide_east = fabs(gm_rise_along(args, near, 1, 0)) / args->resolution;
+        double wide_north = fabs(gm_rise_along(args, near, 0, 1)) / args->resolution;
+        /* Along a flight's side, only the wide line is steep, and across its steps only the narrow plane. */
+        if (args->takes_stairs ||
+            wide_east * wide_east + wide_north * wide_north < east * east + north * north) {
+            east = args->takes_stairs ? gm_lesser(east, wide_east) : wide_east;
+            north = args->takes_stairs ? gm_lesser(north, wide_north) : wide_north;
+        }
+    }
+    double gradient = sqrt(east * east + north * north);
     /* On a slope, the points of a cell span some height with nothing standing there. */
     double span = gm_lesser(args->max_gradient, gm_greater(0, gradient)) * GM_SQRT2 * args->resolution;
     double step = gm_greater(gm_ledge(near), args->standing[cell] - span) * (1 / args->max_step);
     double risk = gm_greater(gm_greater(step, gradient * (1 / args->max_gradient)),
                              relief.roughness * (1 / args->max_roughness));
     /* One limit is enough to block a cell, but all must be known to call it free. */
-    return gm_is_null(east) && step < 1 ? gm_null() : risk;
+    return gm_is_null(relief.east) && step < 1 ? gm_null() : risk;
 }
 
-/* The blind spot is judged as the plane that it is taken for. The seam around it is no real ledge. */
+/* Whether the cell is part of a level floor that goes on to one side at least. */
+GM_INLINE bool gm_is_level(const gm_find_risk_args *args, gm_near near, size_t cell)
+{
+    double tolerance = gm_lesser(args->max_step / 2, GM_UNDERCUT);
+    int level = 0;
+    for (int y = -2; y <= 2; y++)
+        for (int x = -2; x <= 2; x++)
+            level += fabs(gm_near_at(near, x, y) - *near.center) <= tolerance;
+    return args->standing[cell] <= tolerance && level >= 12;
+}
+
+/* By the nearest cells alone, with no branch, so that it vectorises. */
+GM_INLINE double gm_find_risk(const gm_find_risk_args *args, gm_near near, size_t cell)
+{
+    return gm_risk_of(args, near, cell, false);
+}
+
+/* A second look, at the few cells for which what lies farther off may speak. */
+GM_INLINE double gm_review_risk(const gm_review_risk_args *args, gm_near near, size_t cell)
+{
+    double risk = args->first_risks[cell];
+    if (!(risk > 0.5) ||
+        args->standing[cell] >= args->max_step + args->max_gradient * GM_SQRT2 * args->resolution)
+        return risk;
+    risk = gm_risk_of(args, near, cell, true);
+    if (!(risk >= 1) || !gm_is_level(args, near, cell))
+        return risk;
+    /* A wall blocks its own cells. The level ones at its foot are judged without it. */
+    near.has_ceiling = true;
+    near.rise = args->max_gradient * args->resolution;
+    near.ceiling = *near.center + args->max_step - near.rise;
+    return gm_lesser(risk, gm_risk_of(args, near, cell, true));
+}
+
+/* A cell with no points is blocked only amid cells that have, or things that stand. Else it is unknown. */
 typedef struct {
-    gm_disc disc;
-    const gm_fit *plane;
-    uint32_t width;
-    double max_rise; /* For each cell. */
+    gm_sheet seen;
+    const uint8_t *props;
     double *risks;
-} gm_risk_disc_args;
+} gm_doubt_fills_args;
 
-GM_INLINE void gm_risk_disc(const gm_risk_disc_args *args, uint32_t x, uint32_t y)
+GM_INLINE void gm_doubt_fills(const gm_doubt_fills_args *args, uint32_t col, uint32_t row)
 {
-    uint32_t col = args->disc.col + x, row = args->disc.row + y;
-    double *risk = &args->risks[(size_t)row * args->width + col];
-    double east = args->plane->east, north = args->plane->north;
-    if (gm_is_null(*risk) && gm_disc_has(&args->disc, col, row))
-        *risk = gm_tidy(sqrt(east * east + north * north) / args->max_rise);
-}
-
-/* What rays need to know of a cell, in a byte, as they read the grid many times over. */
-enum { GM_MARK_KNOWN = 1, GM_MARK_SEEN = 2, GM_MARK_BLOCKED = 4 };
-
-typedef struct {
-    const double *risks, *seen;
-    uint8_t *marks;
-} gm_mark_cells_args;
-
-GM_INLINE void gm_mark_cells(const gm_mark_cells_args *args, uint32_t i, GM_UNUSED uint32_t row)
-{
-    double risk = args->risks[i];
-    args->marks[i] = (uint8_t)(!gm_is_null(risk) * GM_MARK_KNOWN + !gm_is_null(args->seen[i]) * GM_MARK_SEEN +
-                               (risk >= 1) * GM_MARK_BLOCKED);
-}
-
-/* A ray goes from the sensor to each cell of the grid's edge, and flags the cells with no points that lie
- * under the line of sight over a blocked cell. */
-typedef struct {
-    const uint8_t *marks;
-    const double *floors, *highs;
-    uint32_t width, height;
-    double col, row, z; /* The sensor's cell, which may be far outside, and its height. */
-    double doubt;       /* Ground seen this many cells past an obstacle shows that it hides no more. */
-    uint8_t *hidden;
-} gm_cast_shadows_args;
-
-typedef struct {
-    double horizon; /* The greatest rise for each step from the sensor to an obstacle's top. */
-    double last;    /* The step of the last obstacle. */
-} gm_shadow;
-
-GM_INLINE void gm_shadow_visit(const gm_cast_shadows_args *args, gm_shadow *shadow, int64_t cell,
-                               unsigned mark, double step)
-{
-    const double margin = 0.03;
-    if (shadow->horizon > -HUGE_VAL) {
-        if (mark == (GM_MARK_KNOWN | GM_MARK_SEEN) && step - shadow->last > args->doubt)
-            shadow->horizon = -HUGE_VAL;
-        else if (!(mark & GM_MARK_SEEN) && args->floors[cell] + margin < args->z + shadow->horizon * step)
-            gm_raise_flag(&args->hidden[cell]);
-    }
-    if (mark & GM_MARK_BLOCKED) {
-        double top = mark & GM_MARK_SEEN ? args->highs[cell] : args->floors[cell];
-        shadow->horizon = gm_greater(shadow->horizon, (top - args->z) / step);
-        shadow->last = step;
-    }
-}
-
-/* Rays to the long edge of a thin grid run side by side. One in this many still passes every quarter cell. */
-GM_INLINE uint32_t gm_ray_spacing(double length, double offset)
-{
-    uint32_t spacing = 1;
-    while (spacing < 1U << 30 && 8.0 * spacing * gm_greater(fabs(offset), 1) <= fabs(length))
-        spacing *= 2;
-    return spacing;
-}
-
-/* The steps that a ray takes beside the grid, before `across` comes within 0 and `end`. */
-GM_INLINE int64_t gm_steps_beside(int64_t across, int64_t pace, int64_t end)
-{
-    return across < 0 && pace > 0 ? -across / pace : across >= end && pace < 0 ? (across - end) / -pace : 0;
-}
-
-GM_INLINE void gm_cast_shadows(const gm_cast_shadows_args *args, uint32_t along, uint32_t edge)
-{
-    bool is_row = edge < 2;
-    if (along >= (is_row ? args->width : args->height))
+    size_t cell = (size_t)row * args->seen.width + col;
+    if (!(args->risks[cell] >= 1) || !gm_is_null(args->seen.values[cell]) ||
+        args->props[cell] >= GM_ENOUGH_PROPS)
         return;
-    double dx = (is_row ? along : edge % 2 * (args->width - 1)) - args->col;
-    double dy = (is_row ? edge % 2 * (args->height - 1) : along) - args->row;
-    /* u is the axis along which the ray moves a whole cell a step, and v the other. */
-    bool by_col = fabs(dx) >= fabs(dy);
-    double du = by_col ? dx : dy, u = by_col ? args->col : args->row, v = by_col ? args->row : args->col;
-    int64_t u_size = by_col ? args->width : args->height, v_size = by_col ? args->height : args->width;
-    int64_t u_stride = by_col ? 1 : args->width, v_stride = by_col ? args->width : 1, sense = du > 0 ? 1 : -1;
-    bool is_crowded = is_row == by_col && u_size > 8 * v_size;
-    if (du == 0 || (is_crowded && along % gm_ray_spacing(du, by_col ? dy : dx)))
-        return;
-    double drift = (by_col ? dy : dx) / fabs(du),
-           step = gm_greater(1, du > 0 ? -u : u - (double)(u_size - 1));
-    /* From where the ray meets the grid, v is in 2^-30ths of a cell. */
-    int64_t across = (int64_t)floor((v + drift * step + 0.5) * 0x1p30), pace = (int64_t)(drift * 0x1p30);
-    int64_t line = (int64_t)(u + (double)sense * step) * u_stride, steps = (int64_t)(fabs(du) - step);
-    gm_shadow shadow = {-HUGE_VAL, 0};
-    int64_t first = gm_steps_beside(across, pace, v_size << 30);
-    line += first * sense * u_stride;
-    across += first * pace;
-    for (int64_t i = first; i <= steps; i++, line += sense * u_stride, across += pace) {
-        if ((uint64_t)across >> 30 >= (uint64_t)v_size)
-            continue;
-        int64_t cell = line + (across >> 30) * v_stride;
-        unsigned mark = args->marks[cell];
-        if (mark & (shadow.horizon > -HUGE_VAL ? GM_MARK_KNOWN : GM_MARK_BLOCKED))
-            gm_shadow_visit(args, &shadow, cell, mark, step + (double)i);
-    }
+    int seen = 0;
+    for (int i = 0; i < 9; i++)
+        seen += !gm_is_null(gm_sheet_at(args->seen, (int64_t)col + i % 3 - 1, (int64_t)row + i / 3 - 1));
+    if (seen < 4)
+        args->risks[cell] = gm_null();
 }
 
 typedef struct {

@@ -159,7 +159,8 @@ typedef struct {
     gm_sheet lows;
     const uint8_t *is_ground;
     double side;
-    uint8_t *grown; /* A copy of is_ground at first. */
+    double max_step, max_rise; /* For each block, of a robot that takes stairs; else 0. */
+    uint8_t *grown;            /* A copy of is_ground at first. */
 } gm_grow_ground_args;
 
 GM_INLINE void gm_grow_along(const gm_grow_ground_args *args, int64_t col, int64_t row, int east, int north)
@@ -174,10 +175,16 @@ GM_INLINE void gm_grow_along(const gm_grow_ground_args *args, int64_t col, int64
             return;
         double after = gm_sheet_at(args->lows, col + east, row + north) - next;
         /* The side of a car also goes on rising, but more steeply than its foot. */
-        if (gm_unexplained(rise, before,
-                           after < rise + 0.05       ? after
-                           : rise < 0.3 * args->side ? rise
-                                                     : 0) > 0.05)
+        /* A flight of stairs rises by one step or by two from block to block. */
+        bool is_flight = fabs(rise) > args->max_step / 2 && args->max_rise > args->max_step &&
+                         ((rise * before > 0 && fabs(rise - before) <= args->max_step &&
+                           fabs(rise + before) <= 2 * args->max_rise) ||
+                          (rise * after > 0 && fabs(after) > args->max_step / 2 &&
+                           fabs(rise - after) <= args->max_step && fabs(rise + after) <= 2 * args->max_rise));
+        if (!is_flight && gm_unexplained(rise, before,
+                                         after < rise + 0.05       ? after
+                                         : rise < 0.3 * args->side ? rise
+                                                                   : 0) > 0.05)
             return;
         gm_raise_flag(&args->grown[row * args->lows.width + col]);
         before = rise;

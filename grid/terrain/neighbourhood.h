@@ -18,11 +18,22 @@ typedef struct {
 typedef struct {
     const double *center;
     int stride, reach;
+    /* If it has one, what is above the ceiling is null too. That rises with each cell from the center. */
+    bool has_ceiling;
+    double ceiling, rise;
 } gm_near;
+
+GM_INLINE gm_near gm_near_of(const double *center, int stride, int reach)
+{
+    gm_near near = {center, stride, reach, false, 0, 0};
+    return near;
+}
 
 GM_INLINE double gm_near_at(gm_near near, int east, int north)
 {
-    return near.center[north * near.stride + east];
+    double z = near.center[north * near.stride + east];
+    int away = (east < 0 ? -east : east) + (north < 0 ? -north : north);
+    return near.has_ceiling && z > near.ceiling + near.rise * away ? gm_null() : z;
 }
 
 GM_INLINE bool gm_within(int64_t col, int64_t row, uint32_t width, uint32_t height)

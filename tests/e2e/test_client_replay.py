@@ -135,7 +135,7 @@ def test_a_bag_s_sweeps_land_where_the_robot_was(replay, tmp_path, capsys, kind,
     assert Image.open(tmp_path / "map.png").size == (40, 40)
 
 
-@pytest.mark.parametrize(("options", "binned"), [([], 3), (["preset=car"], 1), (["min_range=0"], 4)])
+@pytest.mark.parametrize(("options", "binned"), [([], 3), (["preset=car"], 2), (["min_range=0"], 4)])
 def test_the_map_s_min_range_beats_the_default(replay, tmp_path, capsys, options, binned):
     np.array([[x, 0, 0, 0] for x in (0, 1, 2, 4)], "f4").tofile(tmp_path / "000000.bin")
     (tmp_path / "poses.txt").write_text("1 0 0 0 0 1 0 0 0 0 1 0")

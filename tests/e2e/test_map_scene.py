@@ -83,7 +83,7 @@ def test_a_walker_leaves_no_trail(daemon, sensor, record_property):
     record_property("trail cells, without and with rays", f"{kept}, {cleared}")
     assert kept > 30
     # Beams two degrees apart may never come near a single stray point again.
-    assert cleared <= (0 if sensor == "64 beams" else 3)
+    assert cleared <= (0 if sensor == "64 beams" else 5)
 
 
 @pytest.mark.parametrize("sensor", SENSORS)

@@ -97,7 +97,7 @@ def test_rough_ground_is_blocked_by_its_own_limit(daemon):
 
 def test_what_an_obstacle_hides_stays_unknown(daemon):
     """The shadow is narrower than `fill`, and begins inside the blind spot."""
-    post = lidar.Block((3.4, 3.7), (-0.25, 0.25), (0, 2))
+    post = lidar.Box((3.4, 3.7), (-0.25, 0.25), (0, 2))
     points, _ = lidar.sweep([lidar.GROUND, post], 0, seed=1)
     filled, occupancy = GRID.layers(daemon, points, "filled,occupancy", preset="car")
     behind = GRID.box(4.2, -0.2, 9, 0.2)
@@ -139,8 +139,8 @@ def test_cost_is_nav2s(daemon, yard, inscribed, reach, scaling):
     options = {"robot_radius": inscribed, "inflation_radius": reach, "cost_scaling_factor": scaling, **grid}
     occupancy, distance, cost = layers(daemon, points, "occupancy,distance,cost", **options)
     falling = np.floor(252 * np.exp(-scaling * (distance - inscribed)))
-    cases = [occupancy == UNKNOWN, distance == 0, distance <= inscribed, distance <= reach]
-    assert_array_equal(cost, np.select(cases, [255, 254, 253, falling]))
+    cases = [distance == 0, distance <= inscribed, occupancy == UNKNOWN, distance <= reach]
+    assert_array_equal(cost, np.select(cases, [254, 253, 255, falling]))
     assert_array_equal(layers(daemon, points, "cost", **options)[0], cost)
 
 

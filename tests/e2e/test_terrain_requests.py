@@ -15,7 +15,7 @@ POINT = [[0, 0, 0]]
 
 @pytest.fixture(scope="module")
 def sweep():
-    crate = lidar.Block((-3, 0), (-10, -7), (0, 1))
+    crate = lidar.Box((-3, 0), (-10, -7), (0, 1))
     return lidar.sweep([*lidar.TERRAIN, lidar.BRANCH, crate], 0, seed=1)[0]
 
 

@@ -48,7 +48,7 @@ def test_a_car_has_the_road_and_not_the_parked_cars(daemon, clouds, sweep, resol
     assert blocked >= 0.98
 
 
-@pytest.mark.parametrize(("sweep", "lane"), [("nuscenes", (-2, -10, 4, 10)), ("ros", (-4, 0, 0, 5))])
+@pytest.mark.parametrize(("sweep", "lane"), [("nuscenes", (-2, -10, 4, 10)), ("ros", (-4, 0, -2, 5))])
 def test_the_car_preset_leaves_the_start_with_other_lidars(daemon, clouds, sweep, lane):
     grid = Square(30)
     occupancy = grid.layers(daemon, read_sweep(clouds, sweep), "occupancy", preset="car")[0]

@@ -21,7 +21,7 @@ from harness.maps import Map
 POINT_LAYERS = "count,min,max,mean,variance,stddev,range,intensity,top_intensity,color"
 TERRAIN_LAYERS = (
     "filled,slope,normal_x,normal_y,normal_z,roughness,step,ground,height,"
-    "traversability,occupancy,distance,cost"
+    "traversability,occupancy,distance,cost,floor,seen,upper_bound"
 )
 RASTER_LAYERS = f"{POINT_LAYERS},median,p95,{TERRAIN_LAYERS}"
 MAP_LAYERS = f"{POINT_LAYERS},elevation,elevation_variance,age,{TERRAIN_LAYERS}"

@@ -12,7 +12,7 @@ from harness.gridmapd import Daemon
 Floats = NDArray[np.float64]
 FREE, BLOCKED, UNKNOWN = 0, 100, -1
 SHAPE = "slope,normal_x,normal_y,normal_z,roughness,step"
-EVERY_LAYER = f"filled,{SHAPE},ground,height,traversability,occupancy,cost,distance"
+EVERY_LAYER = f"filled,{SHAPE},ground,height,traversability,occupancy,cost,distance,floor,seen,upper_bound"
 
 
 def layers(daemon: Daemon, points: Any, names: str, **options: Any) -> Floats:

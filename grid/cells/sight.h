@@ -1,0 +1,101 @@
+/* grid/cells/sight.h: the channel of what rays have shown of a cell, which need not have points. */
+#pragma once
+
+#include "grid/cells/details.h"
+#include "grid/cells/estimate.h"
+
+/* A float32 as a key that orders as it does, and is never 0. */
+GM_INLINE uint32_t gm_single_key(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ ((uint32_t)((int32_t)bits >> 31) | 1U << 31);
+}
+
+GM_INLINE float gm_from_single_key(uint32_t key)
+{
+    uint32_t bits = key ^ ((uint32_t)((int32_t)~key >> 31) | 1U << 31);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* A ray over a cell: its height there and that of its sensor, so that the lowest is the greatest. 0 is none.
+ */
+typedef uint64_t gm_pass;
+
+GM_INLINE gm_pass gm_pass_of(double height, double eye)
+{
+    return (uint64_t)~gm_single_key((float)height) << 32 | gm_single_key((float)eye);
+}
+
+/* Both are null for none. */
+GM_INLINE double gm_pass_height(gm_pass pass)
+{
+    return pass ? (double)gm_from_single_key(~(uint32_t)(pass >> 32)) : gm_null();
+}
+
+GM_INLINE double gm_pass_eye(gm_pass pass)
+{
+    return pass ? (double)gm_from_single_key((uint32_t)pass) : gm_null();
+}
+
+/* Heights that lie this far apart are of different storeys. */
+#define GM_STOREY 1.5
+
+enum { GM_MOST_STRAYS = 3 }; /* A cell with more points holds something real. */
+
+typedef struct {
+    gm_pass lowest;
+    gm_pass latest;    /* The lowest since the sensor came to its storey. */
+    double seen;       /* The stamp of those. */
+    uint64_t airborne; /* Of the slabs in the cell's details, those where nothing solid is. */
+    uint64_t topside;  /* 2^32 plus the highest slab that was seen from above; 0 if that is not known. */
+} gm_sight;
+
+GM_INLINE bool gm_pass_is_sound(gm_pass pass)
+{
+    return !pass ||
+           (fabs(gm_pass_height(pass)) <= GM_HEIGHT_LIMIT && fabs(gm_pass_eye(pass)) <= GM_HEIGHT_LIMIT);
+}
+
+GM_INLINE bool gm_sight_is_sound(const gm_sight *sight)
+{
+    return gm_pass_is_sound(sight->lowest) && gm_pass_is_sound(sight->latest) &&
+           !sight->lowest == !sight->latest && fabs(sight->seen) <= GM_STAMP_LIMIT &&
+           sight->topside < 1ULL << 33;
+}
+
+GM_INLINE void gm_forget_passes(gm_sight *sight)
+{
+    sight->lowest = sight->latest = 0;
+    sight->seen = 0;
+}
+
+/* A ray this far under a surface shows that it is not there. */
+#define GM_UNDERCUT 0.05
+
+/* Whether a ray came down from above a surface at that height, and passed under it. */
+GM_INLINE bool gm_is_undercut(const gm_sight *sight, double z, double margin)
+{
+    return (gm_pass_height(sight->lowest) < z - margin && gm_pass_eye(sight->lowest) > z) ||
+           (gm_pass_height(sight->latest) < z - margin && gm_pass_eye(sight->latest) > z);
+}
+
+GM_INLINE int gm_lowest_bit(uint64_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return __ffsll((long long)bits) - 1;
+#else
+    return __builtin_ctzll(bits);
+#endif
+}
+
+GM_INLINE int gm_highest_bit(uint64_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return 63 - __clzll((long long)bits);
+#else
+    return 63 - __builtin_clzll(bits);
+#endif
+}

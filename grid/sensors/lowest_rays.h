@@ -1,0 +1,160 @@
+/* grid/sensors/lowest_rays.h: the lowest ray of a scan that passes over a place. Distances are horizontal. */
+#pragma once
+
+#include "grid/sensors/lone_returns.h"
+
+/* For each column, from the lowest up, the rays that go farther than all below them. */
+typedef struct {
+    uint32_t counts[GM_IMAGE_COLS];
+    gm_ray rays[GM_IMAGE_COLS][GM_IMAGE_ROWS];
+} gm_ray_fans;
+
+/* A return from under ground that was seen on both sides of the ray, too close together for a hole. */
+GM_INLINE bool gm_is_reflection(const gm_range_image *image, int col, gm_ray ray, gm_ray below)
+{
+    const double widest = 0.4;
+    double level = (double)below.slope * below.distance;
+    if (!((double)ray.slope * ray.distance < level - 0.05))
+        return false;
+    int row = (int)gm_image_row(1, ray.slope);
+    for (int y = row + 1; y <= row + GM_BEAM_SEARCH && y < GM_IMAGE_ROWS; y++) {
+        for (int x = col - 1; x <= col + 1; x++) {
+            gm_ray above = gm_ray_at(image, x, y);
+            if (above.distance >= 0 && above.distance < ray.distance - 0.1 &&
+                fabs((double)above.distance - below.distance) < widest &&
+                fabs((double)above.slope * above.distance - level) < 0.04)
+                return true;
+        }
+    }
+    return false;
+}
+
+typedef struct {
+    const gm_range_image *image;
+    gm_ray_fans *fans;
+} gm_fan_rays_args;
+
+/* Lists a column's rays at the end of `rays`, and returns the first. One that ends far under level ground
+ * which higher rays hit was mirrored by a puddle or the bonnet. Several in a row went through a gap in a
+ * deck, and count as far as that ground. */
+GM_INLINE uint32_t gm_list_rays(const gm_range_image *image, int col, gm_ray *rays)
+{
+    const double deep = 1;
+    uint32_t first = GM_IMAGE_ROWS;
+    bool is_deep = false;
+    double cover = HUGE_VAL, cover_z = 0, above = -1, above_z = 0;
+    for (int row = GM_IMAGE_ROWS - 1; row >= 0; row--) {
+        gm_ray ray = gm_ray_at(image, col, row);
+        if (ray.distance < 0)
+            continue;
+        double z = (double)ray.slope * ray.distance, run = above - ray.distance;
+        bool was_deep = is_deep;
+        is_deep = ray.distance > cover && z < cover_z - deep;
+        if (is_deep && !was_deep)
+            continue;
+        if (is_deep) {
+            ray.distance = (float)cover;
+        } else {
+            if (z < 0 && run > 0.02 && fabs(z - above_z) < 0.03 + 0.1 * run)
+                cover = ray.distance, cover_z = z;
+            above = ray.distance, above_z = z;
+        }
+        rays[--first] = ray;
+    }
+    return first;
+}
+
+GM_INLINE void gm_fan_rays(const gm_fan_rays_args *args, uint32_t col, GM_UNUSED uint32_t unused)
+{
+    gm_ray last = {0, 0}, *rays = args->fans->rays[col];
+    uint32_t count = 0,
+             next = args->image->farthest[col] ? gm_list_rays(args->image, (int)col, rays) : GM_IMAGE_ROWS;
+    for (; next < GM_IMAGE_ROWS; next++)
+        if (rays[next].distance > last.distance &&
+            !(count && gm_is_reflection(args->image, (int)col, rays[next], last)))
+            rays[count++] = last = rays[next];
+    args->fans->counts[col] = count;
+}
+
+/* Infinite if no ray of the column goes that far. */
+GM_INLINE double gm_least_slope(const gm_ray_fans *fans, int col, double beyond)
+{
+    col &= GM_IMAGE_COLS - 1;
+    uint32_t low = 0, high = fans->counts[col];
+    if (!high || !(fans->rays[col][high - 1].distance > beyond))
+        return HUGE_VAL;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        bool is_short = !(fans->rays[col][middle].distance > beyond);
+        low = is_short ? middle + 1 : low;
+        high = is_short ? high : middle;
+    }
+    return fans->rays[col][low].slope;
+}
+
+/* All that a scan's rays show. */
+typedef struct {
+    const gm_ray_fans *fans; /* NULL if none were cast. */
+    const gm_returns *returns;
+    double origin[3];
+} gm_sighting;
+
+/* Over the middle of a cell of the lattice, of those that go on past the cell. */
+GM_INLINE gm_pass gm_lowest_pass(const gm_sighting *sighting, const gm_geometry *grid, int64_t col,
+                                 int64_t row)
+{
+    double dx = grid->anchor_x + ((double)col + 0.5) * grid->resolution - sighting->origin[0];
+    double dy = grid->anchor_y + ((double)row + 0.5) * grid->resolution - sighting->origin[1];
+    double distance = sqrt(dx * dx + dy * dy), beyond = distance + 0.5 * grid->resolution + 0.03;
+    if (!(distance > 0 && distance < GM_VALUE_LIMIT))
+        return 0;
+    int middle = (int)gm_image_col(dx, dy);
+    int aside = (int)GM_MIN(0.5 * grid->resolution / distance * gm_pixels_per_radian(dx, dy), 2.0);
+    double slope = gm_least_slope(sighting->fans, middle, beyond);
+    /* A sensor may have fewer columns than the image. */
+    aside = GM_MAX(aside, (int)!sighting->fans->counts[middle & (GM_IMAGE_COLS - 1)]);
+    for (int step = 1; step <= aside; step++) {
+        double left = gm_least_slope(sighting->fans, middle + step, beyond);
+        double right = gm_least_slope(sighting->fans, middle - step, beyond);
+        slope = GM_MIN(slope, GM_MIN(left, right));
+    }
+    double height = sighting->origin[2] + slope * distance;
+    return fabs(height) < GM_HEIGHT_LIMIT && fabs(sighting->origin[2]) < GM_HEIGHT_LIMIT
+               ? gm_pass_of(height, sighting->origin[2])
+               : 0;
+}
+
+/* What the scan shows of its own points in a cell. */
+GM_INLINE gm_sight gm_sight_of_points(const gm_sighting *sighting, const gm_cells *scan, uint32_t col,
+                                      uint32_t row)
+{
+    gm_sight sight = {0, 0, 0, 0, 0};
+    const gm_details *details = sighting->fans ? gm_details_at(scan, col, row) : NULL;
+    if (!details || !(fabs(sighting->origin[2]) < GM_HEIGHT_LIMIT))
+        return sight;
+    sight.airborne = gm_airborne_slabs(scan, sighting->returns, col, row);
+    int64_t base = gm_slab_of(gm_from_key(~details->bottom)), eye = gm_slab_of(sighting->origin[2]) - base;
+    uint64_t below = details->slabs & ~sight.airborne & (eye > 63 ? ~0ULL : eye > 0 ? (1ULL << eye) - 1 : 0);
+    int64_t top = gm_slab_of(gm_from_key(details->top)) - base;
+    sight.topside = top > 63 && top < eye ? (uint64_t)((1LL << 32) + base + top)
+                    : below               ? (uint64_t)((1LL << 32) + base + gm_highest_bit(below))
+                                          : 1;
+    return sight;
+}
+
+/* For a scan that is read by itself. */
+typedef struct {
+    gm_sighting sighting;
+    gm_cells scan;
+    gm_sight *sights;
+} gm_sight_scan_args;
+
+GM_INLINE void gm_sight_scan(const gm_sight_scan_args *args, uint32_t col, uint32_t row)
+{
+    const gm_geometry *grid = &args->scan.grid;
+    gm_sight sight = gm_sight_of_points(&args->sighting, &args->scan, col, row);
+    if (!sight.topside || sight.airborne ||
+        GM_GET(gm_cell_at(&args->scan, col, row), stats)->count <= GM_MOST_STRAYS)
+        sight.lowest = sight.latest = gm_lowest_pass(&args->sighting, grid, grid->col + col, grid->row + row);
+    args->sights[(size_t)row * grid->width + col] = sight;
+}

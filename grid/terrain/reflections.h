@@ -1,0 +1,90 @@
+/* grid/terrain/reflections.h: returns that seem to come from under a floor, such as a wet one. */
+#pragma once
+
+#include "grid/fusion/kalman.h"
+#include "grid/terrain/columns.h"
+
+/* No ray goes through a floor, so what seems to lie behind one is its reflection. */
+typedef struct {
+    gm_cells cells;
+    gm_sheet tops;
+    gm_eye eye;
+    double *highs, *lows; /* The first gets a copy of the tops. */
+} gm_drop_reflections_args;
+
+/* The line from the sensor through a cell, which is at 1. */
+typedef struct {
+    double dx, dy, pace;
+    int steps; /* In half a metre. */
+} gm_line;
+
+GM_INLINE double gm_top_on(const gm_drop_reflections_args *args, const gm_line *line, double share)
+{
+    return gm_sheet_at(args->tops, (int64_t)floor(args->eye.col + 0.5 + line->dx * share),
+                       (int64_t)floor(args->eye.row + 0.5 + line->dy * share));
+}
+
+/* The first top above `low` on one side of the cell. */
+GM_INLINE double gm_top_beside(const gm_drop_reflections_args *args, const gm_line *line, int sense,
+                               double low)
+{
+    for (int step = 1; step <= line->steps; step++) {
+        double top = gm_top_on(args, line, 1 + sense * step * line->pace);
+        if (top > low)
+            return top;
+    }
+    return gm_null();
+}
+
+/* The top of grass is level too, but has more right under it. */
+GM_INLINE bool gm_is_a_sheet(const gm_drop_reflections_args *args, const gm_line *line, double share,
+                             double surface)
+{
+    gm_column column = gm_column_at(&args->cells, (int64_t)floor(args->eye.col + 0.5 + line->dx * share),
+                                    (int64_t)floor(args->eye.row + 0.5 + line->dy * share));
+    return !gm_slabs_between(&column, gm_slab_of(surface) - 4, gm_slab_of(surface) - 2);
+}
+
+/* Whether a level surface is seen on both sides of a place on the line, and nothing on it. */
+GM_INLINE bool gm_is_floor_at(const gm_drop_reflections_args *args, const gm_line *line, double share,
+                              double surface)
+{
+    const double level = 0.04;
+    int before = 0, after = 0, other = 0;
+    for (int step = -line->steps; step <= line->steps; step++) {
+        double rise = gm_top_on(args, line, share + step * line->pace) - surface;
+        if (rise > level)
+            return false;
+        bool is_floor = rise >= -level && gm_is_a_sheet(args, line, share + step * line->pace, surface);
+        before += is_floor && step <= 0;
+        after += is_floor && step >= 0;
+        other += !is_floor && !gm_is_null(rise);
+    }
+    return before && after && 2 * other <= before + after;
+}
+
+GM_INLINE void gm_drop_reflections(const gm_drop_reflections_args *args, uint32_t col, uint32_t row)
+{
+    const double depth = 0.06;
+    size_t cell = (size_t)row * args->tops.width + col;
+    double top = args->highs[cell] = args->tops.values[cell];
+    if (!(top < args->eye.z))
+        return;
+    bool is_stray = GM_GET(gm_cell_at(&args->cells, col, row), stats)->count <= GM_MOST_STRAYS;
+    double low = args->lows[cell];
+    if (!is_stray && !(top - low > depth))
+        return;
+    double surface = top, dx = col - args->eye.col, dy = row - args->eye.row;
+    gm_line line = {dx, dy, 1 / gm_greater(gm_greater(fabs(dx), fabs(dy)), 1),
+                    (int)gm_lesser(0.5 * args->cells.grid.inverse, 32)};
+    if (is_stray) {
+        double before = gm_top_beside(args, &line, -1, top + depth);
+        if (before < args->eye.z && fabs(gm_top_beside(args, &line, 1, top + depth) - before) < depth / 2)
+            surface = before;
+    }
+    if (!(surface - low > depth) || !gm_is_floor_at(args, &line, 1, surface) ||
+        !gm_is_floor_at(args, &line, (args->eye.z - surface) / (args->eye.z - low), surface))
+        return;
+    args->highs[cell] = surface == top ? top : gm_null();
+    args->lows[cell] = args->highs[cell];
+}
