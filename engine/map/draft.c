@@ -203,6 +203,9 @@ bool gm_draft_seal(gm_draft *draft, gm_tile_range resident, uint64_t stored_vers
     if (!gm_tiles_put(&draft->next->tiles, &draft->edited, err))
         return false;
     gm_tiles_evict(&draft->next->tiles, resident, stored_version);
+    GM_EACH(const gm_tile_entry, entry, &draft->next->tiles)
+        if (entry->tile && gm_range_has(&resident, entry->place))
+            gm_queue_count(draft->task->queue, gm_tile_bytes(gm_channels_in(&entry->tile->planes)));
     draft->next->view.resident = resident;
     gm_snapshot_seal(draft->next);
     return true;

@@ -52,6 +52,8 @@ gm_block *gm_keep(gm_queue *queue, const void *memory);
 const void *gm_borrow(gm_queue *queue, gm_block *block);
 /* Waits for a turn, if the work to come takes this much backend memory, and that is much. */
 void gm_book(gm_queue *queue, size_t size);
+/* Counts backend memory that its caller needs beside it, so that what can never fit is told from a wait. */
+void gm_queue_count(gm_queue *queue, uint64_t size);
 /* Gives back the turn, and all memory that the rope has no part in. Only gm_free and closing may follow. */
 void gm_queue_shed(gm_queue *queue, const gm_rope *kept);
 

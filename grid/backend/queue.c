@@ -247,6 +247,11 @@ void gm_book(gm_queue *queue, size_t size)
                                        size, &queue->error);
 }
 
+void gm_queue_count(gm_queue *queue, uint64_t size)
+{
+    queue->held[gm_pool_source(queue->backend->memory)->kind] += size;
+}
+
 static bool holds_part_of(const gm_block *block, const gm_rope *rope)
 {
     GM_EACH(const gm_piece, piece, &rope->list)
