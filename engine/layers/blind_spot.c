@@ -27,7 +27,7 @@ static void fit_plane(gm_workbench *bench, const gm_disc *disc)
 {
     gm_need_seen_floors(bench);
     gm_disc around = disc_around_start(bench, 1.5 * disc->radius + 2);
-    const double *feet = gm_feet_under(bench, gm_locate(bench, bench->start));
+    const gm_feet *feet = gm_feet_under(bench, gm_locate(bench, bench->start));
     gm_moments *columns = gm_alloc(bench->queue, around.width * sizeof *columns);
     gm_fit *plane = gm_alloc(bench->queue, sizeof *plane);
     uint8_t *assumed = gm_alloc(bench->queue, (size_t)disc->width * disc->height);

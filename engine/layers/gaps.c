@@ -77,8 +77,8 @@ void gm_need_seen_floors(gm_workbench *bench)
     }
     GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = *bench->source,
            .highs = bench->highs, .ground = ground, .robot_height = bench->options->robot_height,
-           .minds_low_steps = !gm_takes_stairs(bench), .passes = bench->passes, .floors = floors,
-           .standing = bench->standing);
+           .least_face = gm_takes_stairs(bench) ? bench->options->max_step : 0, .passes = bench->passes,
+           .floors = floors, .standing = bench->standing);
     bench->seen_floors = floors;
     if (has_rays(bench))
         find_voids(bench);

@@ -104,7 +104,8 @@ const double *gm_seen_ground(gm_workbench *bench)
 
     double *ground = gm_new_values(bench);
     GM_RUN(queue, settle_ground, bench->width, bench->height, .lows = gm_sheet_of(bench, bench->lows),
-           .levels = sheet(&self, levels), .blocks = self.blocks, .ground = ground);
+           .levels = sheet(&self, levels), .blocks = self.blocks,
+           .has_flights = bench->is_robots && gm_takes_stairs(bench), .ground = ground);
     const void *spent[] = {pooled, lows, levels, raised, least, is_ground, bench->lows};
     for (size_t i = 0; i < GM_COUNT_OF(spent); i++)
         gm_free(queue, spent[i]);

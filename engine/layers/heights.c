@@ -1,9 +1,9 @@
 #include "engine/layers/heights.h"
 
-const double *gm_feet_under(const gm_workbench *bench, gm_eye eye)
+const gm_feet *gm_feet_under(const gm_workbench *bench, gm_eye eye)
 {
-    double *footings = gm_alloc(bench->queue, (GM_FOOTING_WAYS + 1) * sizeof *footings);
-    double *feet = footings ? footings + GM_FOOTING_WAYS : NULL;
+    double *footings = gm_alloc(bench->queue, GM_FOOTING_WAYS * sizeof *footings);
+    gm_feet *feet = gm_alloc(bench->queue, sizeof *feet);
     GM_RUN(bench->queue, find_footing, GM_FOOTING_WAYS, 1, .cells = *bench->source, .eye = eye,
            .footings = footings);
     GM_RUN(bench->queue, find_feet, GM_FOOTING_WAYS, 1, .footings = footings, .feet = feet);

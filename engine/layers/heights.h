@@ -7,8 +7,8 @@
 void gm_need_heights(gm_workbench *bench);
 /* A position in the map's frame, on the bench's grid. */
 gm_eye gm_locate(const gm_workbench *bench, const double position[3]);
-/* The height of the ground under a sensor, in backend memory. Null if none is seen near it. */
-const double *gm_feet_under(const gm_workbench *bench, gm_eye eye);
+/* The ground under a sensor, in backend memory. */
+const gm_feet *gm_feet_under(const gm_workbench *bench, gm_eye eye);
 /* `radius` in cells. */
 int gm_reach_of(const gm_workbench *bench);
 /* max_slope as a rise for each metre. */

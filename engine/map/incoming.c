@@ -58,6 +58,8 @@ static bool decode(const gm_incoming *self, gm_tile_place place, gm_host_tile *t
         if (!sight->lowest || sight->seen < self->oldest ||
             !gm_grid_has(&head->area, gm_tile_col(place, cell), gm_tile_row(place, cell)))
             gm_forget_passes(sight);
+        if (!gm_grid_has(&head->area, gm_tile_col(place, cell), gm_tile_row(place, cell)))
+            sight->topside = 0;
     }
     return ok;
 }

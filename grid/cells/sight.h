@@ -75,11 +75,15 @@ GM_INLINE void gm_forget_passes(gm_sight *sight)
 /* A ray this far under a surface shows that it is not there. */
 #define GM_UNDERCUT 0.05
 
-/* Whether a ray came down from above a surface at that height, and passed under it. */
+/* In `topside`, of a cell that a client has cleared. Anything may be there, until a ray or a point says. */
+enum { GM_ERASED = 2 };
+
+/* Whether a ray passed under a surface at that height, and not from the storey below it. */
 GM_INLINE bool gm_is_undercut(const gm_sight *sight, double z, double margin)
 {
-    return (gm_pass_height(sight->lowest) < z - margin && gm_pass_eye(sight->lowest) > z) ||
-           (gm_pass_height(sight->latest) < z - margin && gm_pass_eye(sight->latest) > z);
+    return sight->topside == GM_ERASED ||
+           (gm_pass_height(sight->lowest) < z - margin && gm_pass_eye(sight->lowest) > z - GM_STOREY) ||
+           (gm_pass_height(sight->latest) < z - margin && gm_pass_eye(sight->latest) > z - GM_STOREY);
 }
 
 GM_INLINE int gm_lowest_bit(uint64_t bits)

@@ -44,18 +44,20 @@ GM_INLINE void gm_forget_cells(const gm_forget_cells_args *args, uint32_t index,
     bool goes =
         (args->kept.width && !gm_grid_has(&args->kept, col, row)) || gm_grid_has(&args->erased, col, row);
     gm_sight *sight = job->planes.sight ? &job->planes.sight[index] : NULL;
+    bool erases =
+        sight && gm_grid_has(&args->erased, col, row) && (sight->lowest || gm_estimate_exists(estimate));
     if (sight && sight->lowest && (goes || sight->seen < args->oldest)) {
         gm_forget_passes(sight);
         gm_raise_flag(&job->changed);
     } else if (sight && sight->lowest) {
         gm_raise_word(&job->oldest, ~gm_key_of(sight->seen));
     }
-    if (!gm_estimate_exists(estimate))
-        return;
-    if (goes || estimate->seen < args->oldest)
+    if (gm_estimate_exists(estimate) && (goes || estimate->seen < args->oldest))
         gm_empty_cell(&args->edit, job, index);
-    else
+    else if (gm_estimate_exists(estimate))
         gm_raise_word(&job->oldest, ~gm_key_of(estimate->seen));
+    if (erases)
+        sight->topside = GM_ERASED;
 }
 
 /* The scan's slot for a tile's cell; 0 if no point reached it. */
@@ -215,6 +217,7 @@ GM_INLINE void gm_bound_cells(const gm_bound_cells_args *args, uint32_t index, u
     sight->seen = sight->lowest ? GM_MAX(sight->seen, args->stamp) : args->stamp;
     sight->lowest = GM_MAX(sight->lowest, pass);
     sight->latest = is_new ? pass : sight->latest;
+    sight->topside = sight->topside == GM_ERASED ? 0 : sight->topside;
     gm_raise_flag(&job->changed);
 }
 
@@ -237,6 +240,11 @@ GM_INLINE void gm_merge_tiles(const gm_merge_tiles_args *args, uint32_t index, u
         own->seen = own->lowest ? GM_MAX(own->seen, sight.seen) : sight.seen;
         own->lowest = GM_MAX(own->lowest, sight.lowest);
         own->latest = GM_MAX(own->latest, sight.latest);
+        own->topside = own->topside == GM_ERASED ? 0 : own->topside;
+        gm_raise_flag(&job->changed);
+    } else if (sight.topside == GM_ERASED && !job->planes.sight[index].lowest &&
+               !gm_estimate_exists(&job->planes.estimate[index])) {
+        job->planes.sight[index].topside = GM_ERASED;
         gm_raise_flag(&job->changed);
     }
     if (!other.planes->estimate || !gm_estimate_exists(GM_GET(other, estimate)))

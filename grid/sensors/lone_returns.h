@@ -73,9 +73,9 @@ GM_INLINE void gm_judge_returns(const gm_judge_returns_args *args, uint32_t col,
     const double step = 1.0 / GM_IMAGE_STEPS_PER_UNIT;
     bool is_lone = gm_is_lone(args->image, (int)col, (int)row, ray);
     double z = args->origin[2] + ray.slope * (ray.distance + step / 2),
-           slack = step * (0.1 + fabs(ray.slope));
+           slack = step * (0.1 + fabs((double)ray.slope));
     for (int corner = 0; corner < (is_lone ? 4 : 2); corner++) {
-        double way[2], distance = ray.distance + (is_lone ? corner / 2 * step : step / 2);
+        double way[2], distance = ray.distance + (is_lone ? (corner > 1) * step : step / 2);
         gm_image_way(col + corner % 2, way);
         double x = gm_lattice(args->origin[0] + way[0] * distance, grid->anchor_x, grid->inverse) -
                    (double)grid->col;

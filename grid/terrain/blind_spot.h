@@ -1,6 +1,7 @@
 /* grid/terrain/blind_spot.h: the ground under the sensor where the map began, which it could not see. */
 #pragma once
 
+#include "grid/terrain/columns.h"
 #include "grid/terrain/gaps.h"
 
 /* A circle, in cells, with the centre of cell 0,0 at 0,0; and the part of the grid that holds it. */
@@ -19,7 +20,7 @@ GM_INLINE bool gm_disc_has(const gm_disc *disc, uint32_t col, uint32_t row)
 typedef struct {
     gm_sheet ground;
     gm_disc disc;
-    const double *feet; /* Ground that is far off their level, for its distance, is beyond a drop. */
+    const gm_feet *feet; /* Ground that is far off their level, for its distance, is beyond a drop. */
     double resolution;
     gm_moments *columns;
 } gm_sum_disc_args;
@@ -32,7 +33,8 @@ GM_INLINE void gm_sum_disc(const gm_sum_disc_args *args, uint32_t x, GM_UNUSED u
         uint32_t col = args->disc.col + x, row = args->disc.row + y;
         double z = args->ground.values[(size_t)row * args->ground.width + col];
         double dx = col - args->disc.x, dy = row - args->disc.y;
-        bool is_off = fabs(z - *args->feet) > 0.1 * (1 + sqrt(dx * dx + dy * dy) * args->resolution);
+        bool is_off = fabs(z - args->feet->z) >
+                      0.1 + (args->feet->is_level ? 0.02 : 0.1) * sqrt(dx * dx + dy * dy) * args->resolution;
         bool counts = gm_disc_has(&args->disc, col, row) && !gm_is_null(z) && !is_off;
         gm_moments_add(&sums, counts, x, y, counts ? z : 0);
     }
@@ -92,7 +94,7 @@ GM_INLINE bool gm_leads_to_ground(const gm_vouch_disc_args *args, uint32_t start
         size_t cell = (size_t)row * args->floors.width + (size_t)col;
         double z = gm_plane_at(args->plane, col, row), seen = args->floors.values[cell];
         if (!gm_is_null(seen))
-            return away <= args->underfoot || seen > z - 2 * args->max_step;
+            return away <= args->underfoot || seen > z - args->max_step - GM_UNDERCUT;
         gm_sight sight = gm_sight_at(&args->cells, (uint32_t)col, (uint32_t)row);
         if ((args->voids && args->voids[cell]) || gm_is_undercut(&sight, z, GM_UNDERCUT + args->max_step))
             return false;

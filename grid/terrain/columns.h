@@ -107,22 +107,29 @@ GM_INLINE void gm_find_footing(const gm_find_footing_args *args, uint32_t way, G
     args->footings[way] = found;
 }
 
-/* Their median is the height of the robot's feet. Null if none was found. */
+typedef struct {
+    double z;      /* The median of the footings; null if none was found. */
+    bool is_level; /* Most lie at that height. */
+} gm_feet;
+
 typedef struct {
     const double *footings;
-    double *feet;
+    gm_feet *feet;
 } gm_find_feet_args;
 
 GM_INLINE void gm_find_feet(const gm_find_feet_args *args, uint32_t way, GM_UNUSED uint32_t unused)
 {
-    int known = 0, before = 0;
+    int known = 0, before = 0, alike = 0;
     double own = args->footings[way];
     for (uint32_t i = 0; i < GM_FOOTING_WAYS; i++) {
         known += !gm_is_null(args->footings[i]);
+        alike += fabs(args->footings[i] - own) < GM_NOISE_SPAN;
         before += args->footings[i] < own || (args->footings[i] == own && i < way);
     }
-    if (known ? !gm_is_null(own) && before == (known - 1) / 2 : way == 0)
-        *args->feet = own;
+    if (known ? !gm_is_null(own) && before == (known - 1) / 2 : way == 0) {
+        args->feet->z = own;
+        args->feet->is_level = 2 * alike > known;
+    }
 }
 
 /* Leaves out a storey below, where the cell also has something of the robot's own. A floor that was seen only

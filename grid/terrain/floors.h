@@ -9,7 +9,7 @@ typedef struct {
     gm_cells cells;
     const double *highs, *ground;
     double robot_height;
-    bool minds_low_steps;
+    double least_face;   /* Lower faces are left as they are, or they would roughen a flight of stairs. */
     const float *passes; /* May be NULL. */
     double *floors;
     float *standing; /* How far that is above the ground; 0 where there is none. */
@@ -84,7 +84,9 @@ GM_INLINE double gm_top_of_face(const gm_read_floor_args *args, uint32_t col, ui
             fabs(gm_sheet_at(highs, col + 2 * east, row + 2 * north) - foot) > noise)
             continue;
         double top = gm_from_key(gm_details_at(&args->cells, col, row)->top) - noise;
-        if (top > z + noise && top - z < gm_lesser(GM_NOISE_SPAN, 1.5 * (z - foot)) &&
+        bool has_tread = gm_sheet_at(highs, col - east, row - north) > z - 2 * noise;
+        bool is_worth_it = args->least_face == 0 || (top - foot > args->least_face && !has_tread);
+        if (top > z + noise && top - z < gm_lesser(1.5 * GM_NOISE_SPAN, 1.5 * (z - foot)) && is_worth_it &&
             !gm_sight_at(&args->cells, col, row).airborne)
             return top;
     }
@@ -108,7 +110,7 @@ GM_INLINE void gm_read_floor(const gm_read_floor_args *args, uint32_t col, uint3
     if (args->cells.tiles && z - ground > GM_FLAT_SPAN &&
         gm_is_spill_of_a_wall(&args->cells, col, row, z, ground))
         z = ground;
-    else if (args->cells.tiles && z - ground < GM_FLAT_SPAN && args->minds_low_steps)
+    else if (args->cells.tiles && z - ground < GM_FLAT_SPAN)
         z = gm_top_of_face(args, col, row, z);
     args->floors[cell] = z;
     args->standing[cell] = (float)gm_greater(0, z - ground);

@@ -28,8 +28,9 @@ typedef struct {
 
 GM_INLINE void gm_read_passes(const gm_read_passes_args *args, uint32_t col, uint32_t row)
 {
+    gm_sight sight = gm_sight_at(&args->cells, col, row);
     args->passes[(size_t)row * args->cells.grid.width + col] =
-        (float)gm_pass_height(gm_sight_at(&args->cells, col, row).lowest);
+        (float)(sight.topside == GM_ERASED ? -HUGE_VAL : gm_pass_height(sight.lowest));
 }
 
 /* Works on the gaps along one direction. The cell before a gap takes all of it, so no two threads meet. */
@@ -188,8 +189,8 @@ GM_INLINE void gm_bridge_gaps(const gm_bridge_gaps_args *args, uint32_t i, GM_UN
     bool is_narrow =
         (gap.steps - 1) * args->step_cost * args->cells.grid.resolution <= narrow * GM_STRAIGHT_COST;
     /* A stair's shadow lies across the whole flight, which from the side is a hole. */
-    bool is_stair =
-        is_narrow && args->step_cost == GM_STRAIGHT_COST && fabs(gap.to - gap.from) > 2 * GM_UNDERCUT;
+    bool is_stair = args->voids && is_narrow && args->step_cost == GM_STRAIGHT_COST &&
+                    fabs(gap.to - gap.from) > 2 * GM_UNDERCUT;
     double start = cliff ? gm_lesser(gap.from, gap.to) : gap.from,
            rise = cliff ? 0 : (gap.to - gap.from) / gap.steps;
     for (int step = 1; args->voids && step < gap.steps; step++)
@@ -197,7 +198,7 @@ GM_INLINE void gm_bridge_gaps(const gm_bridge_gaps_args *args, uint32_t i, GM_UN
             gm_ray_passes_under(args, &gap, step, start + rise * step, rise))
             return;
     /* The shortest bridge wins, but any from ground to ground comes first. */
-    int merit = (cliff || stands ? 1 : 2) * GM_MERIT - gap.steps * args->step_cost;
+    int merit = ((cliff && !is_stair) || stands ? 1 : 2) * GM_MERIT - gap.steps * args->step_cost;
     for (int step = 1; step < gap.steps; step++) {
         int64_t cell = gap.first + step * gap.stride;
         if (stands)

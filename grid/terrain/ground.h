@@ -263,15 +263,18 @@ GM_INLINE void gm_level_blocks(const gm_level_blocks_args *args, uint32_t x, uin
 typedef struct {
     gm_sheet lows, levels;
     gm_blocks blocks;
+    bool has_flights; /* A rise then goes on into the unseen. */
     double *ground;
 } gm_settle_ground_args;
 
 /* The rise from block to block along an axis: the gentler side's, as the other may be a drop. */
-GM_INLINE double gm_gentler_rise(gm_sheet levels, int64_t col, int64_t row, int east, int north)
+GM_INLINE double gm_gentler_rise(gm_sheet levels, int64_t col, int64_t row, int east, int north, bool goes_on)
 {
     double here = gm_sheet_at(levels, col, row);
     double before = here - gm_sheet_at(levels, col - east, row - north);
     double after = gm_sheet_at(levels, col + east, row + north) - here;
+    if (goes_on && (gm_is_null(after) ? before > 0 : gm_is_null(before) && after < 0))
+        return gm_is_null(after) ? before : after;
     return before * after > 0 ? (fabs(before) < fabs(after) ? before : after) : 0;
 }
 
@@ -294,8 +297,8 @@ GM_INLINE double gm_ground_of_cell(const gm_settle_ground_args *args, uint32_t x
         most = gm_greater(most, other);
     }
     /* A block's level is that of its lowest corner. */
-    double east = gm_gentler_rise(args->levels, col, row, 1, 0),
-           north = gm_gentler_rise(args->levels, col, row, 0, 1);
+    double east = gm_gentler_rise(args->levels, col, row, 1, 0, args->has_flights),
+           north = gm_gentler_rise(args->levels, col, row, 0, 1, args->has_flights);
     double expected = level + (east * ((double)(x % size) - (east < 0 ? size - 1 : 0)) +
                                north * ((double)(y % size) - (north < 0 ? size - 1 : 0))) /
                                   size;

@@ -8,7 +8,7 @@
 typedef struct {
     gm_cells cells;
     gm_eye eye;
-    const double *feet;   /* NULL if the sensor is no robot's. */
+    const gm_feet *feet;  /* NULL if the sensor is no robot's. */
     double *highs, *lows; /* The top surface, and the lowest, which may be ground. */
 } gm_read_heights_args;
 
@@ -29,8 +29,9 @@ GM_INLINE void gm_read_heights(const gm_read_heights_args *args, uint32_t col, u
 {
     size_t cell = (size_t)row * args->cells.grid.width + col;
     gm_column column = gm_column_at(&args->cells, col, row);
-    if (args->feet && column.bottom < *args->feet - GM_STOREY)
-        gm_leave_storey_below(&column, *args->feet, args->eye.z, gm_sight_at(&args->cells, col, row).topside);
+    if (args->feet && column.bottom < args->feet->z - GM_STOREY)
+        gm_leave_storey_below(&column, args->feet->z, args->eye.z,
+                              gm_sight_at(&args->cells, col, row).topside);
     double top = column.top, low = column.bottom;
     if (top - low > GM_FLAT_SPAN ? gm_bottom_is_a_ghost(args, col, row, &column) : args->cells.tiles != NULL)
         low = top;

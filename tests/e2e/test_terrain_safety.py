@@ -76,6 +76,40 @@ def test_a_hole_in_an_upper_floor_stays_a_hole(daemon):
     assert (occupancy[GRID.box(-2, -2, 2.4, 2)] == FREE).all()
 
 
+def test_a_pit_higher_up_a_slope_than_the_sensor_shows(daemon):
+    pit = PIT._replace(x=(4.03, 5.03))
+    hill = [Box(box.x, box.y, (-FAR, 0.3 * (box.x[0] - 1)), 0.3) for box in floor(pit)[1:]]
+    hill = [box._replace(x=(max(box.x[0], 1), box.x[1]), z=(-FAR, max(box.z[1], 0))) for box in hill]
+    rover = Map.create(daemon, **WHEELED)
+    drive(rover, floor() + hill, np.arange(-1, 1, 0.2))
+    occupancy = rover.layer("occupancy")
+    assert (occupancy[pit.covers(X, Y, -0.1)] != FREE).all()
+    assert (occupancy[GRID.box(2, -1, 3.6, 1)] == FREE).all()
+
+
+def test_a_low_ledge_in_the_blind_spot_is_no_ramp(daemon):
+    ledge = Box((1.53, FAR), (-FAR, FAR), (-FAR, -0.3))
+    points = sweep(floor(ledge), lidar=LIDAR16)
+    occupancy, level = GRID.layers(daemon, points, "occupancy,floor", preset="wheeled", sensor="0,0,0.6")
+    assert (occupancy[GRID.box(1.6, -1, 2.5, 1)] != FREE).all()
+    assert abs(level[100, 100]) < 0.02
+
+
+def test_what_a_client_clears_is_unknown_until_it_is_seen_again(daemon):
+    rover, copy, region = (
+        Map.create(daemon, **WHEELED),
+        Map.create(daemon, **WHEELED),
+        GRID.box(2.7, -0.8, 4.3, 0.8),
+    )
+    drive(rover, floor(PIT), [0, 0.2])
+    rover.post("/clear", window="2.6,-0.9,4.4,0.9")
+    copy.post("/state", rover.content("/state"))
+    for cleared in (rover, copy):
+        assert (cleared.layer("occupancy")[region] == UNKNOWN).all()
+    drive(rover, floor(), [0.2], first_stamp=1)
+    assert (rover.layer("occupancy")[region] == FREE).all()
+
+
 def test_rays_are_stored_merged_and_forgotten_with_their_map(start_daemon, tmp_path):
     daemon = start_daemon("--state-dir", tmp_path)
     rover = Map.create(daemon, "rover", max_age=100, **WHEELED)
