@@ -10,7 +10,7 @@ import time
 import numpy as np
 import pytest
 
-from harness import cloud_files, model, workloads
+from harness import cloud_files, model, turning, workloads
 from harness.c_client import built
 from harness.checks import assert_same
 from harness.clients import fresh_name
@@ -80,6 +80,18 @@ def test_maps(gridmap, tmp_path):
     model.assert_layer("max", np.load(tmp_path / "max.npy")[0], WANT.layers["max"])
     gridmap("delete", name)
     assert name not in gridmap("maps").stdout.decode()
+
+
+def test_deskewing_and_alignment(gridmap, tmp_path):
+    name, first = fresh_name(), 1_700_000_000.123456
+    np.save(tmp_path / "turn.npy", turning.sweep(0, when=first + turning.OFFSETS))
+    start, end = (",".join(map(str, turning.pose_at(seconds))) for seconds in (0, 0.2))
+    gridmap("create", name, "--resolution=0.5", "--bounds=-10,-10,10,10", "--align", "true")
+    times = ["--time", "when", "--span", f"{first},{first + 0.2:.16e}"]
+    answer = json.loads(gridmap("add", name, "turn.npy", "--pose", start, "--end-pose", end, *times).stdout)
+    assert answer["alignment"]["corrected"] is False
+    gridmap("get", name, "--layers", "max", "-o", "max.npy")
+    turning.assert_posts(np.load(tmp_path / "max.npy")[0])
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ def members_of(document: bytes, reply: Reply) -> dict[str, Any]:
         "points": parsed.get("points", {}),
         "warnings": parsed["warnings"],
         "version": None if version is None else int(version),
+        "alignment": parsed.get("alignment"),
     }
 
 

@@ -1,7 +1,7 @@
 """What the daemon answers: a grid's place, its summary, and its layers as arrays."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +58,8 @@ class Summary(Geometry):
     points: dict[str, int]  # received, binned, outside, filtered, invalid; empty if none were sent.
     warnings: list[str]
     version: int | None  # Of a map.
+    # Of a batch that a map aligns: corrected, height, roll, pitch, cells, offset, and if not, the reason.
+    alignment: dict[str, Any] | None = field(default=None, kw_only=True)
 
     # Geometry's would call two answers equal whatever their cells.
     __eq__ = object.__eq__

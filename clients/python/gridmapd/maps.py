@@ -62,7 +62,7 @@ class Map:
         key: str | None = None,
         **options: object,
     ) -> Summary:
-        """Fuses a batch, with `pose`, `stamp` and so on. With `layers`, answers with those cells too."""
+        """Fuses a batch, with `pose`, `end_pose`, `stamp` and so on. With `layers`, gives those cells too."""
         options = asking_for("arrays" if layers else "summary", {**options, "layers": layers})
         reply = self._session.call(
             "POST", f"{self.path}/points", options, points=points, cells=bool(layers), key=key or new_key()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from gridmapd.dates import with_numeric_times
 from gridmapd.errors import Timeout, Unreachable
 from gridmapd.options import target_of
 from gridmapd.points import Body, Points, body_of
@@ -76,6 +77,8 @@ class Session:
     ) -> Reply:
         """`points` and `cells` are what may go through shared memory."""
         if points is not None:
+            if options.get("end_pose") is not None:
+                points, options = with_numeric_times(points, options)
             body = body_of(points, options.get("fields"))
             options = {**options, **body.options}
         headers = {} if key is None else {"Idempotency-Key": key}
