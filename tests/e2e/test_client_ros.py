@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from rosbags.typesys import Stores, get_typestore
 
-from harness import ROOT, cloud_files, model
+from harness import ROOT, cloud_files, model, turning
 from harness.clients import free_address
 from harness.maps import Map
 from harness.operating import eventually
@@ -162,6 +162,27 @@ def test_a_real_lidar_s_message(graph, start_daemon, clouds):
     want = model.rasterize(points, size="200x100", min_range=0.1).layers["max"]
     assert np.isfinite(want).sum() > 1000
     np.testing.assert_array_equal(layers["data"][0]["data"], want.ravel()[::-1])
+    graph.stop()
+
+
+def test_the_sample_configuration_deskews(graph, start_daemon, tmp_path):
+    # As Velodyne's driver has it: the stamp, which is 1700000000 here, is the sweep's end.
+    points = turning.sweep(-turning.PERIOD, time=(turning.OFFSETS - turning.PERIOD).astype("f4"))
+    (tmp_path / "sweep").write_bytes(cloud_files.pointcloud2(points))
+    options = [f"{name}={value}" for name, value in turning.GRID.items()]
+    graph.launch(
+        start_daemon().url,
+        "/recorded",
+        reliable=True,
+        map_options=options,
+        layers=["max"],
+        transform_timeout=60.0,
+    )
+    graph.call("play", str(tmp_path / "sweep"), True)
+    for seconds in (-0.25, 0.25):
+        graph.call("transform", "odom", "lidar", turning.pose_at(seconds), 1_700_000_000 + seconds)
+    layers = eventually(lambda: graph.call("newest", "grid_map"), explain=graph.log_path.read_text)
+    turning.assert_posts(np.reshape(layers["data"][0]["data"][::-1], (40, 40)))
     graph.stop()
 
 

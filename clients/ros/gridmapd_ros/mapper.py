@@ -5,11 +5,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from gridmapd import Client, DaemonError, Error, Grid, Map
-from gridmapd.frames import Floats, Frames, NoTransform, seconds_of
+from gridmapd.deskew import STAMP_PLACES, Cloud, Deskewer, Placement
+from gridmapd.frames import Frames, NoTransform, seconds_of
 from gridmapd_ros.sweep import Sweep
 
 NO_RETURN = 0.1  # A min_range that drops the 0,0,0 of a beam that hit nothing.
@@ -34,11 +36,16 @@ class Settings:
     queue_size: int = 2
     transform_timeout: float = 0.5
     timeout: float = 2.0
+    deskew: bool = False
+    time_field: str = ""
+    stamp_at: str = "start"
 
     def __post_init__(self) -> None:
         for name in ("publish_rate", "queue_size", "timeout"):
             if getattr(self, name) <= 0:
                 raise ValueError(f"the parameter {name} must be above zero")
+        if self.stamp_at not in STAMP_PLACES:
+            raise ValueError(f"the parameter stamp_at is start or end, not '{self.stamp_at}'")
         if wrong := [option for option in self.map_options if "=" not in option]:
             raise ValueError(f"each of map_options is NAME=VALUE, and '{wrong[0]}' is not")
 
@@ -52,6 +59,7 @@ class Mapper:
     def __init__(self, settings: Settings, log: Log, publish: Callable[[Grid, Sweep], None]) -> None:
         self.settings, self.frames = settings, Frames(TF_HISTORY)
         self._log, self._publish = log, publish
+        self._deskewer = Deskewer(settings.deskew, log.warning, settings.time_field, settings.stamp_at)
         # No retries: by then there is a newer sweep.
         self._client = Client(settings.url, timeout=settings.timeout, retries=0)
         self._map: Map | None = None
@@ -88,7 +96,7 @@ class Mapper:
 
     def take_transforms(self, message: object, static: bool) -> None:
         with self._news:
-            self.frames.take(message, static)
+            self.frames.take(message, static, time.monotonic())
             self._news.notify()
 
     def stop(self) -> None:
@@ -96,17 +104,30 @@ class Mapper:
             self._stopped = True
             self._news.notify()
 
-    def _pose_of(self, sweep: Sweep) -> Floats:
+    def _is_in_the_way(self, cloud: Cloud) -> bool:
+        """Whether waiting on would push out a sweep for one that TF has passed over, or nearly reaches."""
+        if len(self._waiting) < self.settings.queue_size:
+            return False
+        newest = self._waiting[-1]
+        for each in (cloud, Cloud(newest.message, newest.frame, seconds_of(newest), newest.arrived)):
+            with suppress(NoTransform):
+                each.place(self.frames, self.settings.map_frame, extrapolate=True)
+                return True
+        return False
+
+    def _place(self, cloud: Cloud, deadline: float) -> Placement:
         """A sweep often comes a little before its transform."""
         with self._news:
-            self._holdup = f"the transform from '{sweep.frame}' to '{self.settings.map_frame}'"
+            self._holdup = f"the transform from '{cloud.frame}' to '{self.settings.map_frame}'"
             while True:
                 try:
-                    return self.frames.lookup(self.settings.map_frame, sweep.frame, seconds_of(sweep))
-                except NoTransform:
-                    patience = sweep.arrived + self.settings.transform_timeout - time.monotonic()
-                    if patience <= 0 or self._stopped:
-                        raise
+                    return cloud.place(self.frames, self.settings.map_frame)
+                except NoTransform as error:
+                    patience = deadline - time.monotonic()
+                    if patience <= 0 or self._stopped or self._is_in_the_way(cloud):
+                        placement = cloud.place(self.frames, self.settings.map_frame, extrapolate=True)
+                        self.warn("extrapolated", f"extrapolated TF to a sweep's end, as there was {error}")
+                        return placement
                     self._news.wait(patience)
 
     def _open_map(self) -> Map:
@@ -120,12 +141,13 @@ class Mapper:
         return opened
 
     def _fuse(self, sweep: Sweep) -> None:
-        pose = self._pose_of(sweep)
+        cloud = self._deskewer.read(sweep.message, sweep.frame, seconds_of(sweep), sweep.arrived)
+        placed = self._place(cloud, sweep.arrived + self.settings.transform_timeout)
         with self._news:
             self._holdup = f"gridmapd at {self._client.url}, which is slow"
         self._map = self._map or self._open_map()
-        options = {"input": "pointcloud2", "pose": pose[:3], "stamp": seconds_of(sweep), **self._filters}
-        summary = self._map.add(sweep.message, layers=None, key=None, **options)
+        options = {"input": "pointcloud2", "pose": placed.pose[:3], "stamp": cloud.stamp, **placed.motion}
+        summary = self._map.add(cloud.message, layers=None, key=None, **options, **self._filters)
         self._unpublished = sweep
         if not summary.points["binned"]:
             counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.points.items())
