@@ -5,14 +5,13 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from PIL import Image
-from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from scipy.spatial.transform import Rotation, Slerp
 
 from gridmapd import Client
 from gridmapd.frames import Frames, NoTransform
 from gridmapd.replay.command import main
 from harness import model, workloads
+from harness.bags import new_bag
 from harness.clients import fresh_name
 
 SWEEPS = [workloads.scatter(2000, seed=seed) for seed in range(3)]
@@ -23,69 +22,9 @@ TURNS = Rotation.from_euler("zy", [[0, 0], [1, 0.1], [3, 0], [-2.5, 0]])
 OPTIONS = ["resolution=0.5", "bounds=-10,-10,10,10"]
 
 
-class Bag:
-    def __init__(self, writer, ros):
-        self.writer, self.ros, self.connections = writer, ros, {}
-        self.store = get_typestore(Stores.ROS1_NOETIC if ros == 1 else Stores.ROS2_HUMBLE)
-        if "tf2_msgs/msg/TFMessage" not in self.store.types:
-            text = "geometry_msgs/TransformStamped[] transforms"
-            self.store.register(get_types_from_msg(text, "tf2_msgs/msg/TFMessage"))
-
-    def new(self, kind, *members):
-        return self.store.types[kind.replace("/", "/msg/")](*members)
-
-    def header(self, seconds, frame):
-        stamp = self.new("builtin_interfaces/Time", 100 + int(seconds), int(seconds % 1 * 1e9))
-        return self.new("std_msgs/Header", *[0][: self.ros == 1], stamp, frame)
-
-    def write(self, topic, seconds, message):
-        kind = message.__msgtype__
-        if topic not in self.connections:
-            self.connections[topic] = self.writer.add_connection(topic, kind, typestore=self.store)
-        serialize = self.store.serialize_ros1 if self.ros == 1 else self.store.serialize_cdr
-        self.writer.write(self.connections[topic], int((100 + seconds) * 1e9), serialize(message, kind))
-
-    def transform(self, topic, seconds, parent, child, place, turn):
-        parts = (
-            self.new("geometry_msgs/Vector3", *place),
-            self.new("geometry_msgs/Quaternion", *turn.as_quat()),
-        )
-        pose = self.new("geometry_msgs/Transform", *parts)
-        stamped = self.new("geometry_msgs/TransformStamped", self.header(seconds, parent), child, pose)
-        self.write(topic, seconds, self.new("tf2_msgs/TFMessage", [stamped]))
-
-    def odometry(self, seconds, place, turn):
-        parts = self.new("geometry_msgs/Point", *place), self.new("geometry_msgs/Quaternion", *turn.as_quat())
-        pose = self.new(
-            "geometry_msgs/PoseWithCovariance", self.new("geometry_msgs/Pose", *parts), np.zeros(36)
-        )
-        zero = self.new("geometry_msgs/Vector3", 0, 0, 0)
-        twist = self.new(
-            "geometry_msgs/TwistWithCovariance", self.new("geometry_msgs/Twist", zero, zero), np.zeros(36)
-        )
-        self.write(
-            "/odom", seconds, self.new("nav_msgs/Odometry", self.header(seconds, "odom"), "base", pose, twist)
-        )
-
-    def cloud(self, topic, seconds, points):
-        points = np.vstack([points, np.zeros((5, 4), np.float32)])  # No returns.
-        names = enumerate(["x", "y", "z", "intensity"])
-        fields = [self.new("sensor_msgs/PointField", name, 4 * i, 7, 1) for i, name in names]
-        layout = 1, len(points), fields, False, 16, points.nbytes, points.view(np.uint8).ravel(), True
-        self.write(
-            topic, seconds, self.new("sensor_msgs/PointCloud2", self.header(seconds, "lidar"), *layout)
-        )
-
-
 @contextmanager
 def recording(path, kind="sqlite", poses="tf", mounted=True):
-    plugin = rosbag2.StoragePlugin.MCAP if kind == "mcap" else rosbag2.StoragePlugin.SQLITE3
-    with (
-        rosbag1.Writer(path)
-        if kind == "ros1"
-        else rosbag2.Writer(path, version=8, storage_plugin=plugin) as writer
-    ):
-        bag = Bag(writer, 1 if kind == "ros1" else 2)
+    with new_bag(path, kind) as bag:
         if mounted:
             bag.transform("/tf_static", 0, "base", "lidar", *MOUNT)
         for second, place in enumerate(PLACES):
@@ -122,9 +61,9 @@ def replay(daemon):
 
 
 @pytest.mark.parametrize("poses", ["tf", "odometry"])
-@pytest.mark.parametrize("kind", ["ros1", "sqlite", "mcap"])
+@pytest.mark.parametrize("kind", ["ros1", "sqlite", "mcap", "ros1 mcap", "ros1 mcap with no index"])
 def test_a_bag_s_sweeps_land_where_the_robot_was(replay, tmp_path, capsys, kind, poses):
-    path = tmp_path / ("drive.bag" if kind == "ros1" else "drive")
+    path = tmp_path / ("drive.bag" if kind == "ros1" else "drive.mcap" if "ros1" in kind else "drive")
     with recording(path, kind, poses):
         pass
     if kind == "mcap":
@@ -158,6 +97,7 @@ def test_a_sweep_with_no_pose_is_skipped_with_the_reason(replay, tmp_path, capsy
         ({"poses": None}, [], "--frame base"),
         ({}, ["--frame", "map"], "no transform names 'map'; map in one of the frames base, lidar, odom"),
         ({}, ["--topic", "/scan"], "--topic: /points"),
+        ({}, ["--tf", "/r2/tf"], "--tf among them: /tf, /tf_static"),
         ({}, ["resolutoin=1"], "did you mean"),
     ],
 )
@@ -173,6 +113,73 @@ def test_what_is_no_bag(replay, tmp_path, capsys, name):
     (tmp_path / name).write_bytes(bytes(range(256)))
     assert replay(tmp_path / name) == 1
     assert name in capsys.readouterr().err
+
+
+def test_an_mcap_that_was_cut_short(replay, tmp_path, capsys):
+    path = tmp_path / "drive.mcap"
+    with recording(path, "ros1 mcap"):
+        pass
+    whole = path.read_bytes()
+    for size in (30, len(whole) // 2, len(whole) - 20):
+        path.write_bytes(whole[:size])
+        assert replay(path) == 1
+        assert "mcap recover" in capsys.readouterr().err
+
+
+def add_robot(bag, topic, child="base", shift=0):
+    for second, place in enumerate(PLACES):
+        bag.transform(topic, second, "odom", child, np.add(place, shift), TURNS[second])
+
+
+@pytest.mark.parametrize("mounts", ["/r1/tf_static", "/tf_static"])
+def test_two_robots_with_the_same_frames(replay, tmp_path, capsys, mounts):
+    with recording(tmp_path / "drive", poses=None, mounted=False) as bag:
+        bag.transform(mounts, 0, "base", "lidar", *MOUNT)
+        bag.transform("/r2/tf_static", 0, "base", "lidar", [0, 0, 2], MOUNT[1])
+        add_robot(bag, "/r1/tf")
+        add_robot(bag, "/r2/tf", shift=3)
+        add_robot(bag, "/r3/tf", "cart")
+    assert replay(tmp_path / "drive") == 1
+    said = capsys.readouterr().err
+    assert all(text in said for text in (mounts, "'base' and 'lidar'", "--tf /r1/tf or --tf /r2/tf"))
+    assert "r3" not in said
+    assert replay(tmp_path / "drive", "--tf", "/r1/tf") == 0
+    replay.holds([placed(i) for i in range(3)])
+
+
+def test_topics_that_agree_or_differ_elsewhere_are_mixed(replay, tmp_path):
+    with recording(tmp_path / "drive", poses=None) as bag:
+        add_robot(bag, "/r1/tf")
+        add_robot(bag, "/relay/tf")
+        add_robot(bag, "/r2/tf", "cart", 1)
+        add_robot(bag, "/r3/tf", "cart", 2)
+    assert replay(tmp_path / "drive") == 0
+    replay.holds([placed(i) for i in range(3)])
+
+
+@pytest.mark.parametrize("back", [3, 100])
+def test_stamps_that_jump_back_keep_their_own_poses(replay, tmp_path, capsys, back):
+    with recording(tmp_path / "drive") as bag:
+        bag.logged_late = back + 5  # The recorder's own clock goes on.
+        for second in (3, 4):
+            bag.transform("/tf", second - back - 0.1, "odom", "base", [1, 2, 0], Rotation.identity())
+        bag.cloud("/points", 3.25 - back, SWEEPS[0])
+    assert replay(tmp_path / "drive") == 0
+    on_robot = MOUNT[1].apply(SWEEPS[0][:, :3].astype(float)) + MOUNT[0]
+    replay.holds([*map(placed, range(3)), np.add(on_robot, [1, 2, 0])])
+
+
+@pytest.mark.parametrize("camera", [False, True])
+def test_kitti_without_calibration_warns_of_a_camera_s_poses(replay, tmp_path, capsys, clouds, camera):
+    poses = np.loadtxt(clouds / "labelled/kitti-poses.txt").reshape(-1, 3, 4)
+    if camera:
+        axes = np.array([[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
+        poses = axes[:3, :3] @ poses @ axes.T
+    np.savetxt(tmp_path / "poses.txt", poses.reshape(-1, 12))
+    SWEEPS[0].tofile(tmp_path / "000009.bin")
+    assert replay(tmp_path) == 0
+    assert ("move along z" in capsys.readouterr().err) == camera
+    replay.holds([SWEEPS[0][:, :3] @ poses[9, :, :3].T + poses[9, :, 3]])
 
 
 def test_kitti_s_camera_poses_become_the_lidar_s(replay, tmp_path, capsys):

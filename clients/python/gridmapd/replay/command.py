@@ -8,9 +8,10 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from gridmapd import Client, CloudWarning, Error, Geometry, Map
+from gridmapd.deskew import STAMP_PLACES, Deskewer
 from gridmapd.frames import NoTransform
 from gridmapd.replay.kitti import open_kitti, scans_in
-from gridmapd.replay.recording import BadRecording, Recording
+from gridmapd.replay.recording import BadRecording, Recording, warn
 
 NO_RETURN = 0.1  # A min_range that drops the 0,0,0 of a beam that hit nothing.
 FORMATS = {".png": "png", ".tif": "geotiff", ".tiff": "geotiff", ".npy": "npy", ".csv": "csv"}
@@ -27,10 +28,23 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="gridmapd-replay", description=__doc__)
     parser.add_argument("recording", type=Path)
     parser.add_argument("map", help="the map's name; it is created if need be")
-    parser.add_argument("options", nargs="*", type=option, metavar="NAME=VALUE", help="options of the map")
+    parser.add_argument(
+        "options",
+        nargs="*",
+        type=option,
+        metavar="NAME=VALUE",
+        help="options of the map; and deskew=true, to give each point of a bag the pose of its own time,"
+        " with time_field=NAME and stamp_at=start or end if need be",
+    )
     parser.add_argument("--url", help="the daemon (default: GRIDMAPD_URL, or this host)")
     parser.add_argument("--topic", help="the PointCloud2 topic, if there are several")
     parser.add_argument("--frame", help="the map's frame (default: the root of the cloud's TF tree)")
+    parser.add_argument(
+        "--tf",
+        action="append",
+        metavar="TOPIC",
+        help="take TF from here and its _static twin, not from all topics; may be repeated",
+    )
     parser.add_argument("--odometry", metavar="TOPIC", help="take the robot's pose from here, not from TF")
     parser.add_argument("--poses", type=Path, metavar="FILE", help="KITTI's poses, if they lie elsewhere")
     parser.add_argument("-o", "--output", type=Path, help=f"write the elevation to {' '.join(FORMATS)}")
@@ -38,6 +52,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parsed = parser.parse_intermixed_args(arguments)
     if parsed.output and parsed.output.suffix.lower() not in FORMATS:
         parser.error(f"--output ends with one of {' '.join(FORMATS)}")
+    # These are the replay's own, by the names of the ROS node's parameters.
+    options = parsed.options = dict(parsed.options)
+    deskew, parsed.stamp_at = options.pop("deskew", "false").lower(), options.pop("stamp_at", "start")
+    parsed.deskew, parsed.time_field = deskew in ("true", "1"), options.pop("time_field", "")
+    if deskew not in ("true", "false", "1", "0"):
+        parser.error(f"deskew is true or false, not '{deskew}'")
+    if parsed.stamp_at not in STAMP_PLACES:
+        parser.error(f"stamp_at is start or end, not '{parsed.stamp_at}'")
     return parsed
 
 
@@ -46,10 +68,13 @@ def open_recording(arguments: argparse.Namespace) -> AbstractContextManager[Reco
     if not path.exists():
         raise BadRecording(f"{path} does not exist")
     if path.is_dir() and scans_in(path):
+        if arguments.deskew:
+            warn("not deskewing: KITTI's scans have no time field, only x, y, z, intensity")
         return nullcontext(open_kitti(path, arguments.poses))
     from gridmapd.replay.bag import open_bag
 
-    return open_bag(path, arguments.topic, arguments.frame, arguments.odometry)
+    deskewer = Deskewer(arguments.deskew, warn, arguments.time_field, arguments.stamp_at)
+    return open_bag(path, arguments.topic, arguments.frame, arguments.odometry, arguments.tf or (), deskewer)
 
 
 def open_map(client: Client, name: str, options: dict[str, str]) -> Map:
@@ -71,16 +96,22 @@ def replay(recording: Recording, target: Map, quiet: bool) -> str:
             skipped.append(sweep.pose)
             continue
         summary = target.add(
-            sweep.points, layers=None, key=None, pose=sweep.pose[:3], stamp=sweep.stamp, **options
+            sweep.points,
+            layers=None,
+            key=None,
+            pose=sweep.pose[:3],
+            stamp=sweep.stamp,
+            **sweep.motion,
+            **options,
         )
         added, binned = added + 1, binned + summary.points["binned"]
         if summary.warnings and not advice:
             advice = "; ".join(summary.warnings)
-            tqdm.write(f"warning: {advice}", sys.stderr)
+            warn(advice)
     if not added:
         raise BadRecording(f"no sweep was added: {skipped[0] if skipped else 'the topic is empty'}")
     if skipped:
-        print(f"warning: skipped {len(skipped)} sweeps; the first had {skipped[0]}", file=sys.stderr)
+        warn(f"skipped {len(skipped)} sweeps; the first had {skipped[0]}")
     return f"{target.name}: {added} sweeps, {binned} points binned"
 
 
@@ -96,7 +127,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     warnings.simplefilter("ignore", CloudWarning)  # replay() shows the first.
     try:
         with open_recording(parsed) as recording, Client(parsed.url) as client:
-            target = open_map(client, parsed.map, dict(parsed.options))
+            target = open_map(client, parsed.map, parsed.options)
             print(replay(recording, target, parsed.quiet))
             if parsed.output:
                 write(target, parsed.output)

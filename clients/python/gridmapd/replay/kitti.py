@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from gridmapd.frames import Floats
-from gridmapd.replay.recording import BadRecording, Recording, Sweep
+from gridmapd.replay.recording import BadRecording, Recording, Sweep, warn
 
 PERIOD = 0.1  # Seconds between sweeps, where there is no times.txt.
+STANDING = 0.1  # Metres of travel that show no direction.
 
 
 def scans_in(folder: Path) -> list[Path]:
@@ -23,10 +24,22 @@ def matrices_of(lines: list[str], path: Path) -> Floats:
     return np.concatenate([upper, np.broadcast_to([0.0, 0, 0, 1], (len(upper), 1, 4))], axis=1)
 
 
+def moves_as_a_camera(poses: Floats) -> bool:
+    """Mostly along its own z, which is a camera's ahead and a lidar's up."""
+    steps = np.einsum("nij,ni->nj", poses[:-1, :3, :3], np.diff(poses[:, :3, 3], axis=0))
+    x, y, z = np.abs(steps).sum(axis=0)
+    return bool(z > max(np.hypot(x, y), STANDING))
+
+
 def lidar_poses(folder: Path, path: Path) -> Floats:
     """KITTI's poses are the camera's, whose z looks ahead; calib.txt's Tr turns them into the lidar's."""
     poses, calibration = matrices_of(path.read_text().splitlines(), path), folder / "calib.txt"
     if not calibration.is_file():
+        if moves_as_a_camera(poses):
+            warn(
+                f"the poses in {path} move along z, as a camera's do, but are taken as the lidar's since"
+                f" there is no {calibration}; add the sequence's from KITTI's calibration archive"
+            )
         return poses
     lines = [line[3:] for line in calibration.read_text().splitlines() if line.startswith("Tr:")]
     if not lines:
