@@ -90,6 +90,16 @@ GM_INLINE void gm_raise_word(uint64_t *word, uint64_t value)
 #endif
 }
 
+/* What such a word has held at some time. */
+GM_INLINE uint64_t gm_peek_word(const uint64_t *word)
+{
+#if defined(__CUDA_ARCH__)
+    return *word;
+#else
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
 /* Sets bits of a word that other threads of the same operation may be setting too. */
 GM_INLINE void gm_raise_bits(uint64_t *word, uint64_t bits)
 {

@@ -96,6 +96,17 @@ GM_INLINE void filter_block(const gm_bin_job *job, const uint8_t *records, size_
     }
 }
 
+GM_INLINE void move_block(const gm_bin_job *job, const uint8_t *records, size_t count,
+                          point_block *restrict block)
+{
+    double shares[BLOCK];
+    for (size_t i = 0; i < count; i++)
+        shares[i] = gm_share_of_sweep(job->rules.motion.timing,
+                                      gm_read_time(&job->layout, records + i * job->layout.stride));
+    for (size_t i = 0; i < count; i++)
+        gm_apply_motion(&job->rules, shares[i], &block->x[i], &block->y[i], &block->z[i]);
+}
+
 GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t count,
                            int32_t *restrict places, double *restrict values, gm_tally *tally)
 {
@@ -107,6 +118,8 @@ GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t
     if (job->rules.has_pose)
         for (size_t i = 0; i < count; i++)
             gm_apply_pose(&job->rules, &block.x[i], &block.y[i], &block.z[i]);
+    if (job->rules.moves)
+        move_block(job, records, count, &block);
     if (gm_layout_has(&job->layout, GM_VALUE))
         read_column(&job->layout, GM_VALUE, records, count, values);
     else

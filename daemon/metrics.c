@@ -20,6 +20,11 @@ static const struct {
     [GM_RECEIVED_BYTES] = {"gridmapd_received_bytes_total", "route", "Bytes in requests' bodies.", false},
     [GM_SENT_BYTES] = {"gridmapd_sent_bytes_total", "route", "Bytes in answers' bodies.", false},
     [GM_RELOADS] = {"gridmapd_reloads_total", "result", "Reloads of the configuration.", false},
+    [GM_ALIGNMENTS] = {"gridmapd_alignments_total", "result", "Batches that were to be aligned.", false},
+    [GM_ALIGNMENT_METERS] = {"gridmapd_alignment_correction_meters", "part",
+                             "The size of each correction of height.", true},
+    [GM_ALIGNMENT_RADIANS] = {"gridmapd_alignment_correction_radians", "part",
+                              "The size of each correction of tilt.", true},
 };
 
 typedef struct {

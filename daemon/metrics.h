@@ -15,6 +15,9 @@ typedef enum {
     GM_RECEIVED_BYTES,
     GM_SENT_BYTES,
     GM_RELOADS,
+    GM_ALIGNMENTS,
+    GM_ALIGNMENT_METERS,
+    GM_ALIGNMENT_RADIANS,
     GM_METRIC_COUNT,
 } gm_metric;
 

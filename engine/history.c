@@ -23,7 +23,8 @@ void gm_history_add(gm_history *history, const gm_head *head)
     pthread_mutex_lock(&history->mutex);
     if (history->count++ == 0)
         history->first = head->version;
-    history->ring[head->version % GM_VERSIONS_KEPT] = (gm_news){head->version, head->window, head->now};
+    history->ring[head->version % GM_VERSIONS_KEPT] =
+        (gm_news){head->version, head->window, gm_stamp_of(head)};
     pthread_cond_broadcast(&history->grown);
     pthread_mutex_unlock(&history->mutex);
 }
@@ -45,7 +46,8 @@ gm_geometry gm_history_steady(gm_history *history, uint64_t since, const gm_head
 {
     gm_geometry steady = head->window;
     pthread_mutex_lock(&history->mutex);
-    if (since < head->wiped_at || (since < head->moved_at && since < oldest_kept(history)))
+    if (since < GM_MAX(head->wiped_at, head->renewed_at) ||
+        (since < head->moved_at && since < oldest_kept(history)))
         steady.width = 0;
     /* A version that is not yet shown has its window in the head alone. */
     for (uint64_t version = since; steady.width && version < head->moved_at; version++)

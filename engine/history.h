@@ -31,7 +31,7 @@ void gm_history_add(gm_history *history, const gm_head *head);
 void gm_history_close(gm_history *history);
 
 /* The cells that have been in the window at every version from `since` to the head's. None if that is
- * forgotten, or the map was wiped since. */
+ * forgotten, or all cells have changed since. */
 gm_geometry gm_history_steady(gm_history *history, uint64_t since, const gm_head *head);
 /* The first version after `seen` that is still remembered, waiting a while for one. */
 gm_wait_result gm_history_wait(gm_history *history, uint64_t seen, unsigned seconds, gm_news *news);

@@ -51,6 +51,8 @@ static bool check_layout(const gm_layout *layout, const gm_rules *rules, gm_erro
             return gm_fail(err, GM_BAD_INPUT, "the field at offset %u ends past the point's %u bytes",
                            field->offset, layout->stride);
     }
+    if (rules->moves && !gm_layout_has(layout, GM_TIME))
+        return gm_fail(err, GM_BAD_INPUT, "end_pose was given, but the points have no time field");
     if (rules->has_classes && !gm_layout_has(layout, GM_CLASS))
         return gm_fail(err, GM_BAD_INPUT, "classes was given, but the points have no classification field");
     if (rules->returns && !gm_layout_has(layout, GM_RETURN))

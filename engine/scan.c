@@ -3,19 +3,13 @@
 #include <stdlib.h>
 
 #include "engine/intake.h"
+#include "grid/sensors/poses.h"
 
 enum {
     ROUND_BYTES = 3 << 20,       /* Of the records that a sparse scan bins while more arrive. */
     MOST_ALWAYS_DENSE = 1 << 20, /* In cells. */
     CELLS_A_SPARSE_POINT = 8,
 };
-
-/* Records held in backend memory. */
-typedef struct {
-    gm_layout layout;
-    const uint8_t *records;
-    size_t count;
-} chunk;
 
 /* What the host learns of a survey. */
 typedef struct {
@@ -30,6 +24,7 @@ typedef struct {
     gm_buffer kept; /* Chunks, of which the first `binned` are. */
     size_t binned, waiting_bytes;
     bool finds_extent;
+    bool waits_for_all; /* No point can be placed until all have come. */
     findings *found;
     gm_tally *tally; /* On the host. */
 } scanner;
@@ -95,11 +90,11 @@ static void survey(scanner *self)
             return;
     }
     uint32_t *slots = (uint32_t *)job->cells.slots;
-    for (size_t i = self->binned; i < self->kept.size / sizeof(chunk); i++) {
-        const chunk *part = (const chunk *)self->kept.bytes + i;
+    for (size_t i = self->binned; i < self->kept.size / sizeof(gm_chunk); i++) {
+        const gm_chunk *part = (const gm_chunk *)self->kept.bytes + i;
         GM_RUN(queue, survey_points, (uint32_t)part->count, 1, .layout = part->layout, .rules = job->rules,
                .grid = *grid, .records = part->records, .slots = slots, .touched = self->found->touched,
-               .image = scan->image);
+               .image = scan->image, .track = gm_place_sensor(&job->rules));
     }
     GM_RUN(queue, number_slots, GM_TILE_SIDE, (uint32_t)gm_range_size(&tiles), .grid = *grid,
            .touched = self->found->touched, .slots = slots, .taken = &self->found->slots_taken);
@@ -118,8 +113,8 @@ static void bin_waiting(scanner *self)
         survey(self);
     else if (!job->locks)
         make_dense_cells(self);
-    for (; self->binned < self->kept.size / sizeof(chunk); self->binned++) {
-        const chunk *part = (const chunk *)self->kept.bytes + self->binned;
+    for (; self->binned < self->kept.size / sizeof(gm_chunk); self->binned++) {
+        const gm_chunk *part = (const gm_chunk *)self->kept.bytes + self->binned;
         job->layout = part->layout;
         gm_bin(self->task->queue, job, part->records, part->count);
         if (!self->scan.plan.sorts_points)
@@ -134,7 +129,7 @@ static void bin_waiting(scanner *self)
 static bool bins_at_once(const scanner *self, size_t size)
 {
     const gm_scan_plan *plan = &self->scan.plan;
-    if (plan->is_sparse || self->finds_extent)
+    if (plan->is_sparse || self->finds_extent || self->waits_for_all)
         return false;
     gm_memory_kind kind = gm_pool_source(self->task->resources->tile_pool)->kind;
     bool is_cheap = dense_bytes(plan) <= gm_budget_of(self->task->resources->budget, kind).limit / 32;
@@ -160,11 +155,14 @@ static bool take_records(gm_intake *intake, const uint8_t *staged, size_t count,
     if (!at_once || self->scan.plan.sorts_points) {
         uint8_t *records = gm_alloc(queue, size);
         gm_copy(queue, records, staged, size);
-        if (!gm_buffer_append(&self->kept, &(chunk){intake->layout, records, count}, sizeof(chunk), err))
+        if (!gm_buffer_append(&self->kept, &(gm_chunk){intake->layout, records, count}, sizeof(gm_chunk),
+                              err))
             return false;
         self->binned += at_once;
         self->waiting_bytes += size;
     }
+    if (self->waits_for_all)
+        return true;
     self->scan.job.layout = intake->layout;
     if (at_once || self->finds_extent)
         gm_bin(queue, &self->scan.job, staged, count);
@@ -187,15 +185,17 @@ gm_scan *gm_scan_open(gm_task *task, const gm_scan_plan *plan, gm_error *err)
 {
     if (!gm_task_start(task, err))
         return NULL;
-    scanner *self =
-        GM_NEW(scanner, err,
-               .scan = {.sink = {describe, write_records},
-                        .plan = *plan,
-                        .job.rules = gm_options_rules(plan->options)},
-               .intake = {.queue = task->queue, task->resources->max_points, take_records, reads_once},
-               .task = task, .finds_extent = !plan->grid.width);
+    scanner *self = GM_NEW(
+        scanner, err,
+        .scan = {.sink = {describe, write_records},
+                 .plan = *plan,
+                 .job.rules = gm_options_rules(plan->options)},
+        .intake = {.queue = task->queue, task->resources->max_points, take_records, reads_once}, .task = task,
+        .finds_extent = !plan->grid.width, .waits_for_all = plan->align || plan->options->has.end_pose);
     if (!self)
         return NULL;
+    if (plan->offset != 0)
+        gm_correct_pose(&self->scan.job.rules, 0, 0, -plan->offset);
     /* Every point falls outside a grid of no cells, so a first pass on one finds their extent. */
     aim(self, self->finds_extent ? &(gm_geometry){.resolution = 1, .inverse = 1} : &plan->grid);
     if (self->finds_extent)
@@ -288,6 +288,11 @@ bool gm_scan_count(gm_scan *scan, gm_point_counts *counts, gm_error *err)
 static bool fit_grid(scanner *self, gm_error *err)
 {
     gm_point_counts counts;
+    GM_EACH(const gm_chunk, part, &self->kept) {
+        self->scan.job.layout = part->layout;
+        if (self->waits_for_all)
+            gm_bin(self->task->queue, &self->scan.job, part->records, part->count);
+    }
     fetch_tally(self);
     if (!gm_scan_count(&self->scan, &counts, err))
         return false;
@@ -310,7 +315,7 @@ static gm_sorted sort_points(scanner *self)
     uint64_t *keys = gm_alloc(queue, count * sizeof *keys);
     if (!keys)
         return (gm_sorted){0};
-    GM_EACH(const chunk, part, &self->kept) {
+    GM_EACH(const gm_chunk, part, &self->kept) {
         GM_RUN(queue, list_values, (uint32_t)part->count, 1, .layout = part->layout, .rules = job->rules,
                .grid = job->cells.grid, .records = part->records, .cells = cells + done, .keys = keys + done);
         done += part->count;
@@ -321,20 +326,43 @@ static gm_sorted sort_points(scanner *self)
 
 static void follow_rays(gm_scan *scan, gm_queue *queue)
 {
-    const double *origin = scan->job.rules.origin;
+    gm_track track = gm_place_sensor(&scan->job.rules);
     gm_ray_fans *fans = gm_alloc(queue, sizeof *fans);
     gm_returns *returns = gm_alloc_zeroed(queue, scan->job.room * sizeof *returns);
-    scan->sighting = (gm_sighting){fans, returns, {origin[0], origin[1], origin[2]}};
+    scan->sighting = (gm_sighting){fans, returns, track};
     GM_RUN(queue, fan_rays, GM_IMAGE_COLS, 1, .image = scan->image, .fans = fans);
-    if (fabs(origin[2]) < GM_HEIGHT_LIMIT)
+    if (fabs(track.middle[2]) < GM_HEIGHT_LIMIT)
         GM_RUN(queue, judge_returns, GM_IMAGE_COLS, GM_IMAGE_ROWS, .scan = scan->job.cells,
-               .image = scan->image, .origin = {origin[0], origin[1], origin[2]}, .returns = returns);
+               .image = scan->image, .track = track, .returns = returns);
+}
+
+static void time_points(scanner *self)
+{
+    gm_queue *queue = self->task->queue;
+    gm_rules *rules = &self->scan.job.rules;
+    const gm_options *options = self->scan.plan.options;
+    gm_sector_times *times = gm_alloc_zeroed(queue, sizeof *times);
+    gm_timing *timing = gm_alloc(queue, sizeof *timing);
+    GM_EACH(const gm_chunk, part, &self->kept)
+        GM_RUN(queue, time_sectors, (uint32_t)gm_divide_up(part->count, GM_TIMES_A_PLACE), 1,
+               .layout = part->layout, .rules = *rules, .records = part->records, .count = part->count,
+               .times = times);
+    GM_RUN(queue, time_columns, GM_IMAGE_COLS, 1, .times = times,
+           .span = {options->span[0], options->span[1]}, .has_span = options->has.span,
+           .spans_nanoseconds = gm_layout_has(&self->intake.layout, GM_SECOND) && options->span[0] < 1e9,
+           .timing = timing);
+    rules->motion.timing = timing;
 }
 
 bool gm_scan_finish(gm_scan *scan, gm_error *err)
 {
     scanner *self = (scanner *)scan;
-    if (!gm_intake_finish(&self->intake, err) || (self->finds_extent && !fit_grid(self, err)))
+    if (!gm_intake_finish(&self->intake, err))
+        return false;
+    if (scan->job.rules.moves)
+        time_points(self);
+    if ((scan->plan.align && !scan->plan.align(scan->plan.context, self->task, scan, &self->kept, err)) ||
+        (self->finds_extent && !fit_grid(self, err)))
         return false;
     size_t cells = gm_cell_count(&scan->plan.grid);
     if (!scan->job.locks && cells > MOST_ALWAYS_DENSE && cells / CELLS_A_SPARSE_POINT > self->intake.received)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/snapshot.h"
+#include "grid/fusion/alignment.h"
 #include "grid/sensors/lowest_rays.h"
 #include "grid/sensors/sink.h"
 
@@ -13,6 +14,17 @@ typedef struct {
     unsigned roles;        /* The fields that the points had, as GM_ROLE_BIT. */
 } gm_point_counts;
 
+/* Records held in backend memory. */
+typedef struct {
+    gm_layout layout;
+    const uint8_t *records;
+    size_t count;
+} gm_chunk;
+
+typedef struct gm_scan gm_scan;
+/* Sees all of a scan's chunks before any is binned, and may correct its pose. */
+typedef bool gm_aligner(void *context, gm_task *task, gm_scan *scan, const gm_buffer *chunks, gm_error *err);
+
 typedef struct {
     const gm_options *options; /* Borrowed until the scan closes. */
     gm_geometry grid;          /* With no cells, it is fitted to the points, at its resolution. */
@@ -21,9 +33,12 @@ typedef struct {
     bool is_sparse;    /* Only the cells that points reach get memory. */
     bool with_rays;    /* Of a sparse one. */
     bool sorts_points; /* For percentiles. */
+    double offset;     /* To take off all heights. */
+    gm_aligner *align; /* May be NULL. */
+    void *context;
 } gm_scan_plan;
 
-typedef struct {
+struct gm_scan {
     gm_sink sink; /* Takes the points. */
     gm_scan_plan plan;
     gm_bin_job job;         /* Its rules and, once finished, its cells. */
@@ -31,7 +46,8 @@ typedef struct {
     gm_range_image *image;  /* With rays, in backend memory... */
     const uint64_t *farthest; /* ...and that part of it on the host. */
     gm_sighting sighting;     /* Of a finished one with rays. */
-} gm_scan;
+    gm_alignment alignment;
+};
 
 gm_scan *gm_scan_open(gm_task *task, const gm_scan_plan *plan, gm_error *err);
 /* A scan from which these layers can be read, on the grid that the options give. */

@@ -76,6 +76,8 @@ static bool load_tile(void *context, gm_tile_place place, gm_host_tile *tile, gm
     gm_buffer bytes = {0};
     bool ok = gm_store_load(snapshot->store, &snapshot->view, place, &bytes, err) &&
               (!bytes.size || gm_tile_decode_stored(bytes.bytes, bytes.size, place, tile, err));
+    if (ok && bytes.size)
+        gm_host_tile_cap_times(tile, snapshot->head.now);
     gm_buffer_free(&bytes);
     return ok;
 }

@@ -352,7 +352,8 @@ static bool is_simple(const gm_bin_job &job, const uint8_t *records)
 {
     const gm_layout &layout = job.layout;
     bool plain = (uintptr_t)records % 4 == 0 && layout.stride % 4 == 0 && !gm_layout_has(&layout, GM_VALUE) &&
-                 !job.rules.has_range && !job.rules.has_exclude && !gm_has_label_filter(&job.rules, &layout);
+                 !job.rules.moves && !job.rules.has_range && !job.rules.has_exclude &&
+                 !gm_has_label_filter(&job.rules, &layout);
     for (const gm_field *field = layout.fields; field <= &layout.fields[GM_Z]; field++)
         plain &= gm_is_plain_float(field) && field->offset % 4 == 0;
     return plain;

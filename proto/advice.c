@@ -23,7 +23,7 @@ static void advise_on_misses(const gm_point_counts *points, const gm_purpose *pu
                 "every valid point was filtered out; check zmin, zmax, the ranges, exclude and the preset");
 }
 
-static void advise_on_validity(const gm_point_counts *points, const gm_input_report *input,
+static void advise_on_validity(const gm_point_counts *points, const gm_input_report *input, bool has_span,
                                gm_warnings *warnings)
 {
     gm_box cloud = points->outside_extent;
@@ -33,7 +33,10 @@ static void advise_on_validity(const gm_point_counts *points, const gm_input_rep
         gm_warn(warnings,
                 "fields looks wrong, as it gives impossible coordinates; check the types, the offsets, "
                 "stride and endian");
-    if (all_invalid)
+    if (has_span && points->invalid > points->received / 2)
+        gm_warn(warnings, "most points are invalid, as are those whose time is far outside span; give it in "
+                          "the time field's own unit, counted as that is");
+    else if (all_invalid)
         gm_warn(warnings,
                 "every point is invalid: coordinates must be finite, heights below 2^20, and a value "
                 "field below 2^38");
@@ -65,7 +68,7 @@ void gm_advise(const gm_point_counts *points, const gm_input_report *input, cons
                gm_warnings *warnings)
 {
     const gm_layer_list *layers = purpose->layers;
-    advise_on_validity(points, input, warnings);
+    advise_on_validity(points, input, purpose->has_span, warnings);
     advise_on_misses(points, purpose, warnings);
     advise_on_unit(input->crs.odd_unit, purpose, warnings);
     if (points->at_origin >= 10 && points->at_origin >= points->received / 1000)

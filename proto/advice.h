@@ -14,6 +14,7 @@ typedef struct {
     const gm_geometry *grid;
     const gm_rules *rules;
     const gm_layer_list *layers;
+    bool has_span;
 } gm_purpose;
 
 void gm_advise(const gm_point_counts *points, const gm_input_report *input, const gm_purpose *purpose,

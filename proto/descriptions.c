@@ -104,7 +104,7 @@ cJSON *gm_describe_map(const gm_map *map, const gm_head *head)
         gm_json_add(object, "name", gm_json_text(gm_map_name(map))) &&
             gm_json_add(object, "grid", gm_json_grid(&head->window)) &&
             gm_json_add(object, "version", gm_json_count(head->version)) &&
-            gm_json_add(object, "stamp", gm_json_exact(head->now)) &&
+            gm_json_add(object, "stamp", gm_json_exact(gm_stamp_of(head))) &&
             gm_json_add(object, "storage", gm_json_text(gm_map_is_stored(map) ? "disk" : "memory")) &&
             gm_json_add(object, "extent", gm_json_grid(&head->extent)) &&
             gm_json_add(object, "options", describe_map_options(map)),

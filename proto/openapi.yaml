@@ -12,6 +12,7 @@ paths:
   /v1/rasterize:
     parameters: [{$ref: "#/components/parameters/resolution"}, {$ref: "#/components/parameters/bounds"},
       {$ref: "#/components/parameters/size"}, {$ref: "#/components/parameters/center"}, {$ref: "#/components/parameters/pose"},
+      {$ref: "#/components/parameters/end_pose"}, {$ref: "#/components/parameters/span"}, {$ref: "#/components/parameters/time"},
       {$ref: "#/components/parameters/sensor"}, {$ref: "#/components/parameters/zmin"}, {$ref: "#/components/parameters/zmax"},
       {$ref: "#/components/parameters/ceiling"}, {$ref: "#/components/parameters/min_range"}, {$ref: "#/components/parameters/max_range"},
       {$ref: "#/components/parameters/exclude"}, {$ref: "#/components/parameters/classes"}, {$ref: "#/components/parameters/returns"},
@@ -54,6 +55,8 @@ paths:
         {$ref: "#/components/parameters/noise_floor"}, {$ref: "#/components/parameters/gate"}, {$ref: "#/components/parameters/min_jump"},
         {$ref: "#/components/parameters/clear_rays"}, {$ref: "#/components/parameters/clear_range"},
         {$ref: "#/components/parameters/clear_after"}, {$ref: "#/components/parameters/pose"}, {$ref: "#/components/parameters/sensor"},
+        {$ref: "#/components/parameters/end_pose"}, {$ref: "#/components/parameters/span"}, {$ref: "#/components/parameters/time"},
+        {$ref: "#/components/parameters/align"},
         {$ref: "#/components/parameters/zmin"}, {$ref: "#/components/parameters/zmax"}, {$ref: "#/components/parameters/ceiling"},
         {$ref: "#/components/parameters/min_range"}, {$ref: "#/components/parameters/max_range"}, {$ref: "#/components/parameters/exclude"},
         {$ref: "#/components/parameters/classes"}, {$ref: "#/components/parameters/returns"}, {$ref: "#/components/parameters/input"},
@@ -89,6 +92,8 @@ paths:
       {$ref: "#/components/parameters/noise_floor"}, {$ref: "#/components/parameters/gate"}, {$ref: "#/components/parameters/min_jump"},
       {$ref: "#/components/parameters/clear_rays"}, {$ref: "#/components/parameters/clear_range"},
       {$ref: "#/components/parameters/clear_after"}, {$ref: "#/components/parameters/pose"}, {$ref: "#/components/parameters/sensor"},
+      {$ref: "#/components/parameters/end_pose"}, {$ref: "#/components/parameters/span"}, {$ref: "#/components/parameters/time"},
+      {$ref: "#/components/parameters/align"},
       {$ref: "#/components/parameters/zmin"}, {$ref: "#/components/parameters/zmax"}, {$ref: "#/components/parameters/ceiling"},
       {$ref: "#/components/parameters/min_range"}, {$ref: "#/components/parameters/max_range"}, {$ref: "#/components/parameters/exclude"},
       {$ref: "#/components/parameters/classes"}, {$ref: "#/components/parameters/returns"}, {$ref: "#/components/parameters/input"},
@@ -298,6 +303,13 @@ components:
     pose: {name: pose, in: query, explode: false, example: [0, 0, 0, 0, 0, 0, 1],
       schema: {type: array, items: {type: number}, minItems: 7, maxItems: 16},
       description: "Into the map's frame, as X,Y,Z,QX,QY,QZ,QW or a 3x4 or 4x4 matrix by rows."}
+    end_pose: {name: end_pose, in: query, explode: false, example: [0.1, 0, 0, 0, 0, 0, 1],
+      schema: {type: array, items: {type: number}, minItems: 7, maxItems: 16},
+      description: "The pose at the sweep's end. pose then holds at its start, and each point gets the pose of its own time."}
+    span: {name: span, in: query, explode: false, example: [0, 0.1], schema: {type: array, items: {type: number}, minItems: 2, maxItems: 2},
+      description: "The time field's values at pose and at end_pose. By default, the points' least and greatest."}
+    time: {name: time, in: query, example: t, schema: {type: string},
+      description: "The field with each point's time. By default t, time, timestamp, offset_time or time_nsec."}
     sensor: {name: sensor, in: query, explode: false, example: [0, 0, 2],
       schema: {type: array, items: {type: number}, minItems: 3, maxItems: 3}, description: "X,Y,Z of the sensor in the points' frame."}
     zmin: {name: zmin, in: query, example: -5, schema: {type: number}, description: "Drop points below this height in the map's frame."}
@@ -369,6 +381,8 @@ components:
       description: "How far from the sensor rays clear."}
     clear_after: {name: clear_after, in: query, example: 2, schema: {type: integer, minimum: 1, maximum: 1000, default: 3},
       description: "How many batches must see through a cell."}
+    align: {name: align, in: query, example: true, schema: {type: boolean, default: false},
+      description: "Fit each batch's height, roll and pitch to the map before fusing it."}
     radius: {name: radius, in: query, example: 0.5, schema: {type: number, minimum: 0, maximum: 1000000, default: 0},
       description: "How far slope, normals, roughness and step look each way; one cell at least."}
     fill: {name: fill, in: query, example: 0.5, schema: {type: number, minimum: 0, maximum: 1000000, default: 0},
@@ -463,9 +477,12 @@ components:
       properties: {cells: {$ref: "#/components/schemas/Count"}, min: {$ref: "#/components/schemas/Value"},
         max: {$ref: "#/components/schemas/Value"}, mean: {$ref: "#/components/schemas/Value"},
         stddev: {$ref: "#/components/schemas/Value"}}}
+    Alignment: {type: object, additionalProperties: false, required: [corrected, height, roll, pitch, cells, offset],
+      properties: {corrected: {type: boolean}, height: {type: number}, roll: {type: number}, pitch: {type: number},
+        cells: {$ref: "#/components/schemas/Count"}, offset: {type: number}, reason: {type: string}}}
     Cells: {type: object, additionalProperties: false, required: [grid, stats, warnings],
       properties: {grid: {$ref: "#/components/schemas/Grid"}, version: {$ref: "#/components/schemas/Count"},
-        input: {type: object, required: [format]}, points: {$ref: "#/components/schemas/Points"},
+        input: {type: object, required: [format]}, points: {$ref: "#/components/schemas/Points"}, alignment: {$ref: "#/components/schemas/Alignment"},
         stats: {type: object, additionalProperties: {$ref: "#/components/schemas/Stats"}}, warnings: {$ref: "#/components/schemas/Texts"},
         layers: {type: object, additionalProperties: {type: array, items: {$ref: "#/components/schemas/Values"}}},
         cells: {type: object, additionalProperties: {$ref: "#/components/schemas/Values"}}}}

@@ -71,6 +71,10 @@ static bool show_batch(void *context, const gm_snapshot *snapshot, gm_error *err
                                          .filtered = receipt->filtered,
                                          .invalid = receipt->invalid};
     pipeline->version = &receipt->version;
+    gm_alignment *alignment = &pipeline->scan->alignment;
+    if (alignment->outcome && self->change.is_repeat)
+        *alignment = (gm_alignment){.outcome = GM_REPEATED};
+    alignment->offset = snapshot->head.offset;
     return http_pipeline_answer(request, snapshot, err);
 }
 
@@ -85,6 +89,9 @@ static bool begin_points(http_request *request, gm_error *err)
         return false;
     gm_map *map = self->base.map;
     self->change.show = show_batch;
+    /* Programs that name a preset with each batch are older than its `align`. */
+    if (!gm_params_get(&request->query, "align"))
+        pipeline->options.engine.align = gm_map_options(map)->align;
     pipeline->destination = gm_map_options(map)->follow ? GM_TO_FOLLOWING_MAP : GM_TO_FIXED_MAP;
     bool wants_cells = gm_params_get(&request->query, "layers") || gm_params_get(&request->query, "format");
     return (wants_cells || gm_parse_output_format("summary", &output->format, err)) &&
@@ -94,13 +101,31 @@ static bool begin_points(http_request *request, gm_error *err)
                                        err);
 }
 
+static void record_alignment(gm_metrics *metrics, const gm_alignment *alignment)
+{
+    static const char *const results[] = {[GM_CORRECTED] = "corrected",
+                                          [GM_AGREES] = "agrees",
+                                          [GM_NO_POSE] = "no_pose",
+                                          [GM_TOO_LITTLE_GROUND] = "too_little_ground",
+                                          [GM_NO_FIT] = "no_fit"};
+    if (alignment->outcome)
+        gm_metrics_add(metrics, GM_ALIGNMENTS, results[alignment->outcome], 0, 1);
+    if (alignment->outcome != GM_CORRECTED)
+        return;
+    gm_metrics_add(metrics, GM_ALIGNMENT_METERS, "height", 0, fabs(alignment->height));
+    gm_metrics_add(metrics, GM_ALIGNMENT_RADIANS, "roll", 0, fabs(alignment->roll));
+    gm_metrics_add(metrics, GM_ALIGNMENT_RADIANS, "pitch", 0, fabs(alignment->pitch));
+}
+
 static bool finish_points(http_request *request, gm_error *err)
 {
     change_request *self = request->state;
     bool ok = http_pipeline_finish_points(request, err) &&
               gm_map_add(self->base.map, &request->task, self->base.pipeline.scan, &self->change, err);
-    if (ok && !self->change.is_repeat)
+    if (ok && !self->change.is_repeat) {
         http_pipeline_record_points(request);
+        record_alignment(request->service->metrics, &self->base.pipeline.scan->alignment);
+    }
     return end_change(request, ok);
 }
 

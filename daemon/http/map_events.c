@@ -66,7 +66,7 @@ static bool finish(http_request *request, gm_error *err)
     if (!http_refuse_options(request, err) || !map_request_begin(request, 0, err))
         return false;
     gm_head head = gm_map_head(self->base.map);
-    self->heard = (gm_news){head.version, head.window, head.now};
+    self->heard = (gm_news){head.version, head.window, gm_stamp_of(&head)};
     const char *last = http_header(request, "Last-Event-ID");
     uint64_t seen;
     if (last && gm_parse_integer(last, 0, head.version, &seen, &(gm_error){0}))

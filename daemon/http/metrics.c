@@ -64,12 +64,23 @@ static bool count_map(void *context, gm_map *map, const gm_error *damage, GM_UNU
     return true;
 }
 
+static bool write_offset(void *out, gm_map *map, const gm_error *damage, GM_UNUSED gm_error *err)
+{
+    if (!damage && (gm_map_options(map)->align || gm_map_head(map).offset != 0))
+        fprintf(out, "gridmapd_map_alignment_offset_meters{map=\"%s\"} %.4f\n", gm_map_name(map),
+                gm_map_head(map).offset);
+    return true;
+}
+
 static void write_maps(const gm_service *service, FILE *out)
 {
     census all = {.out = out};
     gm_metrics_heading(out, "gridmapd_map_version", "gauge",
                        "Each map's version, which every change raises.");
     gm_engine_each(service->engine, count_map, &all, NULL);
+    gm_metrics_heading(out, "gridmapd_map_alignment_offset_meters", "gauge",
+                       "How far each aligned map's poses have drifted in height.");
+    gm_engine_each(service->engine, write_offset, out, NULL);
     gauge(out, "gridmapd_maps", "Maps.", all.maps);
     gauge(out, "gridmapd_maps_failing",
           "Maps whose file cannot be loaded, or whose changes cannot be flushed.", all.failing);

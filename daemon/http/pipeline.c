@@ -35,6 +35,11 @@ bool http_pipeline_expect_points(http_request *request, gm_scan *scan, gm_error 
                       .sink = &scan->sink,
                       .workers = request->task.resources->workers,
                       .warnings = &request->task.warnings};
+    const char *time = input.options.time;
+    input.options.time = !scan->job.rules.moves ? NULL : time ? time : "";
+    if (!scan->job.rules.moves &&
+        (gm_params_get(&request->query, "time") || gm_params_get(&request->query, "span")))
+        gm_warn(input.warnings, "time and span do nothing without end_pose, so the points were not deskewed");
     self->reader = gm_reader_open(&input, err);
     return self->reader;
 }
@@ -87,7 +92,8 @@ bool http_pipeline_count_points(http_request *request, gm_error *err)
     if (!gm_scan_count(self->scan, &self->points, err))
         return false;
     gm_purpose purpose = {self->destination, &self->scan->plan.grid, &self->scan->job.rules,
-                          &self->options.output.layers};
+                          &self->options.output.layers,
+                          self->scan->job.rules.moves && self->options.engine.has.span};
     gm_advise(&self->points, gm_reader_report(self->reader), &purpose, &request->task.warnings);
     return true;
 }
@@ -110,6 +116,8 @@ bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm
                         .input = self->reader ? gm_reader_report(self->reader) : NULL,
                         .warnings = warnings,
                         .version = self->version,
+                        .alignment =
+                            self->scan && self->scan->alignment.outcome ? &self->scan->alignment : NULL,
                         .room = request->into ? request->into->bytes : NULL,
                         .room_size = request->into ? request->into->size : 0};
     if (!format->encode(&answer, &request->body, err))

@@ -6,14 +6,19 @@
 
 #define CELL_ROW(id, its_unit, its_decimals, channel, its_roles, its_meaning, value)                         \
     {#id,                                                                                                    \
-     its_unit,                                                                                               \
-     its_meaning,                                                                                            \
-     GM_CHANNEL(channel),                                                                                    \
+     .unit = its_unit,                                                                                       \
+     .meaning = (its_meaning),                                                                               \
+     .channels = GM_CHANNEL(channel),                                                                        \
      .roles = (its_roles),                                                                                   \
      .decimals = (its_decimals),                                                                             \
      .zero_is_empty = GM_LAYER_##id == GM_LAYER_count},
 #define RECIPE_ROW(id, its_unit, its_options, its_meaning, ...)                                              \
-    {#id,        its_unit, its_meaning, .options = (its_options), .decimals = 4, .recipe = gm_make_##id,     \
+    {#id,                                                                                                    \
+     .unit = its_unit,                                                                                       \
+     .meaning = (its_meaning),                                                                               \
+     .options = (its_options),                                                                               \
+     .decimals = 4,                                                                                          \
+     .recipe = gm_make_##id,                                                                                 \
      __VA_ARGS__},
 const gm_layer gm_layer_table[] = {GM_CELL_LAYERS(CELL_ROW) GM_RECIPE_LAYERS(RECIPE_ROW){0}};
 

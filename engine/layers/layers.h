@@ -7,10 +7,11 @@ typedef struct {
     const char *name, *unit, *meaning;
     unsigned channels; /* That it reads beside the statistics. */
     uint64_t options;
-    unsigned roles;     /* The fields that points need for it, as GM_ROLE_BIT. */
-    uint8_t decimals;   /* In text, unless the request says. */
-    gm_recipe *recipe;  /* NULL for one that is read off its cell: its place in the table is its number. */
-    bool needs_points;  /* Every value, which a map does not keep. */
+    unsigned roles;    /* The fields that points need for it, as GM_ROLE_BIT. */
+    uint8_t decimals;  /* In text, unless the request says. */
+    gm_recipe *recipe; /* NULL for one that is read off its cell: its place in the table is its number. */
+    bool needs_points; /* Every value, which a map does not keep. */
+    bool is_height;
     bool zero_is_empty; /* An empty cell is 0, not null. */
     int16_t unknown;    /* The code that stands for an unknown cell; 0 if there is none. */
 } gm_layer;

@@ -21,7 +21,7 @@
     LAYER(median, "m", 0, "The median height, exact.", .needs_points = true)                                 \
     LAYER(p95, "m", 0, "A percentile of the heights, exact. Any from p0 to p100, such as p5 or p99.9.",      \
           .needs_points = true)                                                                              \
-    LAYER(filled, "m", GM_FILL_OPTIONS, "The top surface, with gaps and the blind spot closed.",             \
+    LAYER(filled, GM_HEIGHT, GM_FILL_OPTIONS, "The top surface, with gaps and the blind spot closed.",       \
           GM_TERRAIN)                                                                                        \
     LAYER(slope, "degrees", GM_RELIEF_OPTIONS, "The tilt of the plane fitted to filled.", GM_TERRAIN)        \
     LAYER(normal_x, "", GM_RELIEF_OPTIONS, "The x of the fitted plane's upward unit normal.", GM_TERRAIN)    \
@@ -31,7 +31,7 @@
           GM_TERRAIN)                                                                                        \
     LAYER(step, "m", GM_RELIEF_OPTIONS, "The tallest ledge in filled within radius; 0 on any plane.",        \
           GM_TERRAIN)                                                                                        \
-    LAYER(ground, "m", GM_FILL_OPTIONS, "The bare surface, also under cars and trees.", GM_TERRAIN)          \
+    LAYER(ground, GM_HEIGHT, GM_FILL_OPTIONS, "The bare surface, also under cars and trees.", GM_TERRAIN)    \
     LAYER(height, "m", GM_FILL_OPTIONS, "filled less ground.", GM_TERRAIN)                                   \
     LAYER(traversability, "", GM_DRIVING_OPTIONS,                                                            \
           "1 on level ground, falling to 0 at any of the robot's limits.",                                   \
@@ -41,9 +41,9 @@
     LAYER(distance, "m", GM_DRIVING_OPTIONS, "To the nearest blocked cell, exact.", GM_TERRAIN)              \
     LAYER(cost, "", GM_COST_OPTIONS,                                                                         \
           "Nav2's inflation: 254 blocked, 253 within robot_radius, then down to 0; 255 unknown.",            \
-          GM_TERRAIN, .unknown = GM_COST_UNKNOWN)                                                          \
-    LAYER(floor, "m", GM_FILL_OPTIONS, "The surface that the robot would stand on.", GM_TERRAIN)             \
+          GM_TERRAIN, .unknown = GM_COST_UNKNOWN)                                                            \
+    LAYER(floor, GM_HEIGHT, GM_FILL_OPTIONS, "The surface that the robot would stand on.", GM_TERRAIN)       \
     LAYER(seen, "", GM_FILL_OPTIONS, "1 where filled was measured, and 0 where it was filled in.", GM_TERRAIN)\
-    LAYER(upper_bound, "m", GM_OPTION(start_radius), "The lowest ray over a cell that has no points.",       \
+    LAYER(upper_bound, GM_HEIGHT, GM_OPTION(start_radius), "The lowest ray over a cell that has no points.", \
           GM_TERRAIN)
 /* clang-format on */

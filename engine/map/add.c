@@ -1,9 +1,12 @@
 #include "engine/map/add.h"
 
+#include "engine/map/align.h"
+#include "engine/map/clock.h"
 #include "engine/map/rays.h"
+#include "engine/read/view.h"
 #include "engine/store/tile_codec.h"
 
-enum { LATE_SECONDS = 60, PAUSE_SECONDS = 5 };
+enum { PAUSE_SECONDS = 5 };
 
 /* Where the window is to be for a batch; false to leave it. */
 static bool center_for(const gm_options *map, const gm_options *batch, double center[2])
@@ -17,8 +20,12 @@ static bool center_for(const gm_options *map, const gm_options *batch, double ce
 
 gm_scan *gm_map_open_scan(gm_map *map, gm_task *task, const gm_options *options, gm_error *err)
 {
+    gm_head head = gm_map_head(map);
     gm_scan_plan plan = {.options = options,
-                         .grid = gm_map_head(map).window,
+                         .grid = head.window,
+                         .offset = head.offset,
+                         .align = options->align && options->has.pose ? gm_align_to_map : NULL,
+                         .context = map,
                          .channels = GM_ALL_POINT_CHANNELS,
                          .roles = GM_ROLE_BIT(GM_INTENSITY) | GM_COLOR_ROLES,
                          .is_sparse = true,
@@ -33,35 +40,10 @@ gm_scan *gm_map_open_scan(gm_map *map, gm_task *task, const gm_options *options,
     }
     if (center_for(gm_map_options(map), options, center) && !gm_geometry_center(&plan.grid, center, err))
         return NULL;
-    return gm_scan_open(task, &plan, err);
-}
-
-/* With no stamp, the map's time goes on from its newest at the pace of the system's. */
-static double stamp_of(const gm_head *head, const gm_options *options)
-{
-    double clock = gm_system_time();
-    return options->has.stamp    ? options->stamp
-           : isfinite(head->now) ? fmin(head->now + fmax(clock - head->clock, 0), GM_STAMP_LIMIT)
-                                 : clock;
-}
-
-/* False for a scan that is past max_age. */
-static bool is_in_time(gm_draft *draft, double stamp)
-{
-    double lag = draft->next->head.now - stamp;
-    bool has_expired = stamp < gm_snapshot_oldest(draft->next);
-    if (has_expired)
-        gm_warn(&draft->task->warnings,
-                "the stamp is %.6g s before the map's newest, past max_age, so these points were dropped; "
-                "give all "
-                "senders one clock, or to start its time anew, delete the map",
-                lag);
-    else if (lag > LATE_SECONDS)
-        gm_warn(&draft->task->warnings,
-                "the stamp is %.6g s before the map's newest, so these points count as old; do all senders "
-                "use one clock?",
-                lag);
-    return !has_expired;
+    gm_scan *scan = gm_scan_open(task, &plan, err);
+    if (scan && options->align)
+        scan->alignment.outcome = GM_NO_POSE;
+    return scan;
 }
 
 static void follow_sensor(gm_draft *draft, const gm_scan *scan)
@@ -80,7 +62,8 @@ static void forget_expired(gm_draft *draft, const gm_scan *scan)
         gm_draft_load_range(draft, gm_tiles_under(grid));
         gm_forget_under(draft, grid, NULL);
     }
-    gm_forget_under(draft, window, NULL);
+    gm_forget_under(draft, draft->next->head.now < draft->base->head.now ? &draft->next->head.extent : window,
+                    NULL);
 }
 
 static void fuse_heights(gm_draft *draft, const gm_scan *scan, double stamp, const uint8_t *occluded)
@@ -90,6 +73,10 @@ static void fuse_heights(gm_draft *draft, const gm_scan *scan, double stamp, con
     for (size_t i = 0; gm_draft_ok(draft) && i < gm_range_size(&range); i++)
         if (scan->touched[i])
             gm_tiles_add(&touched, (gm_tile_entry){.place = gm_range_place(&range, i)}, &draft->error);
+    gm_view before = {0};
+    gm_geometry near = scan->plan.align ? gm_surroundings(scan, draft->base) : (gm_geometry){0};
+    if (gm_draft_ok(draft) && near.width)
+        gm_view_open(&before, draft->task, draft->next, &near, &draft->error);
     gm_edit edit;
     unsigned channels = (scan->plan.channels & gm_stored_channels()) | GM_CHANNEL(estimate) |
                         (scan->image ? GM_CHANNEL(sight) : 0);
@@ -97,7 +84,9 @@ static void fuse_heights(gm_draft *draft, const gm_scan *scan, double stamp, con
     GM_RUN(draft->task->queue, fuse_scan, GM_TILE_CELLS, count, .edit = edit, .scan = scan->job.cells,
            .kept = draft->next->store ? (gm_geometry){0} : draft->next->head.window,
            .filter = gm_filter_for(draft, scan->plan.options), .stamp = stamp, .occluded = occluded,
-           .sighting = scan->sighting);
+           .sighting = scan->sighting, .before = before.cells,
+           .turned_at = draft->next->head.turned_at != 0 ? draft->next->head.turned_at : -HUGE_VAL);
+    gm_view_close(&before, draft->task);
     gm_tiles_free(&touched);
 }
 
@@ -131,11 +120,11 @@ bool gm_map_add(gm_map *map, gm_task *task, gm_scan *scan, gm_change *change, gm
     change->has_stamp = scan->plan.options->has.stamp;
     if (gm_change_begin(map, task, change, gm_scan_received(scan),
                         &next)) { /* Changes take turns from here. */
-        double stamp = change->stamp = stamp_of(&next.base->head, scan->plan.options);
-        gm_advance_clock(&next, stamp);
+        double stamp = change->stamp = gm_time_batch(&next, scan->plan.options);
         follow_sensor(&next, scan);
         forget_expired(&next, scan);
-        if (is_in_time(&next, stamp)) {
+        if (gm_is_in_time(&next, stamp)) {
+            gm_take_alignment(&next, scan);
             place_sensor(&next, scan, stamp);
             fuse_heights(&next, scan, stamp, gm_clear_along(&next, scan, stamp));
             gm_bound_unseen(&next, scan, stamp);

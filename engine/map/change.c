@@ -1,9 +1,9 @@
 #include "engine/map/change.h"
 
 #include <stdlib.h>
-#include <time.h>
 #include <uv.h>
 
+#include "engine/map/clock.h"
 #include "engine/map/flush.h"
 #include "engine/map/watch.h"
 #include "engine/packing.h"
@@ -127,22 +127,6 @@ bool gm_change_commit(gm_map *map, gm_change *change, gm_draft *draft, gm_error 
     return ok;
 }
 
-double gm_system_time(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-void gm_advance_clock(gm_draft *draft, double stamp)
-{
-    gm_head *head = &draft->next->head;
-    if (stamp > head->now) {
-        head->now = stamp;
-        head->clock = gm_system_time();
-    }
-}
-
 void gm_reach_over(gm_draft *draft, const gm_geometry *area)
 {
     if (gm_draft_ok(draft) && draft->next->store && area->width)
@@ -174,7 +158,8 @@ static bool may_lose_cells(const gm_draft *draft, gm_tile_place place, const gm_
     gm_geometry cells = gm_tile_grid(&args->kept, place),
                 had = gm_geometry_overlap(&cells, &draft->base->head.window);
     return tile && (tile->planes.estimate || tile->planes.sight) &&
-           (tile->oldest < args->oldest || cells_shared(&cells, &args->erased) ||
+           (tile->oldest < args->oldest || args->now < draft->base->head.now ||
+            cells_shared(&cells, &args->erased) ||
             (args->kept.width && cells_shared(&had, &args->kept) < gm_cell_count(&had)));
 }
 
@@ -183,7 +168,8 @@ void gm_forget(gm_draft *draft, const gm_tile_list *places, const gm_geometry *e
     const gm_snapshot *next = draft->next;
     gm_forget_cells_args args = {.kept = next->store ? (gm_geometry){0} : next->head.window,
                                  .erased = erased ? *erased : (gm_geometry){0},
-                                 .oldest = gm_snapshot_oldest(next)};
+                                 .oldest = gm_snapshot_oldest(next),
+                                 .now = next->head.now};
     gm_tile_list chosen = {0};
     GM_EACH(const gm_tile_entry, entry, places)
         if (gm_draft_ok(draft) && may_lose_cells(draft, entry->place, &args))

@@ -31,8 +31,6 @@ bool gm_change_commit(gm_map *map, gm_change *change, gm_draft *draft, gm_error 
 
 /* Steps that the kinds of change share. */
 
-/* The map's time never goes back. */
-void gm_advance_clock(gm_draft *draft, double stamp);
 /* Slides the window, unless the centre is NULL, and loads it. */
 void gm_place_window(gm_draft *draft, const double *center);
 /* A stored map keeps what lies outside its window. */
@@ -43,4 +41,3 @@ void gm_forget(gm_draft *draft, const gm_tile_list *places, const gm_geometry *e
 /* The same for all the loaded tiles under an area. */
 void gm_forget_under(gm_draft *draft, const gm_geometry *area, const gm_geometry *erased);
 gm_filter gm_filter_for(const gm_draft *draft, const gm_options *options);
-double gm_system_time(void);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "grid/fusion/rebasing.h"
+
 bool gm_incoming_line_up(const gm_geometry *ours, gm_incoming *self, gm_error *err)
 {
     const gm_geometry *theirs = &self->state->head.area;
@@ -34,6 +36,15 @@ static gm_geometry cells_of(const gm_incoming *self, gm_tile_place place)
     return cells;
 }
 
+static void rebase(const gm_incoming *self, gm_host_tile *tile)
+{
+    gm_planes planes = gm_host_tile_planes(tile);
+    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
+        planes.of[channel] = tile->channels >> channel & 1 ? planes.of[channel] : NULL;
+    for (uint32_t cell = 0; cell < GM_TILE_CELLS; cell++)
+        gm_rebase_cell((gm_cell){&planes, cell}, self->rise, self->delay);
+}
+
 /* Leaves only the cells that are part of the state, and that the map would keep. No channels, if it has no
  * such tile. */
 static bool decode(const gm_incoming *self, gm_tile_place place, gm_host_tile *tile, gm_error *err)
@@ -45,16 +56,18 @@ static bool decode(const gm_incoming *self, gm_tile_place place, gm_host_tile *t
               (!bytes.size || gm_tile_decode(bytes.bytes, bytes.size, place, tile, err) ||
                gm_fail_at(err, "in the state"));
     gm_buffer_free(&bytes);
+    if (ok)
+        gm_host_tile_cap_times(tile, head->now);
+    if (ok && (self->rise != 0 || self->delay != 0))
+        rebase(self, tile);
     for (uint32_t cell = 0; ok && (tile->channels & GM_CHANNEL(estimate)) && cell < GM_TILE_CELLS; cell++) {
         gm_estimate *estimate = &tile->estimate[cell];
-        estimate->seen = fmin(estimate->seen, fmax(head->now, -GM_STAMP_LIMIT));
         if (estimate->seen < self->oldest ||
             !gm_grid_has(&head->area, gm_tile_col(place, cell), gm_tile_row(place, cell)))
             *estimate = (gm_estimate){0};
     }
     for (uint32_t cell = 0; ok && (tile->channels & GM_CHANNEL(sight)) && cell < GM_TILE_CELLS; cell++) {
         gm_sight *sight = &tile->sight[cell];
-        sight->seen = fmin(sight->seen, fmax(head->now, -GM_STAMP_LIMIT));
         if (!sight->lowest || sight->seen < self->oldest ||
             !gm_grid_has(&head->area, gm_tile_col(place, cell), gm_tile_row(place, cell)))
             gm_forget_passes(sight);

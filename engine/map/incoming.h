@@ -8,6 +8,7 @@ typedef struct {
     const gm_state *state;
     int64_t cols, rows; /* To add to the state's. */
     gm_geometry taken;  /* On the map's lattice. */
+    double rise, delay; /* To add to its heights and times. */
     double oldest;      /* Cells last seen before this are left out. */
 } gm_incoming;
 

@@ -3,8 +3,10 @@
  * change then merges the rest, and adopts the staged ones. */
 #include "engine/map/merge.h"
 
+#include "engine/map/align.h"
+#include "engine/map/clock.h"
 #include "engine/map/flush.h"
-#include "engine/map/incoming.h"
+#include "engine/map/levelling.h"
 #include "engine/map/watch.h"
 
 enum { TILES_AT_ONCE = 64, TILES_STAGED_AT_ONCE = 16, MOST_PASSES = 8, RETRY_MS = 10 };
@@ -15,6 +17,8 @@ typedef struct {
     gm_incoming incoming;
     gm_tile_list places; /* All. In `changed`, 1 marks one whose staged tile is up to date. */
     bool has_staged;
+    bool map_was_new; /* When the state was levelled... */
+    bool is_outdated; /* ...and it is no longer, which matters. */
 } merging;
 
 static void merge_some(gm_draft *draft, gm_incoming *self, const gm_tile_entry *places, size_t count)
@@ -43,20 +47,36 @@ static void merge_some(gm_draft *draft, gm_incoming *self, const gm_tile_entry *
 }
 
 /* The newer stamp wins. Any total order would do for a tie, so long as that of the merges does not count. */
-static bool has_newer_sensor(const gm_state_head *state, const gm_head *head)
+static bool has_newer_sensor(const gm_incoming *incoming, const gm_head *head)
 {
-    if (state->now != head->now)
-        return state->now > head->now;
+    const gm_state_head *state = &incoming->state->head;
+    if (state->now + incoming->delay != head->now || incoming->delay != 0)
+        return state->now + incoming->delay > head->now;
     int order = memcmp((const uint8_t *)state->sensor, (const uint8_t *)head->origin, sizeof head->origin);
     if (!order)
         order = memcmp((const uint8_t *)state->start, (const uint8_t *)gm_start_of(head), sizeof head->start);
     return isfinite(state->now) && order > 0;
 }
 
+/* The newest pose says where the ground is. A map that is not aligned keeps its own heights. */
+static void take_sensor(gm_draft *draft, const gm_incoming *incoming)
+{
+    gm_head *head = &draft->next->head;
+    const gm_state_head *state = &incoming->state->head;
+    memcpy(head->origin, state->sensor, sizeof head->origin);
+    gm_set_start(head, state->start);
+    head->origin[2] += incoming->rise;
+    head->start[2] += incoming->rise;
+    if (!isfinite(head->now))
+        head->clocks.shift = state->shift;
+    if (!isfinite(head->now) || draft->next->options->align)
+        gm_set_offset(head, state->offset - incoming->rise);
+}
+
 static void advance_clock(gm_draft *draft, gm_incoming *incoming)
 {
-    gm_advance_clock(draft, incoming->state->head.now);
-    incoming->oldest = fmax(incoming->state->head.oldest, gm_snapshot_oldest(draft->next));
+    gm_advance_clock(draft, incoming->state->head.now + incoming->delay);
+    incoming->oldest = fmax(incoming->state->head.oldest + incoming->delay, gm_snapshot_oldest(draft->next));
 }
 
 /* In a draft that is thrown away, and a task of its own, so that nothing adds up. */
@@ -127,10 +147,14 @@ static void merge_rest(gm_draft *draft, merging *self, gm_buffer *merged_places)
 {
     gm_head *head = &draft->next->head;
     gm_incoming *incoming = &self->incoming;
-    if (has_newer_sensor(&incoming->state->head, head)) {
-        memcpy(head->origin, incoming->state->head.sensor, sizeof head->origin);
-        gm_set_start(head, incoming->state->head.start);
-    }
+    const gm_state_head *state = &incoming->state->head;
+    self->is_outdated =
+        self->map_was_new && isfinite(head->now) &&
+        (state->offset != 0 || state->shift != 0 || head->offset != 0 || head->clocks.shift != 0);
+    if (self->is_outdated)
+        gm_fail(&draft->error, GM_CONFLICT, "the map had its first batch during the merge");
+    if (has_newer_sensor(incoming, head))
+        take_sensor(draft, incoming);
     advance_clock(draft, incoming);
     gm_place_window(draft, NULL);
     gm_forget_under(draft, &head->window, NULL);
@@ -183,17 +207,25 @@ static bool merge_beside_batches(merging *self, gm_change *change, gm_error *err
     return ok;
 }
 
+static bool try_merge(merging *self, gm_change *change, gm_error *err)
+{
+    gm_snapshot *map = gm_map_snapshot(self->map, err);
+    bool ok = map && gm_incoming_line_up(&map->head.window, &self->incoming, err) &&
+              gm_level_incoming(&self->incoming, map, err);
+    self->map_was_new = ok && !isfinite(map->head.now);
+    gm_snapshot_release(map);
+    ok = ok && (self->map->store ? gm_incoming_places(&self->incoming, &self->places, err) &&
+                                       merge_beside_batches(self, change, err)
+                                 : commit(self, change, err));
+    gm_tiles_free(&self->places);
+    return ok;
+}
+
 bool gm_map_merge(gm_map *map, gm_task *task, const gm_state *state, gm_change *change, gm_error *err)
 {
-    merging self = {.map = map, .task = task, .incoming.state = state};
-    gm_head head = gm_map_head(map);
+    merging first = {.map = map, .task = task, .incoming.state = state}, second = first;
     if (map->store && map->options.has.max_disk && state->received > map->options.max_disk / 4 * 3)
         gm_warn(&task->warnings,
                 "the state is too large for the map's max_disk, so its oldest tiles will go");
-    bool ok = gm_incoming_line_up(&head.window, &self.incoming, err) &&
-              (map->store ? gm_incoming_places(&self.incoming, &self.places, err) &&
-                                merge_beside_batches(&self, change, err)
-                          : commit(&self, change, err));
-    gm_tiles_free(&self.places);
-    return ok;
+    return try_merge(&first, change, err) || (first.is_outdated && try_merge(&second, change, err));
 }

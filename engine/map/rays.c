@@ -4,9 +4,11 @@
 static bool rays_reach(const gm_scan *scan, gm_tile_place place, double range)
 {
     gm_geometry tile = gm_tile_grid(&scan->plan.grid, place);
-    const double *origin = scan->job.rules.origin, side = GM_TILE_SIDE * tile.resolution;
-    double west = tile.anchor_x + (double)tile.col * tile.resolution - origin[0],
-           south = tile.anchor_y + (double)tile.row * tile.resolution - origin[1];
+    const double *origin = scan->sighting.track.middle, *travel = scan->sighting.track.travel;
+    /* Seen from anywhere on the sensor's way, the tile lies within one that is larger by that way. */
+    double slack = fmax(fabs(travel[0]), fabs(travel[1])), side = GM_TILE_SIDE * tile.resolution + 2 * slack;
+    double west = tile.anchor_x + (double)tile.col * tile.resolution - origin[0] - slack,
+           south = tile.anchor_y + (double)tile.row * tile.resolution - origin[1] - slack;
     double dx = fmax(fmax(west, -west - side), 0), dy = fmax(fmax(south, -south - side), 0),
            nearest = sqrt(dx * dx + dy * dy);
     gm_tile_range scanned = gm_tiles_under(&scan->plan.grid);
@@ -42,11 +44,10 @@ const uint8_t *gm_clear_along(gm_draft *draft, const gm_scan *scan, double stamp
             rays_reach(scan, entry->place, options->clear_range))
             gm_tiles_add(&places, (gm_tile_entry){.place = entry->place}, &draft->error);
     gm_clear_along_rays_args args = {.scan = scan->job.cells,
-                                     .rays = {.image = scan->image, .reach = options->clear_range},
+                                     .rays = {scan->image, scan->sighting.track, options->clear_range},
                                      .stamp = stamp,
                                      .clear_after = (uint32_t)options->clear_after,
                                      .occluded = gm_alloc_zeroed(draft->task->queue, scan->job.room)};
-    memcpy(args.rays.origin, scan->job.rules.origin, sizeof args.rays.origin);
     uint32_t count = gm_draft_edit(draft, &places, GM_CHANNEL(estimate), HUGE_VAL, &args.edit);
     gm_run(draft->task->queue, GM_OP_clear_along_rays, &args, GM_TILE_CELLS, count);
     gm_tiles_free(&places);

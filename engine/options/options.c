@@ -1,5 +1,6 @@
 #include "engine/options/options.h"
 
+#include "grid/sensors/poses.h"
 #include "grid/terrain/gaps.h"
 
 #define GM_CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -121,6 +122,13 @@ bool gm_options_check(const gm_options *options, gm_error *err)
     if (options->min_range > options->max_range)
         return gm_fail(err, GM_BAD_INPUT, "min_range=%g is above max_range=%g, so no point could pass",
                        options->min_range, options->max_range);
+    if (options->has.end_pose && !options->has.pose)
+        return gm_fail(err, GM_BAD_INPUT, "end_pose needs pose, which holds at the sweep's start");
+    if (options->has.end_pose && !gm_motion_between(options->pose, options->end_pose, &(gm_motion){0}))
+        return gm_fail(
+            err, GM_BAD_INPUT,
+            "no steady motion leads from pose to end_pose; they must have one scale, and differ by less "
+            "than half a turn");
     return !(options->has.bounds && (options->has.size || options->has.center)) ||
            gm_fail(err, GM_BAD_INPUT, "give the grid by bounds, or by size and center, but not both");
 }
@@ -213,16 +221,18 @@ gm_rules gm_options_rules(const gm_options *options)
                       .max_range = fmin(options->max_range, HUGE_VAL),
                       .returns = options->returns,
                       .has_pose = options->has.pose,
+                      .moves = options->has.end_pose,
                       .has_range = options->has.min_range || options->has.max_range,
                       .has_exclude = options->has.exclude,
                       .has_classes = options->has.classes};
     memcpy(rules.pose, options->pose, sizeof rules.pose);
     memcpy(rules.sensor, options->sensor, sizeof rules.sensor);
-    memcpy(rules.origin, options->sensor, sizeof rules.origin);
     memcpy(rules.exclude_min, options->exclude[0], sizeof rules.exclude_min);
     memcpy(rules.exclude_max, options->exclude[1], sizeof rules.exclude_max);
     memcpy(rules.classes, options->classes, sizeof rules.classes);
-    gm_apply_pose(&rules, &rules.origin[0], &rules.origin[1], &rules.origin[2]);
+    if (rules.moves)
+        gm_motion_between(options->pose, options->end_pose, &rules.motion);
+    gm_place_sensor(&rules);
     rules.zmax = fmin(fmin(options->zmax, HUGE_VAL), rules.origin[2] + options->ceiling);
     return rules;
 }

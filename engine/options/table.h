@@ -39,6 +39,8 @@
     OPTION(size, size, GM_GRID_OPTIONS, "The grid's cells along x and y.", .standard = "600x600")            \
     OPTION(center, xy, GM_GRID_OPTIONS | GM_MOVE_OPTIONS, "The middle of the grid, or of a map's window.")   \
     OPTION(pose, pose, GM_POINT_OPTIONS, "From the points' frame to the grid's.")                            \
+    OPTION(end_pose, pose, GM_POINT_OPTIONS, "The pose at the sweep's end; pose is then that at its start.") \
+    OPTION(span, span, GM_POINT_OPTIONS, "The values of the points' time field at pose and at end_pose.")    \
     OPTION(sensor, xyz, GM_POINT_OPTIONS, "Where the sensor is, in the points' frame.")                      \
     OPTION(zmin, number, GM_POINT_OPTIONS, "Drops lower points, after the pose.",                            \
            .least = -HUGE_VAL, .most = HUGE_VAL)                                                             \
@@ -74,6 +76,8 @@
            .standard = "20", .unit = "m", .most = 10000)                                                     \
     OPTION(clear_after, whole, GM_FUSION_OPTIONS, "How many batches must see through a cell.",               \
            .standard = "3", .least = 1, .most = 1000)                                                        \
+    OPTION(align, flag, GM_FUSION_OPTIONS, "Fits each batch's height, roll and pitch to the map.",           \
+           .standard = "false", .is_shown_if_given = true)                                                   \
     OPTION(window, box, GM_OUTPUT_OPTIONS | GM_REGION_OPTIONS, "The part of the grid that is meant.")        \
     OPTION(stamp, stamp, GM_BATCH_OPTIONS, "The batch's time.", .unit = "s")                                 \
     OPTION(since, whole, GM_CHANGES_OPTIONS, "Lists the cells that changed after this version.",             \

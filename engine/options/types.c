@@ -111,6 +111,14 @@ bool gm_cuboid_parser(GM_UNUSED const gm_option *row, const char *text, void *va
     return true;
 }
 
+bool gm_span_parser(GM_UNUSED const gm_option *row, const char *text, void *value, gm_error *err)
+{
+    double *times = value;
+    return gm_parse_numbers(text, "T0,T1", times, 2, err) &&
+           (times[0] <= times[1] ||
+            gm_fail(err, GM_BAD_INPUT, "the sweep ends before it starts; the order is T0,T1"));
+}
+
 static bool pose_from_quaternion(const double numbers[7], double pose[3][4], gm_error *err)
 {
     double x = numbers[3], y = numbers[4], z = numbers[5], w = numbers[6];

@@ -63,6 +63,7 @@ typedef struct {
     TYPE(text, const char *, )      \
     TYPE(xy, double, [2])           \
     TYPE(xyz, double, [3])          \
+    TYPE(span, double, [2])         \
     TYPE(size, double, [2])         \
     TYPE(box, gm_box, )             \
     TYPE(bounds, gm_bounds, )       \

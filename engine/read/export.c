@@ -51,8 +51,11 @@ static bool count_tiles(gm_export *self, const gm_snapshot *snapshot, gm_state_h
 
 gm_export *gm_export_open(gm_task *task, const gm_snapshot *snapshot, const gm_box *box, gm_error *err)
 {
-    gm_state_head head = {
-        .area = snapshot->head.extent, .oldest = gm_snapshot_oldest(snapshot), .now = snapshot->head.now};
+    gm_state_head head = {.area = snapshot->head.extent,
+                          .oldest = gm_snapshot_oldest(snapshot),
+                          .now = snapshot->head.now,
+                          .offset = snapshot->head.offset,
+                          .shift = snapshot->head.clocks.shift};
     memcpy(head.sensor, snapshot->head.origin, sizeof head.sensor);
     memcpy(head.start, gm_start_of(&snapshot->head), sizeof head.start);
     if (box && !gm_geometry_window(&snapshot->head.extent, *box, &head.area, err))

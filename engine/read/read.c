@@ -17,7 +17,7 @@ typedef struct {
     gm_raster *raster;
     gm_geometry context;                /* What recipes see. */
     const double *whole[GM_MAX_LAYERS]; /* Each band's values before they are cropped. */
-    uint64_t summarised;                /* A bit for each band. */
+    uint64_t recalled, summarised;      /* A bit for each band. */
 } reading;
 
 bool gm_check_map_layers(const gm_options *options, const gm_layer_list *layers, double resolution,
@@ -94,6 +94,7 @@ static void recall_layers(reading *self)
         bool has_summary;
         self->whole[i] = gm_layer_cache_find(self->task->resources->layers, &key, self->task->queue,
                                              &self->raster->bands[i].summary, &has_summary);
+        self->recalled |= (uint64_t)(self->whole[i] != NULL) << i;
         self->summarised |= (uint64_t)(has_summary && !is_cropped(self, i)) << i;
     }
 }
@@ -203,6 +204,22 @@ static bool read_cell_layers(reading *self, const gm_mark_changed_args *mark, gm
     return true;
 }
 
+/* Recipes read each other's values as the map stores them, so this comes after them all. */
+static void raise_heights(reading *self)
+{
+    for (size_t i = 0; self->snapshot->head.offset != 0 && i < self->raster->band_count; i++) {
+        if (!self->raster->bands[i].choice.layer->is_height || (self->recalled >> i & 1))
+            continue;
+        size_t cells = gm_cell_count(key_of(self, i).grid);
+        bool is_own = !self->raster->bands[i].choice.layer->recipe;
+        double *raised =
+            is_own ? (double *)self->whole[i] : gm_alloc(self->task->queue, cells * sizeof *raised);
+        GM_RUN(self->task->queue, raise_heights, (uint32_t)cells, 1, .from = self->whole[i],
+               .rise = self->snapshot->head.offset, .to = raised);
+        self->whole[i] = raised;
+    }
+}
+
 static void crop_bands(reading *self)
 {
     gm_raster *raster = self->raster;
@@ -240,8 +257,10 @@ bool gm_read(gm_task *task, const gm_snapshot *snapshot, const gm_options *optio
     recall_layers(&self);
     bool ok = (!options->has.since || plan_changes(&self, has_recipes, &mark, err)) &&
               make_recipe_layers(&self, err) && read_cell_layers(&self, &mark, err);
-    if (ok)
+    if (ok) {
+        raise_heights(&self);
         crop_bands(&self);
+    }
     if (ok && !layers->values_only) {
         gm_summarise_bands(raster, ~self.summarised);
         self.summarised = UINT64_MAX;

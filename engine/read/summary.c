@@ -161,9 +161,12 @@ bool gm_summarise_tiles(gm_raster *raster, const gm_snapshot *snapshot)
     ok = ok && add_known_tiles(&self);
     pthread_mutex_unlock(&snapshot->resources->summing);
     ok = ok && add_other_tiles(&self);
-    for (size_t i = 0; ok && i < raster->band_count; i++)
+    for (size_t i = 0; ok && i < raster->band_count; i++) {
+        if (raster->bands[i].choice.layer->is_height)
+            gm_stats_raise(&self.totals[i], snapshot->head.offset, TICKS);
         if ((ok = fits_ticks(&self.totals[i])))
             raster->bands[i].summary = summary_of(&self.totals[i], TICKS);
+    }
     gm_buffer_free(&self.tiles);
     gm_buffer_free(&self.views);
     return ok;

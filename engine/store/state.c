@@ -22,6 +22,7 @@ typedef struct {
     /* Format 1 ends here. */
     uint64_t size;
     double oldest, start[3];
+    double offset, shift;
 } header;
 
 typedef struct {
@@ -49,7 +50,9 @@ bool gm_state_write_head(const gm_state_head *head, gm_buffer *bytes, gm_error *
                   .now = head->now,
                   .tile_count = head->tile_count,
                   .size = sizeof out,
-                  .oldest = head->oldest};
+                  .oldest = head->oldest,
+                  .offset = head->offset,
+                  .shift = head->shift};
     memcpy(out.sensor, head->sensor, sizeof out.sensor);
     memcpy(out.start, head->start, sizeof out.start);
     memcpy(out.magic, magic, sizeof magic);
@@ -96,15 +99,20 @@ static bool take_header(gm_state *state, const header *in, gm_error *err)
                                      in->row, in->width, in->height},
                             .oldest = in->format == 1 ? -HUGE_VAL : in->oldest,
                             .now = in->now,
+                            .offset = in->offset,
+                            .shift = in->shift,
                             .tile_count = in->tile_count};
     memcpy(head->sensor, in->sensor, sizeof head->sensor);
-    memcpy(head->start, state->part.size == sizeof *in ? in->start : in->sensor, sizeof head->start);
+    memcpy(head->start, state->part.size >= offsetof(header, offset) ? in->start : in->sensor,
+           sizeof head->start);
     state->next_part = state->received;
     bool sound = in->checksum == checksum_of(in, state->part.size) && in->resolution > 0 &&
                  isfinite(in->resolution) && isfinite(in->start[0] + in->start[1] + in->start[2]) &&
                  isfinite(in->anchor_x + in->anchor_y + in->sensor[0] + in->sensor[1] + in->sensor[2]) &&
                  fabs((double)in->col) < GM_FARTHEST_CELL && fabs((double)in->row) < GM_FARTHEST_CELL &&
-                 in->width && in->height && (fabs(in->now) <= GM_STAMP_LIMIT || in->now == -HUGE_VAL);
+                 in->width && in->height && fabs(in->offset) < GM_HEIGHT_LIMIT &&
+                 fabs(in->shift) <= 2 * GM_TIME_LIMIT &&
+                 (fabs(in->now) <= GM_TIME_LIMIT || in->now == -HUGE_VAL);
     return sound || gm_fail(err, GM_BAD_INPUT, "the state's header is damaged");
 }
 

@@ -12,6 +12,8 @@ typedef struct {
     double now;       /* Minus infinity for a map that has had no batch. */
     double sensor[3]; /* Of the last batch, in the map's frame. */
     double start[3];  /* Where the map began. */
+    double offset;    /* As the map's head has it... */
+    double shift;     /* ...and that of its clock. */
     uint64_t tile_count;
 } gm_state_head;
 

@@ -59,6 +59,14 @@ static bool has_points(const gm_host_tile *tile, size_t cell)
     return (tile->channels & GM_CHANNEL(estimate)) && gm_estimate_exists(&tile->estimate[cell]);
 }
 
+void gm_host_tile_cap_times(gm_host_tile *tile, double now)
+{
+    for (uint32_t cell = 0; cell < GM_TILE_CELLS; cell++)
+        gm_cap_times(tile->channels & GM_CHANNEL(estimate) ? &tile->estimate[cell] : NULL,
+                     tile->channels & GM_CHANNEL(sight) ? &tile->sight[cell] : NULL,
+                     fmax(now, -GM_STAMP_LIMIT));
+}
+
 void gm_host_tile_times(const gm_host_tile *tile, double *oldest, double *newest)
 {
     *oldest = HUGE_VAL, *newest = -HUGE_VAL;

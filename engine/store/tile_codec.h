@@ -28,3 +28,5 @@ bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host
 /* The same for a map's own bytes, whose damage is not the client's fault. */
 bool gm_tile_decode_stored(const void *bytes, size_t size, gm_tile_place place, gm_host_tile *tile,
                            gm_error *err);
+/* Leaves no cell with a later time. */
+void gm_host_tile_cap_times(gm_host_tile *tile, double now);

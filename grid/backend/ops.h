@@ -12,11 +12,13 @@
 #include "grid/backend/backend.h"
 #include "grid/cells/cell_layers.h"
 #include "grid/cells/percentile.h"
+#include "grid/fusion/residuals.h"
 #include "grid/fusion/update.h"
 #include "grid/output/arrays.h"
 #include "grid/output/interpolation.h"
 #include "grid/output/reshape.h"
 #include "grid/sensors/survey.h"
+#include "grid/sensors/timing.h"
 #include "grid/terrain/blind_spot.h"
 #include "grid/terrain/distance.h"
 #include "grid/terrain/floors.h"
@@ -28,6 +30,9 @@
 /* clang-format off */
 #define GM_OPS(OP)              \
     OP(read_cell_layers, 8192)  \
+    OP(time_sectors, 2048)      \
+    OP(time_columns, 1024)      \
+    OP(pick_residuals, 8192)    \
     OP(survey_points, 8192)     \
     OP(number_slots, 4096)      \
     OP(forget_cells, 16384)     \
@@ -41,6 +46,7 @@
     OP(mark_changed, 32768)     \
     OP(sample_layer, 8192)      \
     OP(mark_values, 32768)      \
+    OP(raise_heights, 65536)    \
     OP(gather, 32768)           \
     OP(split_indices, 32768)    \
     OP(to_centers, 32768)       \
@@ -77,7 +83,7 @@
     OP(subtract, 65536)         \
     OP(mark_cells, 65536)       \
     OP(cast_shadows, 128)       \
-    OP(read_occupancy, 65536)     \
+    OP(read_occupancy, 65536)   \
     OP(spread_columns, 32768)   \
     OP(spread_farther, 65536)   \
     OP(transpose, 65536)        \

@@ -9,14 +9,17 @@
 #define GM_DETAILS GM_GET(cell, details)
 #define GM_ESTIMATE GM_GET(cell, estimate)
 
+/* The unit of a layer that rises with a map's offset. */
+#define GM_HEIGHT "m", .is_height = true
+
 /* LAYER(name, unit, decimals in text, the channel that it reads, the fields that points need for it, meaning,
  *       its value for a `cell` of `cells` that has points) */
 /* clang-format off */
 #define GM_CELL_LAYERS(LAYER)                                                                                \
     LAYER(count, "points", 4, stats, 0, "Points in the cell.", (double)GM_STATS->count)                      \
-    LAYER(min, "m", 4, stats, 0, "The lowest height.", gm_stats_min(GM_STATS))                               \
-    LAYER(max, "m", 4, stats, 0, "The highest height.", gm_stats_max(GM_STATS))                              \
-    LAYER(mean, "m", 4, stats, 0, "The mean height.", gm_stats_mean(GM_STATS, GM_TICKS))                     \
+    LAYER(min, GM_HEIGHT, 4, stats, 0, "The lowest height.", gm_stats_min(GM_STATS))                         \
+    LAYER(max, GM_HEIGHT, 4, stats, 0, "The highest height.", gm_stats_max(GM_STATS))                        \
+    LAYER(mean, GM_HEIGHT, 4, stats, 0, "The mean height.", gm_stats_mean(GM_STATS, GM_TICKS))               \
     LAYER(variance, "m^2", 8, stats, 0, "The variance of the heights, divided by n.",                        \
           gm_stats_variance(GM_STATS, GM_TICKS))                                                             \
     LAYER(stddev, "m", 4, stats, 0, "The square root of variance.", gm_stats_stddev(GM_STATS, GM_TICKS))     \
@@ -27,7 +30,7 @@
           GM_DETAILS->top_intensity ? gm_from_key(GM_DETAILS->top_intensity) : gm_null())                    \
     LAYER(color, "0xRRGGBB", 4, details, GM_COLOR_ROLES, "The colour of the highest point.",                 \
           GM_DETAILS->top_color ? (double)(GM_DETAILS->top_color - GM_HAS_COLOR) : gm_null())                \
-    LAYER(elevation, "m", 4, estimate, 0, "A map's estimate of the top surface.", GM_ESTIMATE->height)       \
+    LAYER(elevation, GM_HEIGHT, 4, estimate, 0, "A map's estimate of the top surface.", GM_ESTIMATE->height) \
     LAYER(elevation_variance, "m^2", 8, estimate, 0, "The variance of elevation, which grows with age.",     \
           GM_ESTIMATE->variance + cells->variance_growth * (cells->now - GM_ESTIMATE->seen))                 \
     LAYER(age, "s", 4, estimate, 0, "The time from the cell's newest point to the map's newest.",            \

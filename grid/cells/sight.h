@@ -62,7 +62,7 @@ GM_INLINE bool gm_pass_is_sound(gm_pass pass)
 GM_INLINE bool gm_sight_is_sound(const gm_sight *sight)
 {
     return gm_pass_is_sound(sight->lowest) && gm_pass_is_sound(sight->latest) &&
-           !sight->lowest == !sight->latest && fabs(sight->seen) <= GM_STAMP_LIMIT &&
+           !sight->lowest == !sight->latest && fabs(sight->seen) <= GM_TIME_LIMIT &&
            sight->topside < 1ULL << 33;
 }
 
@@ -70,6 +70,18 @@ GM_INLINE void gm_forget_passes(gm_sight *sight)
 {
     sight->lowest = sight->latest = 0;
     sight->seen = 0;
+}
+
+/* For a cell that was seen during a leap of the clock which was then taken back. Either may be NULL. */
+GM_INLINE bool gm_cap_times(gm_estimate *estimate, gm_sight *sight, double now)
+{
+    bool has_late_points = estimate && gm_estimate_exists(estimate) && estimate->seen > now;
+    bool has_late_rays = sight && sight->lowest && sight->seen > now;
+    if (has_late_points)
+        estimate->seen = now;
+    if (has_late_rays)
+        sight->seen = now;
+    return has_late_points || has_late_rays;
 }
 
 /* A ray this far under a surface shows that it is not there. */

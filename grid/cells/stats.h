@@ -64,6 +64,18 @@ GM_INLINE void gm_stats_merge(gm_stats *into, const gm_stats *from)
     into->high = GM_MAX(into->high, from->high);
 }
 
+/* As if each value had been greater by `rise`, to the nearest tick. */
+GM_INLINE void gm_stats_raise(gm_stats *stats, double rise, double ticks_per_unit)
+{
+    if (!stats->count)
+        return;
+    gm_u128 ticks = (gm_u128)(gm_i128)llrint(rise * ticks_per_unit);
+    stats->squares += ticks * (2 * stats->sum + ticks * stats->count);
+    stats->sum += ticks * stats->count;
+    stats->low = ~gm_key_of(gm_from_key(~stats->low) + rise);
+    stats->high = gm_key_of(gm_from_key(stats->high) + rise);
+}
+
 /* Rounds once, as a cast does. On x86-64 a cast branches, and does not vectorise. */
 GM_INLINE double gm_word_to_double(uint64_t word)
 {

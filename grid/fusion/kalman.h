@@ -50,7 +50,7 @@ GM_INLINE void gm_estimate_restart(gm_estimate *estimate, double height, double 
 {
     estimate->height = height;
     estimate->variance = variance;
-    estimate->settled = estimate->doubted = estimate->strikes = 0;
+    estimate->settled = estimate->doubted = estimate->strikes = estimate->stale = 0;
 }
 
 /* Fuses into an estimate that has a height. `earlier` is of the points that the cell had before.

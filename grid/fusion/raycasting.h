@@ -5,11 +5,11 @@
 #pragma once
 
 #include "grid/cells/details.h"
-#include "grid/sensors/range_image.h"
+#include "grid/sensors/motion.h"
 
 typedef struct {
     const gm_range_image *image;
-    double origin[3];
+    gm_track track;
     double reach; /* Cells farther than this are left alone. */
 } gm_rays;
 
@@ -21,6 +21,7 @@ typedef enum {
 
 /* A band of heights in a cell, as the sensor sees it. */
 typedef struct {
+    double eye[3];
     double distance, radius; /* To the cell's centre, and from there to beyond its corners. */
     int col, half_width;     /* In pixels. */
     double low, high;        /* Above the sensor. */
@@ -94,8 +95,8 @@ GM_INLINE gm_visibility gm_cast_run(const gm_rays *rays, gm_target *target, doub
     bool thin = high - low < 0.2;
     /* Inside an upright thing, clear of its noisy ends. For a thin one, rays that would have hit it squarely
      * and go on well beyond it, as rays skim a floor for a long way. */
-    target->low = (thin ? (low + high) / 2 - 0.04 : low + 0.05) - rays->origin[2];
-    target->high = (thin ? (low + high) / 2 + 0.03 : high - 0.06) - rays->origin[2];
+    target->low = (thin ? (low + high) / 2 - 0.04 : low + 0.05) - target->eye[2];
+    target->high = (thin ? (low + high) / 2 + 0.03 : high - 0.06) - target->eye[2];
     target->beyond = thin ? target->distance * 1.15 + 0.3 : 0;
     return gm_cast_band(rays, target, thin);
 }
@@ -106,7 +107,8 @@ GM_INLINE gm_visibility gm_cast_cell(const gm_rays *rays, const gm_details *cell
                                      double side)
 {
     gm_target target;
-    double dx = x - rays->origin[0], dy = y - rays->origin[1];
+    gm_eye_towards(&rays->track, x, y, target.eye);
+    double dx = x - target.eye[0], dy = y - target.eye[1];
     target.distance = sqrt(dx * dx + dy * dy);
     target.radius = 0.75 * side;
     if (!(target.distance > 2 * target.radius && target.distance <= rays->reach))

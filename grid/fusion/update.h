@@ -3,7 +3,7 @@
 #pragma once
 
 #include "grid/cells/cells.h"
-#include "grid/fusion/kalman.h"
+#include "grid/fusion/drift.h"
 #include "grid/fusion/raycasting.h"
 #include "grid/sensors/lowest_rays.h"
 
@@ -34,18 +34,21 @@ typedef struct {
     gm_edit edit;
     gm_geometry kept, erased; /* With no cells, neither empties any. */
     double oldest;
+    double now; /* No cell is left with a later time. */
 } gm_forget_cells_args;
 
 GM_INLINE void gm_forget_cells(const gm_forget_cells_args *args, uint32_t index, uint32_t tile)
 {
     gm_tile_job *job = &args->edit.jobs[tile];
-    const gm_estimate *estimate = &job->planes.estimate[index];
+    gm_estimate *estimate = &job->planes.estimate[index];
     int64_t col = gm_tile_col(job->place, index), row = gm_tile_row(job->place, index);
     bool goes =
         (args->kept.width && !gm_grid_has(&args->kept, col, row)) || gm_grid_has(&args->erased, col, row);
     gm_sight *sight = job->planes.sight ? &job->planes.sight[index] : NULL;
     bool erases =
         sight && gm_grid_has(&args->erased, col, row) && (sight->lowest || gm_estimate_exists(estimate));
+    if (gm_cap_times(estimate, sight, args->now))
+        gm_raise_flag(&job->changed);
     if (sight && sight->lowest && (goes || sight->seen < args->oldest)) {
         gm_forget_passes(sight);
         gm_raise_flag(&job->changed);
@@ -171,6 +174,8 @@ typedef struct {
     double stamp;
     const uint8_t *occluded; /* NULL if rays clear nothing. */
     gm_sighting sighting;
+    gm_cells before; /* Around the sensor, of a scan that is aligned; else it has no tiles. */
+    double turned_at;
 } gm_fuse_scan_args;
 
 GM_INLINE void gm_fuse_scan(const gm_fuse_scan_args *args, uint32_t index, uint32_t tile)
@@ -191,6 +196,19 @@ GM_INLINE void gm_fuse_scan(const gm_fuse_scan_args *args, uint32_t index, uint3
     gm_sight sight = gm_sight_of_points(&args->sighting, &args->scan,
                                         (uint32_t)(gm_tile_col(job->place, index) - args->scan.grid.col),
                                         (uint32_t)(gm_tile_row(job->place, index) - args->scan.grid.row));
+    if (args->before.tiles && gm_estimate_exists(estimate)) {
+        bool is_gainsaid =
+            gm_is_gainsaid(estimate, &job->planes.details[index], &measurement, args->filter.min_jump);
+        /* The top may be the floor itself, as the map leant then. */
+        if (is_gainsaid && gm_confirmed_at(estimate) < args->turned_at + 0.1)
+            still_there = false, estimate->settled = 0, estimate->strikes += 3;
+        if (is_gainsaid &&
+            gm_has_moved_aside(&args->before, gm_tile_col(job->place, index), gm_tile_row(job->place, index),
+                               estimate, &measurement, args->filter.min_jump))
+            gm_empty_cell(&args->edit, job, index);
+        else
+            gm_grow_stale(estimate, args->stamp);
+    }
     gm_gain_points(&args->edit, job, index, scanned, &sight, &args->filter, &measurement, !still_there);
 }
 

@@ -18,6 +18,17 @@ GM_INLINE void gm_mark_values(const gm_mark_values_args *args, uint32_t i, GM_UN
 
 typedef struct {
     const double *from;
+    double rise;
+    double *to;
+} gm_raise_heights_args;
+
+GM_INLINE void gm_raise_heights(const gm_raise_heights_args *args, uint32_t i, GM_UNUSED uint32_t row)
+{
+    args->to[i] = gm_is_null(args->from[i]) ? gm_null() : args->from[i] + args->rise;
+}
+
+typedef struct {
+    const double *from;
     const uint32_t *indices;
     double *to;
 } gm_gather_args;

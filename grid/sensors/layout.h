@@ -35,6 +35,8 @@ typedef enum {
     GM_RETURN,  /* Counted from 1. */
     GM_RETURNS, /* How many the pulse had. */
     GM_WITHHELD,
+    GM_TIME,   /* When in the sweep it was taken, in any unit. */
+    GM_SECOND, /* If it is there, GM_TIME is the nanoseconds since this whole second. */
     GM_ROLES,
 } gm_role;
 
@@ -147,4 +149,11 @@ GM_INLINE double gm_field_read(const gm_field *field, const uint8_t *record)
     if (field->type == GM_F32)
         return gm_field_read_as(field, GM_F32, record);
     return field->type == GM_ABSENT ? gm_null() : gm_field_read_as(field, field->type, record);
+}
+
+GM_INLINE double gm_read_time(const gm_layout *layout, const uint8_t *record)
+{
+    double time = gm_field_read(&layout->fields[GM_TIME], record);
+    return gm_layout_has(layout, GM_SECOND) ? time + 1e9 * gm_field_read(&layout->fields[GM_SECOND], record)
+                                            : time;
 }

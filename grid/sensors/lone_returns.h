@@ -3,7 +3,7 @@
 #pragma once
 
 #include "grid/cells/cells.h"
-#include "grid/sensors/range_image.h"
+#include "grid/sensors/motion.h"
 
 /* In pixels. Enough for rays 1 degree apart, and beams 2.5. */
 enum { GM_SIDE_SEARCH = 5, GM_BEAM_SEARCH = 12 };
@@ -53,7 +53,7 @@ typedef struct {
 typedef struct {
     gm_cells scan;
     const gm_range_image *image;
-    double origin[3];
+    gm_track track;
     gm_returns *returns; /* Zeros at first. */
 } gm_judge_returns_args;
 
@@ -72,15 +72,14 @@ GM_INLINE void gm_judge_returns(const gm_judge_returns_args *args, uint32_t col,
     const gm_geometry *grid = &args->scan.grid;
     const double step = 1.0 / GM_IMAGE_STEPS_PER_UNIT;
     bool is_lone = gm_is_lone(args->image, (int)col, (int)row, ray);
-    double z = args->origin[2] + ray.slope * (ray.distance + step / 2),
-           slack = step * (0.1 + fabs((double)ray.slope));
+    double eye[3];
+    gm_eye_of_column(&args->track, (int)col, eye);
+    double z = eye[2] + ray.slope * (ray.distance + step / 2), slack = step * (0.1 + fabs((double)ray.slope));
     for (int corner = 0; corner < (is_lone ? 4 : 2); corner++) {
         double way[2], distance = ray.distance + (is_lone ? (corner > 1) * step : step / 2);
         gm_image_way(col + corner % 2, way);
-        double x = gm_lattice(args->origin[0] + way[0] * distance, grid->anchor_x, grid->inverse) -
-                   (double)grid->col;
-        double y = gm_lattice(args->origin[1] + way[1] * distance, grid->anchor_y, grid->inverse) -
-                   (double)grid->row;
+        double x = gm_lattice(eye[0] + way[0] * distance, grid->anchor_x, grid->inverse) - (double)grid->col;
+        double y = gm_lattice(eye[1] + way[1] * distance, grid->anchor_y, grid->inverse) - (double)grid->row;
         if (!(x >= 0 && x < grid->width && y >= 0 && y < grid->height))
             continue;
         size_t slot = gm_cell_at(&args->scan, (uint32_t)x, (uint32_t)y).index;

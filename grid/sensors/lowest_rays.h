@@ -96,15 +96,17 @@ GM_INLINE double gm_least_slope(const gm_ray_fans *fans, int col, double beyond)
 typedef struct {
     const gm_ray_fans *fans; /* NULL if none were cast. */
     const gm_returns *returns;
-    double origin[3];
+    gm_track track;
 } gm_sighting;
 
 /* Over the middle of a cell of the lattice, of those that go on past the cell. */
 GM_INLINE gm_pass gm_lowest_pass(const gm_sighting *sighting, const gm_geometry *grid, int64_t col,
                                  int64_t row)
 {
-    double dx = grid->anchor_x + ((double)col + 0.5) * grid->resolution - sighting->origin[0];
-    double dy = grid->anchor_y + ((double)row + 0.5) * grid->resolution - sighting->origin[1];
+    double x = grid->anchor_x + ((double)col + 0.5) * grid->resolution, eye[3];
+    double y = grid->anchor_y + ((double)row + 0.5) * grid->resolution;
+    gm_eye_towards(&sighting->track, x, y, eye);
+    double dx = x - eye[0], dy = y - eye[1];
     double distance = sqrt(dx * dx + dy * dy), beyond = distance + 0.5 * grid->resolution + 0.03;
     if (!(distance > 0 && distance < GM_VALUE_LIMIT))
         return 0;
@@ -118,10 +120,8 @@ GM_INLINE gm_pass gm_lowest_pass(const gm_sighting *sighting, const gm_geometry 
         double right = gm_least_slope(sighting->fans, middle - step, beyond);
         slope = GM_MIN(slope, GM_MIN(left, right));
     }
-    double height = sighting->origin[2] + slope * distance;
-    return fabs(height) < GM_HEIGHT_LIMIT && fabs(sighting->origin[2]) < GM_HEIGHT_LIMIT
-               ? gm_pass_of(height, sighting->origin[2])
-               : 0;
+    double height = eye[2] + slope * distance;
+    return fabs(height) < GM_HEIGHT_LIMIT && fabs(eye[2]) < GM_HEIGHT_LIMIT ? gm_pass_of(height, eye[2]) : 0;
 }
 
 /* What the scan shows of its own points in a cell. */
@@ -130,10 +130,11 @@ GM_INLINE gm_sight gm_sight_of_points(const gm_sighting *sighting, const gm_cell
 {
     gm_sight sight = {0, 0, 0, 0, 0};
     const gm_details *details = sighting->fans ? gm_details_at(scan, col, row) : NULL;
-    if (!details || !(fabs(sighting->origin[2]) < GM_HEIGHT_LIMIT))
+    if (!details || !(fabs(sighting->track.middle[2]) < GM_HEIGHT_LIMIT))
         return sight;
     sight.airborne = gm_airborne_slabs(scan, sighting->returns, col, row);
-    int64_t base = gm_slab_of(gm_from_key(~details->bottom)), eye = gm_slab_of(sighting->origin[2]) - base;
+    int64_t base = gm_slab_of(gm_from_key(~details->bottom)),
+            eye = gm_slab_of(sighting->track.middle[2]) - base;
     uint64_t below = details->slabs & ~sight.airborne & (eye > 63 ? ~0ULL : eye > 0 ? (1ULL << eye) - 1 : 0);
     int64_t top = gm_slab_of(gm_from_key(details->top)) - base;
     sight.topside = top > 63 && top < eye ? (uint64_t)((1LL << 32) + base + top)

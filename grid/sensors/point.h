@@ -5,6 +5,7 @@
 #include "grid/cells/stats.h"
 #include "grid/geometry/geometry.h"
 #include "grid/sensors/layout.h"
+#include "grid/sensors/motion.h"
 #include "grid/sensors/noise.h"
 
 /* A point that reaches no cell has one of these in place of a cell's index. */
@@ -14,14 +15,15 @@ enum { GM_LAST_RETURN = 1 }; /* In gm_rules.returns, where bit n is return n. */
 
 typedef struct {
     double pose[3][4];
+    gm_motion motion; /* From that pose on. */
     double sensor[3]; /* In the points' frame... */
-    double origin[3]; /* ...and in the map's. */
+    double origin[3]; /* ...and in the map's, halfway through the sweep. */
     gm_noise noise;
     double zmin, zmax, min_range, max_range;
     double exclude_min[3], exclude_max[3];
     uint64_t classes[4]; /* A bit for each class to keep. */
     uint32_t returns;
-    bool has_pose, has_range, has_exclude, has_classes;
+    bool has_pose, moves, has_range, has_exclude, has_classes;
 } gm_rules;
 
 /* Rules that keep every point where it is. */
@@ -39,6 +41,17 @@ GM_INLINE void gm_apply_pose(const gm_rules *rules, double *x, double *y, double
         moved[axis] = row[0] * *x + row[1] * *y + row[2] * *z + row[3];
     }
     *x = moved[0], *y = moved[1], *z = moved[2];
+}
+
+/* From where the pose has put a point, to where the pose at its share of the sweep would. */
+GM_INLINE void gm_apply_motion(const gm_rules *rules, double share, double *x, double *y, double *z)
+{
+    const gm_motion *motion = &rules->motion;
+    double more[3], arm[3] = {*x - rules->pose[0][3], *y - rules->pose[1][3], *z - rules->pose[2][3]};
+    gm_turn_by(motion->axis, share * motion->angle, arm, more);
+    *x += more[0] + share * motion->travel[0];
+    *y += more[1] + share * motion->travel[1];
+    *z += more[2] + share * motion->travel[2];
 }
 
 GM_INLINE bool gm_is_finite(double x, double y, double z)
@@ -149,6 +162,9 @@ GM_INLINE void gm_sample_locate(gm_sample *sample, const gm_rules *rules, const 
 {
     sample->x = at[0], sample->y = at[1], sample->z = at[2];
     gm_apply_pose(rules, &sample->x, &sample->y, &sample->z);
+    if (rules->moves)
+        gm_apply_motion(rules, gm_share_of_sweep(rules->motion.timing, gm_read_time(layout, record)),
+                        &sample->x, &sample->y, &sample->z);
     sample->value =
         gm_layout_has(layout, GM_VALUE) ? gm_field_read(&layout->fields[GM_VALUE], record) : sample->z;
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint32_t *slots;       /* Those of the cells that are reached, and had none, get GM_SLOT_WANTED. */
     uint8_t *touched;      /* A flag for each tile under the grid. */
     gm_range_image *image; /* May be NULL. */
+    gm_track track;
 } gm_survey_points_args;
 
 #define GM_SLOT_WANTED UINT32_MAX
@@ -52,9 +53,11 @@ GM_INLINE void gm_survey_points(const gm_survey_points_args *args, uint32_t i, G
         gm_raise_flag(&args->touched[gm_range_index(&tiles, place)]);
     }
     /* A return that is too high, low or far for the map still shows that the way to it was free. */
-    if (args->image)
-        gm_range_image_add(args->image, point.x - rules->origin[0], point.y - rules->origin[1],
-                           point.z - rules->origin[2]);
+    if (!args->image)
+        return;
+    double eye[3];
+    gm_eye_towards(&args->track, point.x, point.y, eye);
+    gm_range_image_add(args->image, point.x - eye[0], point.y - eye[1], point.z - eye[2]);
 }
 
 /* Numbers the wanted slots, over each row of each tile under the grid. Which cell gets which changes no

@@ -25,6 +25,8 @@ static const char *const role_names[GM_ROLES] = {
     [GM_RETURN] = "returnnumber returnnum return",
     [GM_RETURNS] = "numberofreturns numreturns returns",
     [GM_WITHHELD] = "withheld",
+    [GM_TIME] = "", /* Only looked for when they are needed. */
+    [GM_SECOND] = "",
 };
 
 /* Keeps the letters and digits, without a unit in brackets or CloudCompare's prefix for extra fields. */
@@ -156,22 +158,53 @@ bool gm_name_means(const char *name, const char *wanted)
     return distance_to(name, wanted) != NO_RANK;
 }
 
-static bool lay_out_value(const gm_columns *columns, const char *value, gm_layout *layout, gm_error *err)
+static bool find_named(const gm_columns *columns, const char *wanted, gm_field *field)
 {
     size_t least = NO_RANK;
     for (size_t i = 0; i < columns->count; i++) {
-        size_t distance = distance_to(columns->items[i].name, value);
+        size_t distance = distance_to(columns->items[i].name, wanted);
         if (distance < least) {
             least = distance;
-            layout->fields[GM_VALUE] = columns->items[i].field;
+            *field = columns->items[i].field;
         }
     }
-    if (least != NO_RANK)
-        return true;
+    return least != NO_RANK;
+}
+
+static bool refuse_name(const gm_columns *columns, const char *option, const char *wanted, gm_error *err)
+{
     char list[LIST_SIZE];
     gm_columns_list(columns, list, sizeof list);
-    return gm_fail(err, GM_BAD_INPUT, "value=%.60s names no field of these points; they have: %s", value,
-                   list);
+    if (!wanted[0])
+        return gm_fail(err, GM_BAD_INPUT,
+                       "end_pose needs each point's time; name its field with time=FIELD, from these: %s",
+                       list);
+    return gm_fail(err, GM_BAD_INPUT, "%s=%.60s names no field of these points; they have: %s", option,
+                   wanted, list);
+}
+
+static const char *const time_names[] = {"t", "time", "timestamp", "offset_time", "time_nsec"};
+
+bool gm_name_means_time(const char *name, const char *time)
+{
+    bool means = time && gm_name_means(name, "time_sec");
+    for (size_t i = 0; time && i < GM_COUNT_OF(time_names); i++)
+        means |= gm_name_means(name, time[0] ? time : time_names[i]);
+    return means;
+}
+
+static bool lay_out_time(const gm_columns *columns, const char *time, gm_layout *layout, gm_error *err)
+{
+    for (size_t i = 0; i < GM_COUNT_OF(time_names); i++) {
+        const char *name = time[0] ? time : time_names[i];
+        if (!find_named(columns, name, &layout->fields[GM_TIME]))
+            continue;
+        /* Luminar's nanoseconds start again within a sweep. */
+        if (gm_name_means(name, "time_nsec"))
+            find_named(columns, "time_sec", &layout->fields[GM_SECOND]);
+        return true;
+    }
+    return refuse_name(columns, "time", time, err);
 }
 
 /* PCL and ROS keep a colour in one 32-bit field, as 0xAARRGGBB, whatever type they call it. */
@@ -192,8 +225,8 @@ static void lay_out_color(const gm_columns *columns, gm_layout *layout)
     }
 }
 
-bool gm_columns_lay_out(const gm_columns *columns, unsigned roles, const char *value, gm_layout *layout,
-                        gm_error *err)
+bool gm_columns_lay_out(const gm_columns *columns, unsigned roles, const gm_input_options *options,
+                        gm_layout *layout, gm_error *err)
 {
     for (gm_role role = GM_X; role < GM_ROLES; role++) {
         bool wanted = role <= GM_Z || (role != GM_VALUE && (roles & GM_ROLE_BIT(role)));
@@ -208,5 +241,7 @@ bool gm_columns_lay_out(const gm_columns *columns, unsigned roles, const char *v
     }
     if (roles & GM_ROLE_BIT(GM_RED))
         lay_out_color(columns, layout);
-    return !value || lay_out_value(columns, value, layout, err);
+    return (!options->value || find_named(columns, options->value, &layout->fields[GM_VALUE]) ||
+            refuse_name(columns, "value", options->value, err)) &&
+           (!options->time || lay_out_time(columns, options->time, layout, err));
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "proto/in/cursor.h"
+#include "proto/in/input.h"
 
 enum { GM_MAX_COLUMNS = 1024, GM_NAME_SIZE = 56 };
 
@@ -34,7 +35,10 @@ gm_role gm_role_of(const char *name);
 /* Whether `value=wanted` could mean the column of this name. */
 bool gm_name_means(const char *name, const char *wanted);
 
-/* Lays out x, y, z, the `roles` that are there, and the column named `value` if that is not NULL.
+/* Whether the option `time`, which may be NULL, could mean the column of this name. */
+bool gm_name_means_time(const char *name, const char *time);
+
+/* Lays out x, y, z, the `roles` that are there, and the columns that the options name.
  * Leaves the stride alone. */
-bool gm_columns_lay_out(const gm_columns *columns, unsigned roles, const char *value, gm_layout *layout,
-                        gm_error *err);
+bool gm_columns_lay_out(const gm_columns *columns, unsigned roles, const gm_input_options *options,
+                        gm_layout *layout, gm_error *err);

@@ -103,5 +103,5 @@ bool gm_fields_parse(const char *text, gm_columns *columns, uint32_t *size, gm_e
             return false;
     }
     gm_layout layout;
-    return gm_columns_lay_out(columns, 0, NULL, &layout, err);
+    return gm_columns_lay_out(columns, 0, &(gm_input_options){0}, &layout, err);
 }

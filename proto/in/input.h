@@ -10,6 +10,7 @@ typedef struct {
     const char *format; /* `input`; NULL to tell it from the content. */
     const char *fields;
     const char *value; /* The field that takes the role GM_VALUE. */
+    const char *time;  /* Likewise GM_TIME: "" for one of a usual name, and NULL for none. */
     uint32_t stride;
     bool big_endian;
     char decimal_mark; /* In text: '.' or ','; 0 to tell it from the numbers. */

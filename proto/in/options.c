@@ -58,6 +58,12 @@ static bool parse_value(GM_UNUSED const gm_option *row, const char *text, void *
     return text[0] || gm_fail(err, GM_BAD_INPUT, "expected the name of a field, such as intensity");
 }
 
+static bool parse_time(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
+{
+    ((gm_input_options *)settings)->time = text;
+    return text[0] || gm_fail(err, GM_BAD_INPUT, "expected the name of a field, such as t");
+}
+
 const gm_option gm_input_option_table[] = {
     {"input", GM_INPUT_OPTIONS, parse_input, .meaning = "The body's format, in place of detecting it."},
     {"fields", GM_INPUT_OPTIONS, parse_fields, .meaning = "The columns or binary fields of a point."},
@@ -65,6 +71,7 @@ const gm_option gm_input_option_table[] = {
     {"endian", GM_INPUT_OPTIONS, parse_endian, .meaning = "The byte order of binary points.",
      .standard = "little"},
     {"value", GM_INPUT_OPTIONS, parse_value, .meaning = "The field that statistics are of, in place of z."},
+    {"time", GM_INPUT_OPTIONS, parse_time, .meaning = "The field with each point's time, for end_pose."},
     {"decimal_mark", GM_INPUT_OPTIONS, parse_decimal_mark,
      .meaning = "What stands before a fraction in text."},
     {0},

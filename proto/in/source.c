@@ -16,7 +16,7 @@ unsigned gm_source_roles(const gm_source *source)
 bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *layout, gm_error *err)
 {
     gm_columns_list(columns, source->names, sizeof source->names);
-    return gm_columns_lay_out(columns, gm_source_roles(source), source->input.options.value, layout, err);
+    return gm_columns_lay_out(columns, gm_source_roles(source), &source->input.options, layout, err);
 }
 
 bool gm_source_name_columns(const gm_source *source, gm_columns *columns, gm_error *err)

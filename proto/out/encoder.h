@@ -39,7 +39,8 @@ typedef struct {
     const gm_point_counts *points; /* NULL if the request brought none; input likewise. */
     const gm_input_report *input;
     const gm_warnings *warnings;
-    const uint64_t *version; /* Of a map, for an answer that depends on it; else NULL. */
+    const uint64_t *version;       /* Of a map, for an answer that depends on it; else NULL. */
+    const gm_alignment *alignment; /* Of a batch that was to be aligned; else NULL. */
     uint8_t *room; /* Host memory where the answer will end up. An encoder may put its bulk there at once. */
     size_t room_size;
 } gm_answer;

@@ -21,6 +21,20 @@ static cJSON *describe_input(const gm_input_report *input)
                       object);
 }
 
+static cJSON *describe_alignment(const gm_alignment *alignment)
+{
+    const char *reason = gm_alignment_reason(alignment);
+    cJSON *object = cJSON_CreateObject();
+    return gm_json_if(gm_json_add(object, "corrected", cJSON_CreateBool(!reason)) &&
+                          gm_json_add(object, "height", gm_json_rounded(alignment->height, 4)) &&
+                          gm_json_add(object, "roll", gm_json_rounded(alignment->roll * (180 / M_PI), 4)) &&
+                          gm_json_add(object, "pitch", gm_json_rounded(alignment->pitch * (180 / M_PI), 4)) &&
+                          gm_json_add(object, "cells", gm_json_count(alignment->cells)) &&
+                          gm_json_add(object, "offset", gm_json_rounded(alignment->offset, 4)) &&
+                          (!reason || gm_json_add(object, "reason", gm_json_text(reason))),
+                      object);
+}
+
 static cJSON *describe_stats(const gm_answer *answer)
 {
     cJSON *stats = cJSON_CreateObject();
@@ -55,6 +69,7 @@ static cJSON *describe(const gm_answer *answer)
             (!answer->version || gm_json_add(head, "version", gm_json_count(*answer->version))) &&
             (!answer->input || gm_json_add(head, "input", describe_input(answer->input))) &&
             (!answer->points || gm_json_add(head, "points", describe_points(answer->points))) &&
+            (!answer->alignment || gm_json_add(head, "alignment", describe_alignment(answer->alignment))) &&
             gm_json_add(head, "stats", describe_stats(answer)) &&
             gm_json_add(head, "warnings", describe_warnings(answer->warnings)),
         head);

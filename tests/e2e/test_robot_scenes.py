@@ -6,13 +6,14 @@ import pytest
 
 from harness.maps import Map
 from harness.terrain import EVERY_LAYER
-from simulator import goals, scenes
+from simulator import errors, goals, scenes
 
-SLOW = {"mission", "thin_things", "walkers", "weather"}
+SCENES = {scene.__name__: scene for scene in scenes.SCENES + errors.SCENES}
+SLOW = {"mission", "pose_error", "two_sensors", "thin_things", "walkers", "weather"}
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("scene", scenes.SCENES, ids=lambda scene: scene.__name__)
+@pytest.mark.parametrize("scene", SCENES.values(), ids=SCENES)
 def test_a_scene_meets_its_goals(daemon, scene):
     if scene.__name__ in SLOW and not os.environ.get("GRIDMAPD_ALL_SCENES"):
         pytest.skip("A SLOW SCENE: set GRIDMAPD_ALL_SCENES=1 to run it")
@@ -25,11 +26,13 @@ def test_a_scene_meets_its_goals(daemon, scene):
     assert not misses
 
 
-@pytest.mark.parametrize("name", ["bridge", "storeys", "staircase", "grass", "weather"])
+@pytest.mark.parametrize(
+    "name", ["bridge", "storeys", "staircase", "grass", "weather", "pose_error", "skew", "two_sensors"]
+)
 def test_cpu_and_gpu_end_a_scene_with_the_same_bytes(cpu_daemon, gpu_daemon, name):
     found = []
     for daemon in (cpu_daemon, gpu_daemon):
-        figures, last = getattr(scenes, name)(daemon), Map(daemon, "scene")
+        figures, last = SCENES[name](daemon), Map(daemon, "scene")
         found.append((figures, last.layers(EVERY_LAYER).tobytes(), last.content("/state")))
         last.call("DELETE")
     assert [cpu == gpu for cpu, gpu in zip(*found, strict=True)] == [True] * 3

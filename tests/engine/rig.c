@@ -96,7 +96,9 @@ gm_map *rig_put(rig *self, const char *name, const char *query)
 
 void fill_scan(gm_scan *scan, const point *points, size_t count)
 {
-    gm_layout layout = {.stride = sizeof(point)};
+    /* As if the sensor swept from south to north. */
+    gm_layout layout = {.stride = sizeof(point),
+                        .fields[GM_TIME] = {.type = GM_F32, .offset = offsetof(point, y)}};
     for (uint32_t axis = GM_X; axis <= GM_Z; axis++)
         layout.fields[axis] = (gm_field){.type = GM_F32, .offset = axis * sizeof(float)};
     MUST(scan != NULL);

@@ -161,6 +161,18 @@ static void rasterize(drive *self, const char *query)
     gm_options_free(&options.engine);
 }
 
+/* The pose rises, and the ground with it. */
+static void drift(drive *self)
+{
+    gm_map *map = rig_put(&self->rig, "drifting", MAP "&align=true");
+    add_sweep(self, map, 0, 1, true);
+    rig_add(&self->rig, map, "pose=0,0,1.1,0,0,0,1&end_pose=0.3,0,1.1,0,0,0.01,1&stamp=3",
+            sweep_from(0, false), POINTS);
+    ck_assert_double_eq_tol(sample(self, map, "layers=min", behind), 0.1, 0.001);
+    read_map(self, map, "format=npy&dtype=float64");
+    gm_engine_release(self->rig.engine, map);
+}
+
 static void go(drive *self, const char *backend)
 {
     rig_open(&self->rig, backend, NULL);
@@ -194,6 +206,7 @@ static void go(drive *self, const char *backend)
     ck_assert_double_eq(sample(self, fleet, "layers=count", ahead), 2 * count);
     read_map(self, fleet, "layers=count,mean,elevation&format=sparse");
 
+    drift(self);
     rasterize(self, GRID "&radius=0.6&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=33000x1&resolution=0.2&pose=0,0,1,0,0,0,1&format=npy");
     gm_engine_release(self->rig.engine, map);

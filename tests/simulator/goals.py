@@ -17,6 +17,17 @@ MOST = {
     "weather/rain*/during": 60,
     "weather/*/after": 30,
     "walkers/*": 5,
+    "pose_error/[njz]*/false": 10,
+    "pose_error/[njz]*/rmse_cm": 0.5,
+    "pose_error/xy*/false": 60,
+    "pose_error/loop*/false": 120,
+    "pose_error/*/underfoot_cm": 2,
+    "ramp/*/rmse_cm": 0.6,
+    "skew/*/false": 10,
+    "skew/*/wall": 2.1,
+    "clock/*/gone": 0,
+    "two_sensors/[lb]*/false": 10,
+    "two_sensors/tilted/false": 100,
 }
 LEAST = {
     "holes/*/floor": 98,
@@ -33,6 +44,10 @@ LEAST = {
     "thin_things/*kerb*": 100,
     "thin_things/*wire*": 50,
     "grass/rock": 100,
+    "pose_error/*/stones": 100,
+    "pose_error/*/free": 95,
+    "ramp/*/free": 99,
+    "clock/*/come": 100,
 }
 EXACTLY = {"mission/cliff/*": "stopped", "mission/crest/*": "goal", "mission/[ptd]*": "goal"}
 

@@ -65,23 +65,26 @@ class Run:
 
     def __init__(self, daemon, world, route, options):
         self.world, self.route, self.rng = world, route, np.random.default_rng(SEED)
-        self.error = np.eye(4)  # From the true frame to the one that the robot believes.
+        self.error, self.clock = np.eye(4), 0.0  # From the true frame and time to the robot's.
         standard = {"size": "200x200", "follow": "true", "clear_rays": "true", "persist": "never"}
         Map(daemon, "scene").call("DELETE")
         self.map = Map.create(daemon, "scene", **standard | dict(parse_qsl(options)))
 
-    def post(self, points, t, mount=IDENTITY, **options):
-        pose = listed((self.error @ matrix(self.route(t)) @ mount)[:3])
-        return self.map.add(points[:, :3], pose=pose, stamp=f"{t:.4f}", **options)
+    def post(self, points, t, mount=IDENTITY, period=0, **options):
+        """With a period, the daemon deskews the points."""
+        pose, end_pose = (listed((self.error @ matrix(self.route(at)) @ mount)[:3]) for at in (t, t + period))
+        options |= {"end_pose": end_pose} if period else {}
+        fields, stamp = "x:f32,y:f32,z:f32,time:f32", f"{t + self.clock:.4f}"
+        return self.map.add(points, fields=fields, pose=pose, stamp=stamp, **options)
 
     def sweep(self, lidar, t):
         """A sweep with no skew."""
         return self.post(lidar.sweep(self.world, self.route, t, self.rng, skew=False), t)
 
-    def picture(self, t):
+    def picture(self, t, error=IDENTITY):
         image = CAMERA.image(self.world, lambda t: as_pose(matrix(self.route(t)) @ NOSE), t, self.rng)
         return self.post(
-            CAMERA.points(image), t, NOSE @ CAMERA.OPTICAL, noise="depth", min_range=0.2, max_range=4
+            CAMERA.points(image), t, NOSE @ error @ CAMERA.OPTICAL, noise="depth", min_range=0.2, max_range=4
         )
 
     def read(self, layers="occupancy,elevation"):
@@ -104,6 +107,11 @@ def ahead(z, speed=1.0, y=0.0):
 
 def share(flags):
     return round(100 * float(np.mean(flags)), 1) if flags.size else None
+
+
+def rms_cm(errors):
+    errors = errors[np.isfinite(errors)]
+    return round(100 * float(np.sqrt(np.mean(errors**2))), 1) if errors.size else None
 
 
 def each(cases, measure):

@@ -23,7 +23,7 @@ class Placement:
 
 @dataclass
 class Cloud:
-    message: bytes | bytearray  # To send.
+    message: bytes
     frame: str
     stamp: float
     heard: float | None = None  # As Frames takes it.
@@ -45,17 +45,6 @@ def field_named(layout: Layout, *names: str) -> str | None:
     """The first that it has. As in the daemon, letter case and punctuation do not count."""
     plain = {re.sub("[^a-z0-9]", "", name.lower()): name for name in reversed(layout.fields)}
     return next((plain[name] for name in names if name in plain), None)
-
-
-def joined_timing(cloud: Cloud, layout: Layout, seconds: str, stamp_at_end: bool) -> Timing:
-    """The daemon reads one field, so a copy's nanoseconds are made to count on past a whole second."""
-    whole, part = (layout.column(cloud.message, name) for name in (seconds, cloud.time_field))
-    times = whole.astype(np.int64) * 10**9 + part.astype(np.int64)
-    timing = timing_of(times, cloud.stamp, stamp_at_end)
-    first, last = map(int, timing.span)
-    cloud.message = bytearray(cloud.message)
-    layout.column(cloud.message, cloud.time_field)[...] = np.clip(times - first, 0, last - first)
-    return Timing((0, last - first), timing.start, timing.end, timing.own_clock)
 
 
 class Deskewer:
@@ -80,9 +69,10 @@ class Deskewer:
 
     def _time(self, cloud: Cloud, layout: Layout) -> Timing:
         at_end, seconds = self._stamp_at == "end", field_named(layout, SECONDS)
+        times = layout.column(cloud.message, cloud.time_field)
         if seconds and cloud.time_field == field_named(layout, NANOSECONDS):
-            return joined_timing(cloud, layout, seconds, at_end)
-        return timing_of(layout.column(cloud.message, cloud.time_field), cloud.stamp, at_end)
+            times = layout.column(cloud.message, seconds).astype(np.int64) * 10**9 + times.astype(np.int64)
+        return timing_of(times, cloud.stamp, at_end)
 
     def _examine(self, cloud: Cloud, layout: Layout) -> None:
         name = self._find_field(layout)

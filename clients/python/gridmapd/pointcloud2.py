@@ -60,7 +60,7 @@ class Layout:
         }
         return Layout(fields, (height, width), (row_step, step))
 
-    def column(self, message: bytes | bytearray, name: str) -> NDArray[Any]:
+    def column(self, message: bytes, name: str) -> NDArray[Any]:
         """A view. ValueError if the message is too short for it."""
         dtype, offset = self.fields[name]
         return np.ndarray(self.shape, dtype, message, offset, self.strides)

@@ -1,0 +1,181 @@
+#include "grid/fusion/alignment.h"
+
+enum { FEWEST_CELLS = 100, AMPLE_CELLS = 500, FEWEST_WITNESSES = 5, PATIENCE = 30 };
+
+static const double on_plane = 0.05;    /* A point farther from the fit is of something that has changed. */
+static const double negligible = 0.002; /* A smaller correction is the fit's own noise. */
+static const double steepest = 0.1;
+
+typedef struct {
+    size_t count;
+    double x[GM_RESIDUALS], y[GM_RESIDUALS], residual[GM_RESIDUALS];
+} samples;
+
+/* The scan lies this far above the map. */
+typedef struct {
+    double height, slope[2];
+    double weight, center[2], spread[3]; /* Of the points that bear it out; xx, xy and yy. */
+} plane;
+
+static double height_at(const plane *fit, double x, double y)
+{
+    return fit->height + fit->slope[0] * x + fit->slope[1] * y;
+}
+
+static void unpack(const uint64_t *words, size_t count, samples *into)
+{
+    into->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        into->x[into->count] = gm_unpack_part(words[i], GM_ALIGN_REACH, 28);
+        into->y[into->count] = gm_unpack_part(words[i], GM_ALIGN_REACH, 14);
+        into->residual[into->count] = gm_unpack_part(words[i], GM_ALIGN_GAP, 0);
+        into->count += words[i] != 0;
+    }
+}
+
+/* One round of least squares with Tukey's weights. Along a way in which the points spread less than the root
+ * of `stiffness`, the slope stays near 0. */
+static void refit(const samples *points, double width, double stiffness, plane *fit)
+{
+    double w = 1e-9, x = 0, y = 0, r = 0, xx = 0, xy = 0, yy = 0, xr = 0, yr = 0, inverse = 1 / width;
+    for (size_t i = 0; i < points->count; i++) {
+        double dx = points->x[i], dy = points->y[i], dz = points->residual[i];
+        double off = (dz - height_at(fit, dx, dy)) * inverse, near = GM_MAX(1 - off * off, 0),
+               weight = near * near;
+        double wx = weight * dx, wy = weight * dy;
+        w += weight, x += wx, y += wy, r += weight * dz;
+        xx += wx * dx, xy += wx * dy, yy += wy * dy, xr += wx * dz, yr += wy * dz;
+    }
+    x /= w, y /= w, r /= w;
+    xx = xx / w - x * x, xy = xy / w - x * y, yy = yy / w - y * y, xr = xr / w - x * r, yr = yr / w - y * r;
+    double a = xx + stiffness, c = yy + stiffness, determinant = a * c - xy * xy;
+    *fit = (plane){
+        0, {(xr * c - yr * xy) / determinant, (yr * a - xr * xy) / determinant}, w, {x, y}, {xx, xy, yy}};
+    fit->height = r - height_at(fit, x, y);
+}
+
+/* A tilt that is found on a small patch must not swing a scan that reaches far beyond it. */
+static plane fit_plane(const gm_residuals *residuals, samples *points)
+{
+    plane fit = {0};
+    unpack(residuals->any, GM_SPREAD_POINTS, points);
+    refit(points, HUGE_VAL, 1, &fit);
+    double stiffness = 0.001 + 0.01 * (fit.spread[0] + fit.spread[2]);
+    unpack(residuals->level, GM_RESIDUALS, points);
+    plane near = {0}, far = {0};
+    for (int round = 0; round < 3; round++)
+        refit(points, round ? on_plane : 2 * on_plane, stiffness, &near);
+    if (near.weight > 0.75 * (double)points->count)
+        return near;
+    /* A larger error is closed in on from afar, and must explain much more. */
+    const double widths[] = {2 * GM_ALIGN_GAP, 0.6, 0.3, 0.15, 2 * on_plane, on_plane, on_plane};
+    for (size_t i = 0; i < GM_COUNT_OF(widths); i++)
+        refit(points, widths[i], stiffness, &far);
+    return far.weight > 1.25 * near.weight ? far : near;
+}
+
+static bool is_all_around(const plane *fit)
+{
+    return fit->center[0] * fit->center[0] + fit->center[1] * fit->center[1] <
+           (fit->spread[0] + fit->spread[2]) / 4;
+}
+
+/* A few level cells among many others, as on stairs, are those that their edges have not spoilt yet. */
+static bool has_enough_ground(const gm_residuals *residuals, size_t cells)
+{
+    int level = 0, uneven = 0;
+    for (size_t i = 0; i < GM_SPREAD_POINTS; i++) {
+        level += (residuals->any[i] & GM_ON_LEVEL) != 0;
+        uneven += (residuals->any[i] & GM_ON_UNEVEN) != 0;
+    }
+    return cells >= (level > 4 * uneven ? FEWEST_CELLS : AMPLE_CELLS);
+}
+
+/* Something flat that is new in view must not pass for an error of the pose, and be levelled away. */
+static bool is_credible(const samples *points, const plane *fit, double climb)
+{
+    size_t borne = 0, spoiled = 0;
+    for (size_t i = 0; i < points->count; i++) {
+        double off = fabs(points->residual[i] - height_at(fit, points->x[i], points->y[i]));
+        borne += off < on_plane;
+        spoiled += off >= 1.5 * on_plane && fabs(points->residual[i]) < on_plane / 2;
+    }
+    bool pose_jumped = fabs(climb - fit->height) < fabs(climb) / 4;
+    bool is_vast = fit->spread[0] + fit->spread[2] > 16; /* As a square of 10 m is. */
+    return borne > points->count / 2 && spoiled < points->count / 10 && fabs(fit->slope[0]) < steepest &&
+           fabs(fit->slope[1]) < steepest &&
+           (fabs(fit->height) < on_plane || pose_jumped || is_vast || is_all_around(fit));
+}
+
+/* A sensor that sees one side, beside one that sees all around and so knows better. */
+static bool is_yielding(const gm_lean *lean)
+{
+    return lean->one_sided && lean->one_sided < PATIENCE;
+}
+
+static double within(double value, double limit)
+{
+    return fmax(fmin(value, limit), -limit);
+}
+
+/* The tilt that batches share is the map's error and not theirs, so it is left in the batch, and the map
+ * gives way to it. Says whether the pull is sharp. */
+static bool pull_to_gravity(plane *fit, gm_lean *lean)
+{
+    const double forgetting = 0.03, least_yield = 0.05, strongest = 0.01, sharp = 0.002;
+    bool is_sharp = false;
+    lean->one_sided = is_all_around(fit) ? 0 : lean->one_sided + 1;
+    if (is_yielding(lean))
+        return false;
+    double share = 1 / (double)(++lean->batches + 1); /* The map's first pose is one of them. */
+    for (int axis = 0; axis < 2; axis++) {
+        lean->slope[axis] +=
+            fmax(share, forgetting) * within(fit->slope[axis] - lean->slope[axis], 2 * strongest);
+        double pull = lean->batches < FEWEST_WITNESSES ? 0 : within(lean->slope[axis], strongest);
+        lean->slope[axis] -= fmax(share, least_yield) * pull;
+        fit->slope[axis] -= pull;
+        fit->height += pull * fit->center[axis];
+        is_sharp |= fabs(pull) > sharp;
+    }
+    return is_sharp;
+}
+
+static double mean_square(const plane *fit)
+{
+    const double *slope = fit->slope, middle = height_at(fit, fit->center[0], fit->center[1]);
+    return middle * middle + slope[0] * slope[0] * fit->spread[0] + 2 * slope[0] * slope[1] * fit->spread[1] +
+           slope[1] * slope[1] * fit->spread[2];
+}
+
+void gm_align(const gm_residuals *residuals, double climb, gm_alignment *alignment)
+{
+    samples points;
+    plane fit = fit_plane(residuals, &points);
+    alignment->cells = (uint32_t)points.count;
+    alignment->outcome = !has_enough_ground(residuals, points.count) ? GM_TOO_LITTLE_GROUND
+                         : !is_credible(&points, &fit, climb)        ? GM_NO_FIT
+                                                                     : GM_AGREES;
+    if (alignment->outcome != GM_AGREES)
+        return;
+    alignment->turns_map = pull_to_gravity(&fit, &alignment->lean);
+    double least = is_yielding(&alignment->lean) ? 3 * negligible : negligible;
+    if (mean_square(&fit) < least * least)
+        return;
+    alignment->outcome = GM_CORRECTED;
+    alignment->height = -fit.height;
+    alignment->roll = -fit.slope[1];
+    alignment->pitch = fit.slope[0];
+    /* Each change of it has listeners read every cell again. */
+    alignment->offset += fabs(fit.height) > negligible ? fit.height : 0;
+}
+
+const char *gm_alignment_reason(const gm_alignment *alignment)
+{
+    static const char *const reasons[] = {
+        [GM_AGREES] = "the batch agrees with the map",
+        [GM_NO_POSE] = "the batch has no pose",
+        [GM_TOO_LITTLE_GROUND] = "too little of the map's level ground is in view",
+        [GM_NO_FIT] = "no error of the pose explains how the batch differs from the map",
+        [GM_REPEATED] = "the batch was added before"};
+    return reasons[alignment->outcome];
+}
