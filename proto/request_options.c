@@ -34,6 +34,9 @@ static const char *use_of(unsigned kinds)
 /* Such a name is no slip of the finger, so the nearest one would mislead. */
 static bool refuse_misplaced(const gm_option_sources *sources, gm_error *err)
 {
+    if (gm_params_get(sources->own, "deskew"))
+        return gm_fail(err, GM_BAD_INPUT,
+                       "unknown option 'deskew'; the daemon deskews a batch that has pose and end_pose");
     GM_EACH(const gm_param, param, &sources->own->list) {
         const gm_option *row = gm_option_find(sources->groups, UINT32_MAX, param->name);
         if (row && row != preset_table && !(row->kinds & sources->kinds))

@@ -103,11 +103,10 @@ static bool begin_points(http_request *request, gm_error *err)
 
 static void record_alignment(gm_metrics *metrics, const gm_alignment *alignment)
 {
-    static const char *const results[] = {[GM_CORRECTED] = "corrected",
-                                          [GM_AGREES] = "agrees",
-                                          [GM_NO_POSE] = "no_pose",
-                                          [GM_TOO_LITTLE_GROUND] = "too_little_ground",
-                                          [GM_NO_FIT] = "no_fit"};
+    static const char *const results[] = {
+        [GM_CORRECTED] = "corrected", [GM_AGREES] = "agrees",
+        [GM_NO_POSE] = "no_pose",     [GM_TOO_LITTLE_GROUND] = "too_little_ground",
+        [GM_NO_FIT] = "no_fit",       [GM_FLOOR_MOVES] = "floor_moves"};
     if (alignment->outcome)
         gm_metrics_add(metrics, GM_ALIGNMENTS, results[alignment->outcome], 0, 1);
     if (alignment->outcome != GM_CORRECTED)

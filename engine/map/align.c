@@ -30,8 +30,8 @@ static bool fit(gm_task *task, gm_scan *scan, const gm_buffer *chunks, const gm_
     const gm_residuals *residuals = gm_fetch(task->queue, picked, sizeof *picked);
     ok = gm_queue_check(task->queue, ok ? err : &(gm_error){0}) && ok;
     if (ok)
-        gm_align(residuals, rules->origin[2] - map->head.origin[2], alignment);
-    if (alignment->outcome == GM_CORRECTED)
+        gm_align(residuals, rules->origin, rules->origin[2] - map->head.origin[2], alignment);
+    if (alignment->outcome == GM_CORRECTED || alignment->outcome == GM_FLOOR_MOVES)
         gm_correct_pose(rules, alignment->roll, alignment->pitch, alignment->height);
     gm_view_close(&view, task);
     return ok;
@@ -43,8 +43,8 @@ bool gm_align_to_map(void *context, gm_task *task, gm_scan *scan, const gm_buffe
     if (!map)
         return false;
     gm_geometry area = gm_surroundings(scan, map);
-    scan->alignment =
-        (gm_alignment){GM_TOO_LITTLE_GROUND, .offset = scan->plan.offset, .lean = map->head.lean};
+    scan->alignment = (gm_alignment){GM_TOO_LITTLE_GROUND, .offset = scan->plan.offset,
+                                     .lean = map->head.lean, .stay = map->head.stay};
     bool ok = !area.width || fit(task, scan, chunks, map, &area, err);
     gm_snapshot_release(map);
     return ok;
@@ -61,7 +61,10 @@ void gm_take_alignment(gm_draft *draft, const gm_scan *scan)
 {
     gm_head *head = &draft->next->head;
     const gm_alignment *alignment = &scan->alignment;
-    if (alignment->outcome == GM_CORRECTED || alignment->outcome == GM_AGREES) {
+    if (scan->plan.align)
+        head->stay = alignment->stay;
+    if (alignment->outcome == GM_CORRECTED || alignment->outcome == GM_AGREES ||
+        alignment->outcome == GM_FLOOR_MOVES) {
         head->lean = alignment->lean;
         head->turned_at = alignment->turns_map ? head->now : head->turned_at;
         gm_set_offset(head, alignment->offset);

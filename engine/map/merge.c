@@ -69,6 +69,7 @@ static void take_sensor(gm_draft *draft, const gm_incoming *incoming)
     head->start[2] += incoming->rise;
     if (!isfinite(head->now))
         head->clocks.shift = state->shift;
+    head->stay = (gm_stay){0};
     if (!isfinite(head->now) || draft->next->options->align)
         gm_set_offset(head, state->offset - incoming->rise);
 }

@@ -43,6 +43,7 @@ typedef struct {
     gm_lean lean;
     double turned_at; /* When it was last pulled sharply towards gravity; 0 if never. */
     gm_clocks clocks;
+    gm_stay stay;
 } gm_head;
 
 enum { GM_HAS_START = 1, GM_STARTS_ANEW = 2 /* With the next batch. */ };
@@ -66,5 +67,5 @@ static inline void gm_set_start(gm_head *head, const double start[3])
 }
 
 enum { GM_FORMAT_1_HEAD = 232 };
-_Static_assert(sizeof(gm_head) == 496, "docs/storage.md has the layout of the head");
+_Static_assert(sizeof(gm_head) == 568, "docs/storage.md has the layout of the head");
 _Static_assert(offsetof(gm_head, wiped_at) == GM_FORMAT_1_HEAD, "the stored head has changed");

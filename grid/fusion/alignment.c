@@ -122,15 +122,21 @@ static double within(double value, double limit)
  * gives way to it. Says whether the pull is sharp. */
 static bool pull_to_gravity(plane *fit, gm_lean *lean)
 {
-    const double forgetting = 0.03, least_yield = 0.05, strongest = 0.01, sharp = 0.002;
+    const double forgetting = 0.03, least_yield = 0.05, sharp = 0.002;
     bool is_sharp = false;
     lean->one_sided = is_all_around(fit) ? 0 : lean->one_sided + 1;
     if (is_yielding(lean))
         return false;
     double share = 1 / (double)(++lean->batches + 1); /* The map's first pose is one of them. */
+    double strongest = fmax(0.08 * share, 0.001);     /* An old map would tear. */
+    /* A tilt that sets in all at once is the poses' fault, so news counts only as far as poses scatter. */
+    double most_news = lean->batches <= FEWEST_WITNESSES ? 0.02 : 0.0005 + 2.5 * lean->scatter;
+    double step = (fabs(fit->slope[0] - lean->last[0]) + fabs(fit->slope[1] - lean->last[1])) / 2;
+    lean->scatter += fmax(share, forgetting) * (fmin(step, most_news) - lean->scatter);
+    memcpy(lean->last, fit->slope, sizeof lean->last);
     for (int axis = 0; axis < 2; axis++) {
         lean->slope[axis] +=
-            fmax(share, forgetting) * within(fit->slope[axis] - lean->slope[axis], 2 * strongest);
+            fmax(share, forgetting) * within(fit->slope[axis] - lean->slope[axis], most_news);
         double pull = lean->batches < FEWEST_WITNESSES ? 0 : within(lean->slope[axis], strongest);
         lean->slope[axis] -= fmax(share, least_yield) * pull;
         fit->slope[axis] -= pull;
@@ -147,14 +153,53 @@ static double mean_square(const plane *fit)
            slope[1] * slope[1] * fit->spread[2];
 }
 
-void gm_align(const gm_residuals *residuals, double climb, gm_alignment *alignment)
+/* Drift moves all ground alike, and stays small while a robot stands. In a lift's cabin nothing else is in
+ * view, and on an open platform some ground stays behind. `rise` is the pose's own, during the stay. */
+static bool floor_moves(const samples *points, const plane *fit, double offset, double rise, gm_stay *stay)
 {
+    double crept = offset + fit->height - stay->offset;
+    stay->jump = fabs(fit->height) > fabs(stay->jump) ? fit->height : stay->jump;
+    double gradual = fabs(crept - stay->jump);
+    size_t behind = 0;
+    for (size_t i = 0; i < points->count; i++) {
+        double lag = copysign(1, crept) * (height_at(fit, points->x[i], points->y[i]) - points->residual[i]);
+        behind += lag > on_plane / 2 && lag < fabs(crept) + on_plane / 2;
+    }
+    bool rises_alone = !is_all_around(fit) && gradual > 2 * on_plane && fabs(rise) < gradual / 4;
+    bool is_cabin = fit->spread[0] + fit->spread[2] < 5; /* A square of 5.5 m. */
+    return rises_alone || gradual > (is_cabin ? 0.3 : GM_ALIGN_GAP) ||
+           (stay->batches > FEWEST_WITNESSES && gradual > on_plane / 2 && behind > points->count / 8);
+}
+
+static gm_fit_outcome judge(const gm_residuals *residuals, const samples *points, const plane *fit,
+                            double climb, double rise, gm_alignment *alignment)
+{
+    gm_stay *stay = &alignment->stay;
+    if (!stay->is_carried && !has_enough_ground(residuals, points->count))
+        return GM_TOO_LITTLE_GROUND;
+    if (!stay->is_carried && !is_credible(points, fit, climb))
+        return GM_NO_FIT;
+    stay->is_carried = stay->is_carried || floor_moves(points, fit, alignment->offset, rise, stay);
+    return stay->is_carried ? GM_FLOOR_MOVES : GM_AGREES;
+}
+
+void gm_align(const gm_residuals *residuals, const double sensor[3], double climb, gm_alignment *alignment)
+{
+    const double staying = 1.5; /* A robot's sensors lie closer together. */
+    gm_stay *stay = &alignment->stay;
+    if (!stay->batches++ ||
+        !(fabs(sensor[0] - stay->at[0]) < staying && fabs(sensor[1] - stay->at[1]) < staying))
+        *stay =
+            (gm_stay){{sensor[0], sensor[1], sensor[2] + alignment->offset}, alignment->offset, .batches = 1};
     samples points;
     plane fit = fit_plane(residuals, &points);
     alignment->cells = (uint32_t)points.count;
-    alignment->outcome = !has_enough_ground(residuals, points.count) ? GM_TOO_LITTLE_GROUND
-                         : !is_credible(&points, &fit, climb)        ? GM_NO_FIT
-                                                                     : GM_AGREES;
+    alignment->outcome =
+        judge(residuals, &points, &fit, climb, sensor[2] + alignment->offset - stay->at[2], alignment);
+    if (alignment->outcome == GM_FLOOR_MOVES) {
+        alignment->height = alignment->offset - stay->offset;
+        alignment->offset = stay->offset;
+    }
     if (alignment->outcome != GM_AGREES)
         return;
     alignment->turns_map = pull_to_gravity(&fit, &alignment->lean);
@@ -174,8 +219,11 @@ const char *gm_alignment_reason(const gm_alignment *alignment)
     static const char *const reasons[] = {
         [GM_AGREES] = "the batch agrees with the map",
         [GM_NO_POSE] = "the batch has no pose",
-        [GM_TOO_LITTLE_GROUND] = "too little of the map's level ground is in view",
+        [GM_TOO_LITTLE_GROUND] =
+            "too little of the map's level ground is in view, within 1 m of where the pose puts it",
         [GM_NO_FIT] = "no error of the pose explains how the batch differs from the map",
+        [GM_FLOOR_MOVES] =
+            "the floor seems to rise or sink, as in a lift, so the poses hold until the robot drives on",
         [GM_REPEATED] = "the batch was added before"};
     return reasons[alignment->outcome];
 }

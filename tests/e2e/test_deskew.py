@@ -103,6 +103,7 @@ def test_automatic_bounds_hold_the_deskewed_points(daemon):
         ({}, "from these: x y z ring"),
         ({"time": "stamp"}, "time=stamp names no field of these points; they have: x y z ring"),
         ({"pose": None}, "end_pose needs pose"),
+        ({"deskew": "true"}, "pose and end_pose"),
         ({"span": "2,1"}, "ends before it starts"),
         ({"end_pose": [2, 0, 0, 0, 0, 2, 0, 0, 0, 0, 2, 0]}, "one scale"),
         ({"pose": [0, 0, 0, 0, 0, 0, 1], "end_pose": [0, 0, 0, 0, 0, 1, 0]}, "half a turn"),

@@ -181,3 +181,29 @@ def test_a_lidar_aligns_under_a_ceiling(daemon):
         answer = run.sweep(LIDAR64, t)
     assert answer["alignment"]["offset"] == pytest.approx(0.2, abs=0.02)
     run.map.call("DELETE")
+
+
+@pytest.mark.parametrize(
+    ("view", "carried", "rides", "pace"),
+    [((-2, 2, 2), 9, True, 0.1), ((-5, 5, 5), 4, True, 0.01), ((1, 3, 1), 9, False, 0.01)],
+    ids=["a cabin", "an open platform", "a table ahead"],
+)
+def test_a_floor_that_rises_does_not_lift_the_map(daemon, view, carried, rides, pace):
+    robot = Map.create(daemon, **ALIGNED)
+    robot.add(sheet(5.2, 5.8), pose=pose(), stamp=0)
+    for step in range(30):
+        points, rise = sheet(*view), pace * step
+        points[:, 2] += rise * (np.abs(points[:, :2]).max(1) < carried) - rise * rides
+        answer = robot.add(points, pose=pose(rise * rides), stamp=step / 10)
+    assert "lift" in answer["alignment"]["reason"]
+    assert robot.get("/cell", at="5.5,0", layers="elevation")["layers"]["elevation"] == pytest.approx(
+        0, abs=0.002
+    )
+    assert "lift" not in str(robot.add(sheet(), pose=pose(x=2), stamp=3)["alignment"])
+
+
+def test_a_tilt_that_sets_in_late_is_corrected_and_stays_so(daemon):
+    robot = Map.create(daemon, **ALIGNED)
+    for step in range(50):
+        robot.add(sheet(), pose=pose(pitch=step >= 10), stamp=step / 10)
+    assert np.nanmax(robot.layer("range")) < 0.02
