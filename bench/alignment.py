@@ -36,7 +36,8 @@ def disturbed(pose: Floats, rise: float, roll: float, pitch: float) -> Floats:
 
 def road_figures(daemon: Daemon, clouds: Path, poses: Floats, align: bool) -> tuple[float, float]:
     """Of the first sweep's road cells within 20 m: their mean range, and how many are blocked."""
-    car = Map.create(daemon, align=align, persist="never", fields="xyzi", **CAR | {"follow": False})
+    fixed: dict[str, Any] = {"follow": False}
+    car = Map.create(daemon, align=align, persist="never", fields="xyzi", **CAR | fixed)
     for step, name in SWEEPS.items():
         car.add((clouds / name).read_bytes(), pose=poses[step].ravel().tolist(), stamp=step / 10)
     spread, occupancy = car.layers("range,occupancy")

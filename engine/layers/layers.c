@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): GM_HEIGHT is two members. */
 #define CELL_ROW(id, its_unit, its_decimals, channel, its_roles, its_meaning, value)                         \
     {#id,                                                                                                    \
      .unit = its_unit,                                                                                       \
@@ -20,6 +21,7 @@
      .decimals = 4,                                                                                          \
      .recipe = gm_make_##id,                                                                                 \
      __VA_ARGS__},
+/* NOLINTEND(bugprone-macro-parentheses) */
 const gm_layer gm_layer_table[] = {GM_CELL_LAYERS(CELL_ROW) GM_RECIPE_LAYERS(RECIPE_ROW){0}};
 
 /* p, and a plain decimal from 0 to 100. */
