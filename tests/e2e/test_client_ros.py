@@ -165,7 +165,7 @@ def test_a_real_lidar_s_message(graph, start_daemon, clouds):
     graph.stop()
 
 
-def test_the_sample_configuration_deskews(graph, start_daemon, tmp_path):
+def test_the_node_deskews_when_asked(graph, start_daemon, tmp_path):
     # As Velodyne's driver has it: the stamp, which is 1700000000 here, is the sweep's end.
     points = turning.sweep(-turning.PERIOD, time=(turning.OFFSETS - turning.PERIOD).astype("f4"))
     (tmp_path / "sweep").write_bytes(cloud_files.pointcloud2(points))
@@ -173,6 +173,7 @@ def test_the_sample_configuration_deskews(graph, start_daemon, tmp_path):
     graph.launch(
         start_daemon().url,
         "/recorded",
+        deskew=True,
         reliable=True,
         map_options=options,
         layers=["max"],

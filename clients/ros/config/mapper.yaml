@@ -1,4 +1,4 @@
-# Every parameter, at its default but for deskew. docs/ros.md explains them.
+# Every parameter, at its default. docs/ros.md explains them.
 /**:
   ros__parameters:
     url: ""
@@ -6,7 +6,7 @@
     map_frame: odom
     map_options: [preset=wheeled, size=400x400, follow=true, clear_rays=true]
     clear_on_start: false
-    deskew: true  # Make it false if the clouds are deskewed already.
+    deskew: false  # Make it true, unless the clouds are deskewed already.
     time_field: ""
     stamp_at: start
     layers: [elevation, traversability]
