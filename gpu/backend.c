@@ -1,15 +1,17 @@
-/* The device, its memory, and the streams. The kernels are in the .cu files. */
+/* The device and its streams. The kernels are in the .cu files. */
 #include "gpu/backend.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "gpu/memory.h"
 #include "gpu/queue.h"
 
 enum {
     CHUNK_BYTES = 4 << 20,
     LANDING_BYTES = 8 << 20,
     SPARE_HANDLES = 64,
+    FIRST_HANDLES = 16,
     IDLE_SHARE = 8,
     PINNED_IDLE_LIMIT = 1 << 30
 };
@@ -32,57 +34,14 @@ bool gpu_check(gm_queue *queue, cudaError_t status, const char *doing)
     return gm_queue_ok(queue);
 }
 
-/* A failed allocation is also left as the thread's last error, where the next launch would find it. */
-static void *obtained(cudaError_t status, void *memory)
-{
-    if (status == cudaSuccess)
-        return memory;
-    cudaGetLastError();
-    return NULL;
-}
-
-static void *obtain_device(size_t size)
-{
-    void *memory = NULL;
-    cudaError_t status = cudaMalloc(&memory, size);
-    return obtained(status, memory);
-}
-
-static void *obtain_pinned(size_t size)
-{
-    void *memory = NULL;
-    cudaError_t status = cudaMallocHost(&memory, size);
-    return obtained(status, memory);
-}
-
-static void release_device(void *memory, GM_UNUSED size_t size)
-{
-    cudaFree(memory);
-}
-
-static void release_pinned(void *memory, GM_UNUSED size_t size)
-{
-    cudaFreeHost(memory);
-}
-
-static bool pin(void *memory, size_t size)
-{
-    return obtained(cudaHostRegister(memory, size, cudaHostRegisterDefault), memory);
-}
-
-static void unpin(void *memory)
-{
-    obtained(cudaHostUnregister(memory), memory);
-}
-
 static void make_event(gm_queue *queue, cudaEvent_t *event)
 {
     gpu_check(queue, cudaEventCreateWithFlags(event, cudaEventDisableTiming), "making an event");
 }
 
-static void make_handles(gm_queue *queue, gpu_handles *handles)
+static void make_handles(gm_queue *queue, gpu_handles *handles, bool is_urgent)
 {
-    int priority = ((gpu_queue *)queue)->is_urgent ? -1 : 0; /* The lower goes first. */
+    int priority = is_urgent ? -1 : 0; /* The lower goes first. */
     gpu_check(queue, cudaStreamCreateWithPriority(&handles->stream, cudaStreamNonBlocking, priority),
               "opening a stream");
     gpu_check(queue, cudaStreamCreateWithFlags(&handles->copier, cudaStreamNonBlocking), "opening a stream");
@@ -112,6 +71,20 @@ static void destroy_handles(const gpu_handles *handles)
         cudaStreamDestroy(handles->stream);
 }
 
+/* A stream that is made while the device is busy can hold up all launches for 80 ms. */
+static void make_first_handles(gpu_backend *backend)
+{
+    gm_queue maker = {0};
+    for (int i = 0; i < 2 * FIRST_HANDLES && gm_queue_ok(&maker); i++) {
+        gpu_handles handles = {0};
+        make_handles(&maker, &handles, i % 2);
+        if (gm_queue_ok(&maker))
+            backend->spare[i % 2][backend->spare_count[i % 2]++] = handles;
+        else
+            destroy_handles(&handles);
+    }
+}
+
 static void open_queue(gm_queue *queue)
 {
     gpu_queue *own = (gpu_queue *)queue;
@@ -124,7 +97,7 @@ static void open_queue(gm_queue *queue)
         own->handles = backend->spare[own->is_urgent][--backend->spare_count[own->is_urgent]];
     pthread_mutex_unlock(&backend->base.mutex);
     if (!own->handles.stream)
-        make_handles(queue, &own->handles);
+        make_handles(queue, &own->handles, own->is_urgent);
     own->stream = gm_queue_ok(queue) ? own->handles.stream : NULL;
 }
 
@@ -247,12 +220,14 @@ static const gm_driver driver = {
     .select = gpu_select,
     .sort = gpu_sort,
     .print = gpu_print,
-    .pin = pin,
-    .unpin = unpin,
+    .pin = gpu_pin,
+    .unpin = gpu_unpin,
 };
 
 static bool start_device(struct cudaDeviceProp *device, gm_error *err)
 {
+    /* A kernel that is loaded at its first launch holds up all others meanwhile. */
+    setenv("CUDA_MODULE_LOADING", "EAGER", 0);
     /* With no driver at all, the runtime's own message blames the driver's version. */
     int driver_version = 0;
     if (cudaDriverGetVersion(&driver_version) != cudaSuccess || driver_version == 0)
@@ -296,15 +271,10 @@ gm_backend *gm_gpu_open(gm_error *err)
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .device_bytes = device.totalGlobalMem,
         .budget = budget,
-        .memory = gm_pool_open(budget, (gm_memory_source){.obtain = obtain_device,
-                                                          .release = release_device,
-                                                          .kind = GM_DEVICE_MEMORY,
-                                                          .idle_limit = idle_limit}),
-        .host_memory = gm_pool_open(
-            budget, (gm_memory_source){.obtain = obtain_pinned,
-                                       .release = release_pinned,
-                                       .idle_limit = GM_MIN(idle_limit, (size_t)PINNED_IDLE_LIMIT)}),
+        .memory = gm_pool_open(budget, gpu_device_memory(idle_limit)),
+        .host_memory = gm_pool_open(budget, gpu_pinned_memory(GM_MIN(idle_limit, (size_t)PINNED_IDLE_LIMIT))),
     };
+    make_first_handles(backend);
     snprintf(backend->base.device, sizeof backend->base.device, "%s", device.name);
     if (backend->base.memory && backend->base.host_memory)
         return &backend->base;
