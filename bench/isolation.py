@@ -153,7 +153,9 @@ def main() -> None:
         for name in ["copy", *(f"idle{number}" for number in range(IDLE_MAPS))]:
             Map.create(daemon, name, persist="interval")
         steps = arguments.rounds + WARM_UP
-        times = {"quiet": time_fleet(address, sweeps, len(robots), range(steps))}
+        # New maps take their memory all at once, which would make the quiet run an easy one to match.
+        times = {"new maps": time_fleet(address, sweeps, len(robots), range(-2 * WARM_UP, 0))}
+        times["quiet"] = time_fleet(address, sweeps, len(robots), range(steps))
 
         stop = multiprocessing.Event()
         results: Any = multiprocessing.SimpleQueue()
@@ -165,7 +167,7 @@ def main() -> None:
         finally:
             stop.set()
         outcomes = results.get()
-        lost = sum(2 * steps - robot.get()["version"] for robot in robots)
+        lost = sum(2 * (steps + WARM_UP) - robot.get()["version"] for robot in robots)
     rows = [
         {"": name, **dict(zip(("median", "p99", "worst"), map(milliseconds, found), strict=True))}
         | {"p99 / quiet": ratio(found[1], times["quiet"][1])}

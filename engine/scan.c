@@ -55,9 +55,16 @@ static void make_dense_cells(scanner *self)
     gm_bin_job_reserve(self->task->queue, &self->scan.job, plan->channels, gm_cell_count(&plan->grid));
 }
 
-/* Returns the number of cells that points have reached. */
-static size_t fetch_findings(scanner *self, size_t size)
+static size_t findings_size(const gm_geometry *grid)
 {
+    gm_tile_range tiles = gm_tiles_under(grid);
+    return gm_divide_up(sizeof(findings) + gm_range_size(&tiles), 16) * 16;
+}
+
+/* Returns the number of cells that points have reached. */
+static size_t fetch_findings(scanner *self)
+{
+    size_t size = findings_size(&self->scan.job.cells.grid);
     gm_queue *queue = self->task->queue;
     gm_scan *scan = &self->scan;
     findings *found = gm_alloc_host(queue, size);
@@ -74,6 +81,17 @@ static size_t fetch_findings(scanner *self, size_t size)
     return found->slots_taken;
 }
 
+static bool prepare_survey(scanner *self)
+{
+    gm_queue *queue = self->task->queue;
+    gm_cells *cells = &self->scan.job.cells;
+    if (self->found)
+        return true;
+    cells->slots = gm_alloc_zeroed(queue, gm_cell_count(&cells->grid) * sizeof(uint32_t));
+    self->scan.image = self->scan.plan.with_rays ? gm_alloc_zeroed(queue, sizeof(gm_range_image)) : NULL;
+    return (self->found = gm_alloc_zeroed(queue, findings_size(&cells->grid)));
+}
+
 /* Finds the cells that the waiting points reach, and makes room for them. */
 static void survey(scanner *self)
 {
@@ -82,13 +100,8 @@ static void survey(scanner *self)
     gm_bin_job *job = &scan->job;
     const gm_geometry *grid = &job->cells.grid;
     gm_tile_range tiles = gm_tiles_under(grid);
-    size_t size = gm_divide_up(sizeof(findings) + gm_range_size(&tiles), 16) * 16;
-    if (!self->found) {
-        job->cells.slots = gm_alloc_zeroed(queue, gm_cell_count(grid) * sizeof(uint32_t));
-        scan->image = scan->plan.with_rays ? gm_alloc_zeroed(queue, sizeof *scan->image) : NULL;
-        if (!(self->found = gm_alloc_zeroed(queue, size)))
-            return;
-    }
+    if (!prepare_survey(self))
+        return;
     uint32_t *slots = (uint32_t *)job->cells.slots;
     for (size_t i = self->binned; i < self->kept.size / sizeof(gm_chunk); i++) {
         const gm_chunk *part = (const gm_chunk *)self->kept.bytes + i;
@@ -99,7 +112,7 @@ static void survey(scanner *self)
     GM_RUN(queue, number_slots, GM_TILE_SIDE, (uint32_t)gm_range_size(&tiles), .grid = *grid,
            .touched = self->found->touched, .slots = slots, .taken = &self->found->slots_taken);
     /* Until the end, the points so far stand for the cells that they reach, which spares a wait. */
-    size_t needed = (self->intake.is_ending ? fetch_findings(self, size) : self->intake.received) + 1;
+    size_t needed = (self->intake.is_ending ? fetch_findings(self) : self->intake.received) + 1;
     /* In powers of two, so that the next sweep finds blocks of its size in the pool. */
     if (GM_MIN(needed, gm_cell_count(grid) + 1) > job->room)
         gm_bin_job_reserve(queue, job, scan->plan.channels,
@@ -200,6 +213,9 @@ gm_scan *gm_scan_open(gm_task *task, const gm_scan_plan *plan, gm_error *err)
     aim(self, self->finds_extent ? &(gm_geometry){.resolution = 1, .inverse = 1} : &plan->grid);
     if (self->finds_extent)
         gm_bin_job_reserve(task->queue, &self->scan.job, GM_CHANNEL(stats), 0);
+    /* Now, while points are on their way: the device is idle from the fit until the survey. */
+    if (plan->align)
+        prepare_survey(self);
     return &self->scan;
 }
 

@@ -6,9 +6,15 @@ static const double on_plane = 0.05;    /* A point farther from the fit is of so
 static const double negligible = 0.002; /* A smaller correction is the fit's own noise. */
 static const double steepest = 0.1;
 
+/* Sums are kept in four lanes, which have the same order on every processor. */
+enum { LANES = 4 };
+typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t lane_masks __attribute__((vector_size(sizeof(lanes))));
+
+/* The last lanes are filled up with residuals that nothing explains. */
 typedef struct {
     size_t count;
-    double x[GM_RESIDUALS], y[GM_RESIDUALS], residual[GM_RESIDUALS];
+    float x[GM_RESIDUALS + LANES], y[GM_RESIDUALS + LANES], residual[GM_RESIDUALS + LANES];
 } samples;
 
 /* The scan lies this far above the map. */
@@ -24,28 +30,48 @@ static double height_at(const plane *fit, double x, double y)
 
 static void unpack(const uint64_t *words, size_t count, samples *into)
 {
-    into->count = 0;
+    size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        into->x[into->count] = gm_unpack_part(words[i], GM_ALIGN_REACH, 28);
-        into->y[into->count] = gm_unpack_part(words[i], GM_ALIGN_REACH, 14);
-        into->residual[into->count] = gm_unpack_part(words[i], GM_ALIGN_GAP, 0);
-        into->count += words[i] != 0;
+        into->x[kept] = gm_unpack_part(words[i], GM_ALIGN_REACH, 28);
+        into->y[kept] = gm_unpack_part(words[i], GM_ALIGN_REACH, 14);
+        into->residual[kept] = gm_unpack_part(words[i], GM_ALIGN_GAP, 0);
+        kept += words[i] != 0;
     }
+    into->count = kept;
+    for (size_t i = kept; i < kept + LANES; i++)
+        into->x[i] = into->y[i] = 0, into->residual[i] = 1e9F;
+}
+
+static lanes lanes_at(const float *values)
+{
+    return (lanes){values[0], values[1], values[2], values[3]};
+}
+
+static double total_of(lanes sums)
+{
+    return ((double)sums[0] + sums[1]) + ((double)sums[2] + sums[3]);
 }
 
 /* One round of least squares with Tukey's weights. Along a way in which the points spread less than the root
  * of `stiffness`, the slope stays near 0. */
 static void refit(const samples *points, double width, double stiffness, plane *fit)
 {
-    double w = 1e-9, x = 0, y = 0, r = 0, xx = 0, xy = 0, yy = 0, xr = 0, yr = 0, inverse = 1 / width;
-    for (size_t i = 0; i < points->count; i++) {
-        double dx = points->x[i], dy = points->y[i], dz = points->residual[i];
-        double off = (dz - height_at(fit, dx, dy)) * inverse, near = GM_MAX(1 - off * off, 0),
-               weight = near * near;
-        double wx = weight * dx, wy = weight * dy;
-        w += weight, x += wx, y += wy, r += weight * dz;
-        xx += wx * dx, xy += wx * dy, yy += wy * dy, xr += wx * dz, yr += wy * dz;
+    struct {
+        lanes w, x, y, r, xx, xy, yy, xr, yr;
+    } sum = {0};
+    float height = (float)fit->height, east = (float)fit->slope[0], north = (float)fit->slope[1];
+    float inverse = (float)(1 / width);
+    for (size_t i = 0; i < points->count; i += LANES) {
+        lanes dx = lanes_at(&points->x[i]), dy = lanes_at(&points->y[i]), dz = lanes_at(&points->residual[i]);
+        lanes off = (dz - (height + east * dx + north * dy)) * inverse, near = 1 - off * off;
+        near = (lanes)((lane_masks)near & (near > 0));
+        lanes weight = near * near, wx = weight * dx, wy = weight * dy;
+        sum.w += weight, sum.x += wx, sum.y += wy, sum.r += weight * dz;
+        sum.xx += wx * dx, sum.xy += wx * dy, sum.yy += wy * dy, sum.xr += wx * dz, sum.yr += wy * dz;
     }
+    double w = 1e-9 + total_of(sum.w), x = total_of(sum.x), y = total_of(sum.y), r = total_of(sum.r);
+    double xx = total_of(sum.xx), xy = total_of(sum.xy), yy = total_of(sum.yy);
+    double xr = total_of(sum.xr), yr = total_of(sum.yr);
     x /= w, y /= w, r /= w;
     xx = xx / w - x * x, xy = xy / w - x * y, yy = yy / w - y * y, xr = xr / w - x * r, yr = yr / w - y * r;
     double a = xx + stiffness, c = yy + stiffness, determinant = a * c - xy * xy;
@@ -59,7 +85,7 @@ static plane fit_plane(const gm_residuals *residuals, samples *points)
 {
     plane fit = {0};
     unpack(residuals->any, GM_SPREAD_POINTS, points);
-    refit(points, HUGE_VAL, 1, &fit);
+    refit(points, 1000 * GM_ALIGN_GAP, 1, &fit);
     double stiffness = 0.001 + 0.01 * (fit.spread[0] + fit.spread[2]);
     unpack(residuals->level, GM_RESIDUALS, points);
     plane near = {0}, far = {0};

@@ -24,9 +24,9 @@ GM_INLINE uint64_t gm_pack_part(double value, double limit, int at)
     return (uint64_t)(int64_t)((value / limit + 1) * 8191 + 0.5) << at;
 }
 
-GM_INLINE double gm_unpack_part(uint64_t word, double limit, int at)
+GM_INLINE float gm_unpack_part(uint64_t word, double limit, int at)
 {
-    return ((double)(int64_t)(word >> at & 16383) - 8191) * (limit / 8191);
+    return (float)((int32_t)(word >> at & 16383) - 8191) * (float)(limit / 8191);
 }
 
 GM_INLINE uint64_t gm_scramble(uint64_t word)
