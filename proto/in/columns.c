@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "proto/in/axes.h"
+#include "proto/in/name_words.h"
+
 enum { NO_RANK = 1000, LIST_SIZE = 400 };
 
 /* As `simplify` leaves them, the likeliest first. */
@@ -44,12 +47,8 @@ static void simplify(const char *name, char simple[GM_NAME_SIZE])
 /* Where a simplified name stands among the role's. */
 static size_t rank_for(const char *simple, gm_role role)
 {
-    const char *names = role_names[role];
-    size_t length = strlen(simple);
-    for (const char *at = names; length && (at = strstr(at, simple)); at++)
-        if ((at == names || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return (size_t)(at - names);
-    return NO_RANK;
+    size_t place = gm_place_among(gm_span_of(simple), role_names[role]);
+    return place ? place - 1 : NO_RANK;
 }
 
 gm_role gm_role_of(const char *name)
@@ -228,9 +227,11 @@ static void lay_out_color(const gm_columns *columns, gm_layout *layout)
 bool gm_columns_lay_out(const gm_columns *columns, unsigned roles, const gm_input_options *options,
                         gm_layout *layout, gm_error *err)
 {
+    const gm_column *axes[3];
+    gm_find_axes(columns, axes);
     for (gm_role role = GM_X; role < GM_ROLES; role++) {
-        bool wanted = role <= GM_Z || (role != GM_VALUE && (roles & GM_ROLE_BIT(role)));
-        const gm_column *column = wanted ? gm_columns_find(columns, role) : NULL;
+        bool wanted = role != GM_VALUE && (roles & GM_ROLE_BIT(role));
+        const gm_column *column = role <= GM_Z ? axes[role] : wanted ? gm_columns_find(columns, role) : NULL;
         layout->fields[role] = column ? column->field : (gm_field){0};
         if (!column && role <= GM_Z) {
             char list[LIST_SIZE];

@@ -29,7 +29,7 @@ void gm_columns_list(const gm_columns *columns, char *text, size_t room);
 
 /* The column whose name suits the role best, or NULL. GM_VALUE stands for a packed colour. */
 const gm_column *gm_columns_find(const gm_columns *columns, gm_role role);
-bool gm_columns_have_position(const gm_columns *columns);
+bool gm_columns_have_position(const gm_columns *columns); /* By plain names; see axes.h for others. */
 /* GM_ROLES for a name that means nothing. */
 gm_role gm_role_of(const char *name);
 /* Whether `value=wanted` could mean the column of this name. */

@@ -2,7 +2,7 @@
 
 #include "proto/in/number.h"
 
-enum { LONGEST_NUMBER = 400 };
+enum { LONGEST_NUMBER = 400, TALLIED_LINES = 2000 };
 
 static bool is_padding(uint8_t byte, char separator)
 {
@@ -202,6 +202,43 @@ gm_entry_kind gm_read_entry(gm_cursor text, const gm_notation *notation, double 
     return GM_WORD_ENTRY;
 }
 
+static size_t skip_digits(gm_cursor *in)
+{
+    const uint8_t *start = in->at;
+    while (in->at < in->end && gm_is_digit(*in->at))
+        in->at++;
+    return (size_t)(in->at - start);
+}
+
+/* 2024-05-01, 1.5.2024 and 2024-05, and a version such as 1.2.3. */
+static bool starts_date(gm_cursor text)
+{
+    size_t first = skip_digits(&text);
+    if (first < 1 || first > 4 || !gm_left(&text) || (*text.at != '-' && *text.at != '.'))
+        return false;
+    uint8_t mark = *text.at++;
+    size_t second = skip_digits(&text);
+    return second >= 1 && second <= 2 && (gm_left(&text) ? *text.at == mark : first == 4 && mark == '-');
+}
+
+size_t gm_count_numerals(gm_cursor text)
+{
+    size_t count = 0, stars = 0;
+    while (text.at < text.end) {
+        double number;
+        if (*text.at && strchr(" \t,;|\"", *text.at)) {
+            text.at++;
+        } else if (gm_take(&text, "*")) {
+            stars += !gm_starts_with(text, "*");
+        } else if (starts_date(text) || !(text.at = gm_scan_number(text.at, text.end, '.', &number))) {
+            return 0;
+        } else {
+            count++;
+        }
+    }
+    return count ? count + stars : 0;
+}
+
 void gm_tally_marks(gm_mark_tally *tally, gm_cursor entry)
 {
     plain_number plain;
@@ -219,4 +256,37 @@ void gm_tally_marks(gm_mark_tally *tally, gm_cursor entry)
         else
             tally->wholes++;
     }
+}
+
+bool gm_choose_mark(gm_notation *notation, const gm_mark_tally *tally, char given)
+{
+    size_t for_point = tally->fractions[0] + tally->groups[1],
+           for_comma = tally->fractions[1] + tally->groups[0];
+    bool comma = for_comma > for_point, clear = true;
+    /* 1,234 beside 567 is as likely thousands, but for the semicolons that go with decimal commas. */
+    if (!given && !for_point && !for_comma && tally->unclear[1])
+        comma = clear = !tally->unclear[0] && (!tally->wholes || notation->separator == ';');
+    notation->mark = (char)(given ? given : comma ? ',' : '.');
+    notation->grouped = given || tally->groups[!comma];
+    return clear;
+}
+
+gm_notation gm_notation_under_header(gm_cursor head, char given)
+{
+    gm_notation notation = {.separator = ' ', .mark = '.'};
+    gm_mark_tally tally = {0};
+    size_t lines = 0;
+    bool any_comma = gm_contains(head, ",");
+    for (gm_cursor line; any_comma && lines < TALLIED_LINES && gm_next_line(&head, &line);) {
+        gm_skip_spaces(&line);
+        /* Only rows with a comma count, so faces do not, and a file with none keeps its points. */
+        if (!gm_contains(line, ",") || !(gm_is_digit(*line.at) || *line.at == '-'))
+            continue;
+        for (int i = 0; i < 3; i++)
+            gm_tally_marks(&tally, gm_next_word(&line));
+        lines++;
+    }
+    if (lines)
+        gm_choose_mark(&notation, &tally, given);
+    return notation;
 }

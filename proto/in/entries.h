@@ -26,9 +26,18 @@ typedef enum {
 /* *number is NaN unless the entry is a number. */
 gm_entry_kind gm_read_entry(gm_cursor text, const gm_notation *notation, double *number);
 
+/* How many numbers the text has, even if they ran together or overflowed into stars. 0 if it has anything
+ * else, such as a word, a date or a time. */
+size_t gm_count_numerals(gm_cursor text);
+
 /* What the numbers of a file show about its notation. Index 0 is for the point, 1 for the comma. */
 typedef struct {
     size_t fractions[2], groups[2], unclear[2], wholes;
 } gm_mark_tally;
 
 void gm_tally_marks(gm_mark_tally *tally, gm_cursor entry);
+/* Sets the mark by the tally, unless one is given. False, with a point for the mark, if 1,234 stays unclear.
+ */
+bool gm_choose_mark(gm_notation *notation, const gm_mark_tally *tally, char given);
+/* For PCD and PLY, which programs write in their user's locale. `head` is the start of the file. */
+gm_notation gm_notation_under_header(gm_cursor head, char given);

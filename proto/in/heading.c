@@ -2,44 +2,7 @@
 
 #include <ctype.h>
 
-#include "proto/in/packer.h"
-
-static void split_names(gm_cursor line, char separator, gm_columns *names)
-{
-    gm_error too_many;
-    size_t filled = 0;
-    bool in_unit = false;
-    names->count = 0;
-    for (gm_entry_end end = GM_MORE_ENTRIES; end == GM_MORE_ENTRIES;) {
-        gm_cursor name;
-        end = gm_take_entry(&line, separator, &name);
-        /* Between blanks, "X (m)" is still one name, and "Columns:" is none. */
-        bool is_label = separator == ' ' && names->count == 0 && gm_left(&name) && name.end[-1] == ':';
-        in_unit |=
-            separator == ' ' && names->count && (gm_starts_with(name, "(") || gm_starts_with(name, "["));
-        if (!in_unit && !is_label && !gm_columns_add(names, name, gm_untyped_entry(names->count), &too_many))
-            break;
-        in_unit &= !gm_contains(name, ")") && !gm_contains(name, "]");
-        filled = gm_left(&name) ? names->count : filled;
-    }
-    names->count = filled;
-}
-
-/* A header is often written with another separator than its rows, above all in a comment. */
-static char separator_of_header(gm_cursor line, char likeliest, gm_columns *names)
-{
-    if (gm_contains(line, "{"))
-        return 0;
-    split_names(line, likeliest, names);
-    if (names->count >= 3 && gm_columns_have_position(names))
-        return likeliest;
-    for (const char *separator = ",;\t| "; *separator; separator++) {
-        split_names(line, *separator, names);
-        if (names->count >= 3 && gm_columns_have_position(names))
-            return *separator;
-    }
-    return 0;
-}
+#include "proto/in/header_line.h"
 
 static bool has_any(gm_cursor line, int (*is_wanted)(int))
 {
@@ -56,6 +19,21 @@ static uint64_t first_three(uint64_t mask)
     return mask ^ rest;
 }
 
+/* Among rows with labels, one whose numbers ran together. */
+static bool is_labelled_row(gm_cursor line, const gm_survey *survey)
+{
+    size_t numerals = 0, words = 0;
+    for (gm_entry_end end = GM_MORE_ENTRIES; end == GM_MORE_ENTRIES;) {
+        gm_cursor entry;
+        end = gm_take_entry(&line, survey->separator, &entry);
+        size_t found = gm_count_numerals(entry);
+        numerals += found;
+        words += !found && gm_left(&entry);
+    }
+    return numerals >= 3 && words <= (size_t)__builtin_popcountll(survey->word_mask) &&
+           numerals >= (size_t)__builtin_popcountll(survey->number_mask);
+}
+
 /* A broken first row counts too, so that it is reported and not passed over as a title. */
 static bool looks_like_point(gm_cursor line, const gm_survey *survey, bool after_header)
 {
@@ -64,12 +42,14 @@ static bool looks_like_point(gm_cursor line, const gm_survey *survey, bool after
         if (other.numbers >= 3 && other.words == 0)
             return true;
     }
+    if (gm_count_numerals(line) >= 2)
+        return true;
     gm_row_shape shape = gm_shape_of(line, survey->separator);
     if (after_header)
         return shape.numbers > 0 && !(shape.words >= 3 && !has_any(line, isdigit));
     int placed = __builtin_popcountll(shape.number_mask & first_three(survey->number_mask));
     return (shape.numbers >= 2 && shape.words == 0) || placed == 3 ||
-           (placed == 2 && shape.entries == survey->entries);
+           (placed == 2 && shape.entries == survey->entries) || is_labelled_row(line, survey);
 }
 
 /* pandas heads columns that have no names with their numbers. */
@@ -92,7 +72,7 @@ static const uint8_t *find_first_header(gm_cursor text, const gm_survey *survey,
         gm_row_shape shape = gm_shape_of(line, survey->separator);
         if (!is_comment && shape.numbers >= 3 && shape.words == 0)
             break;
-        if (shape.words && separator_of_header(line, survey->separator, names))
+        if (shape.words && gm_separator_of_header(line, survey, names))
             return start;
         points += !is_comment && shape.numbers >= 3;
     }
@@ -113,6 +93,32 @@ static void note_marked_row(gm_heading *heading, const uint8_t *start, gm_cursor
     }
 }
 
+static void note_header(gm_heading *heading, char separator, bool is_comment)
+{
+    heading->header_line = heading->lines + 1;
+    heading->is_comment = is_comment;
+    heading->separator = separator;
+    /* A comment may stand between the count and the points without ending the count's meaning. */
+    heading->has_count &= is_comment && !heading->names_position;
+    heading->unread_line = heading->marked_line = 0;
+}
+
+/* For a line that does not make x, y and z clear. Returns whether it is the header so far. */
+static bool note_unclear_header(gm_heading *heading, gm_cursor line, const gm_survey *survey, bool is_comment,
+                                bool numbered)
+{
+    bool has_surer = heading->header_line && !heading->may_be_title;
+    if (heading->names_position || (is_comment && has_surer && !heading->is_comment))
+        return false;
+    char separator = gm_separator_of_unclear_header(line, survey, &heading->names);
+    gm_row_shape shape = gm_shape_of(line, survey->separator);
+    if (!separator && (is_comment || shape.entries != survey->entries || (shape.numbers && !numbered)))
+        return false;
+    heading->may_be_title = !separator && survey->separator == ' ' && !has_surer;
+    note_header(heading, (char)(separator ? separator : survey->separator), is_comment);
+    return true;
+}
+
 void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *survey)
 {
     const uint8_t *first_header = find_first_header(text, survey, &heading->names);
@@ -120,39 +126,39 @@ void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *surve
     for (heading->end = text.at; gm_next_line(&text, &line); heading->end = text.at, heading->lines++) {
         bool before_header = first_header && line.at < first_header;
         bool is_comment = gm_take_comment_mark(&line);
-        gm_row_shape shape = gm_shape_of(line, survey->separator);
-        char separator =
-            (char)(shape.words ? separator_of_header(line, survey->separator, &heading->names) : 0);
+        bool has_words = gm_shape_of(line, survey->separator).words;
+        char separator = (char)(has_words ? gm_separator_of_header(line, survey, &heading->names) : 0);
         /* A comment may speak of x, y and z without being the header. */
         if (separator && is_comment && heading->names_position && !heading->is_comment)
             continue;
-        if (!separator && is_comment)
+        if (separator) {
+            header = line;
+            heading->names_position = true;
+            note_header(heading, separator, is_comment);
+            continue;
+        }
+        if (is_comment && has_words && !before_header &&
+            note_unclear_header(heading, line, survey, true, false))
+            header = line;
+        else if (is_comment)
             note_marked_row(heading, heading->end, line, survey);
-        if (!separator && (is_comment || before_header || !has_any(line, isalnum)))
+        if (is_comment || before_header || !has_any(line, isalnum))
             continue;
         uint64_t count;
-        if (!separator && gm_read_count(gm_trimmed(line), &count)) {
+        if (gm_read_count(gm_trimmed(line), &count)) {
             heading->has_count = true;
             heading->count = count;
             continue;
         }
         bool numbered = heading->lines == 0 && is_numbered_header(line, text);
-        if (!separator && !numbered && looks_like_point(line, survey, heading->names_position))
+        if (!numbered && looks_like_point(line, survey, heading->names_position))
             break;
-        if (separator ||
-            (!heading->names_position && shape.entries == survey->entries && (numbered || !shape.numbers))) {
+        if (note_unclear_header(heading, line, survey, false, numbered))
             header = line;
-            heading->header_line = heading->lines + 1;
-            heading->names_position = separator;
-            heading->is_comment = is_comment;
-            heading->separator = (char)(separator ? separator : survey->separator);
-            heading->has_count = false;
-            heading->unread_line = heading->marked_line = 0;
-        } else if (!heading->unread_line) {
+        else if (!heading->unread_line)
             heading->unread_line = heading->lines + 1;
-        }
     }
     heading->names.count = 0;
     if (header.at)
-        split_names(header, heading->separator, &heading->names);
+        gm_split_names(header, heading->separator, &heading->names);
 }

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t marked_line;
     const uint8_t *marked;
     bool names_position, is_comment;
+    bool may_be_title; /* It has a word for each column, but not such words as columns have. */
     char separator;
     gm_columns names;
 } gm_heading;

@@ -183,7 +183,6 @@ static bool start_ascii(pcd_reader *pcd, gm_cursor first_row, gm_error *err)
     if (gm_count_words(first_row) < place_fields(pcd, pcd->counts))
         drop_padding(pcd);
     gm_rows *rows = &pcd->rows;
-    rows->notation = (gm_notation){.separator = ' ', .mark = '.'};
     rows->entries = rows->least_entries = rows->most_entries = place_fields(pcd, pcd->counts);
     rows->way_out = "check FIELDS and COUNT in the header";
     return gm_packer_start(&rows->packer, pcd->stage.source, &pcd->columns, err);
@@ -253,9 +252,12 @@ static bool start(pcd_reader *pcd, gm_cursor *in, gm_error *err)
                        header.lines + 1);
     if (!header.data.at)
         return gm_await(in, "the header's DATA line", err);
-    in->at = gm_after_header(*in, rest.at);
     if (!read_header(pcd, &header, err))
         return false;
+    if (pcd->place == ASCII)
+        pcd->rows.notation =
+            gm_notation_under_header(gm_head_of(in), pcd->stage.source->input.options.decimal_mark);
+    in->at = gm_after_header(*in, rest.at);
     if (pcd->place == COMPRESSED && pcd->points == 0)
         pcd->place = BINARY;
     return pcd->place != BINARY ||

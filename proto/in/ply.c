@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     gm_stage stage;
     ply_encoding encoding;
+    gm_notation notation;
     uint64_t lines;
     gm_columns properties;                /* Of all elements. A list's type is that of its items. */
     uint8_t length_types[GM_MAX_COLUMNS]; /* GM_ABSENT for a property that is no list. */
@@ -166,6 +167,9 @@ static bool read_header(ply_reader *ply, gm_cursor *in, gm_error *err)
     for (gm_cursor line, rest = *in; gm_next_line(&rest, &line);) {
         gm_cursor keyword = gm_next_word(&line);
         if (++ply->lines > GM_MOST_FILLER || gm_equals(keyword, "end_header")) {
+            if (ply->encoding == ASCII)
+                ply->notation =
+                    gm_notation_under_header(gm_head_of(in), ply->stage.source->input.options.decimal_mark);
             in->at = gm_after_header(*in, rest.at);
             return gm_source_count_header(ply->stage.source, ply->lines, err) && describe_vertices(ply, err);
         }
@@ -177,13 +181,18 @@ static bool read_header(ply_reader *ply, gm_cursor *in, gm_error *err)
 
 static bool read_ascii_vertex(ply_reader *ply, gm_cursor line, gm_error *err)
 {
-    const gm_notation notation = {.separator = ' ', .mark = '.'};
     double *entry = ply->entries;
     for (size_t i = ply->vertices->first; i < ply->vertices->end; i++) {
         gm_cursor word = gm_next_word(&line);
         uint64_t length = 0;
-        bool valid = ply->length_types[i] ? gm_read_count(word, &length)
-                                          : gm_read_entry(word, &notation, entry++) == GM_NUMBER_ENTRY;
+        gm_entry_kind kind =
+            ply->length_types[i] ? GM_WORD_ENTRY : gm_read_entry(word, &ply->notation, entry++);
+        if (kind == GM_UNCLEAR_ENTRY)
+            return gm_fail(err, GM_BAD_INPUT,
+                           "'%.*s' could be a fraction or thousands; write all numbers alike, or give "
+                           "decimal_mark=point or decimal_mark=comma",
+                           GM_QUOTED(word));
+        bool valid = ply->length_types[i] ? gm_read_count(word, &length) : kind == GM_NUMBER_ENTRY;
         for (; length && gm_left(&line); length--)
             gm_next_word(&line);
         if (!valid || length)

@@ -84,16 +84,28 @@ typedef struct {
     gm_entry_kind bad_kind;
 } row_summary;
 
+static bool holds_position(const gm_packer *packer, uint32_t entry)
+{
+    for (uint32_t slot = 0; slot < packer->slots; slot++)
+        if (packer->entries[slot] == entry)
+            return packer->position_slots >> slot & 1;
+    return false;
+}
+
 static void read_name(const gm_rows *rows, uint32_t slot, gm_cursor entry, row_summary *row)
 {
     gm_column column;
     gm_column_rename(&column, entry);
-    row->header_names += (rows->packer.position_slots >> slot & 1) && gm_role_of(column.name) <= GM_Z;
-    for (size_t i = 0; rows->header && i < rows->header->count && !row->renamed_entry; i++) {
+    bool is_axis = gm_role_of(column.name) <= GM_Z;
+    for (size_t i = 0; rows->header && i < rows->header->count; i++) {
         const gm_column *known = &rows->header->items[i];
-        if (known->field.offset == rows->packer.entries[slot] && !gm_name_means(column.name, known->name))
+        is_axis |=
+            holds_position(&rows->packer, known->field.offset) && strcmp(column.name, known->name) == 0;
+        if (known->field.offset == rows->packer.entries[slot] && !row->renamed_entry &&
+            !gm_name_means(column.name, known->name))
             row->renamed_entry = row->entries;
     }
+    row->header_names += (rows->packer.position_slots >> slot & 1) && is_axis;
 }
 
 static void read_slot(const gm_rows *rows, uint32_t slot, gm_cursor entry, double *record, row_summary *row)

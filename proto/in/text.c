@@ -1,9 +1,11 @@
 /* proto/in/text.c: XYZ, CSV, TSV and PTS. The start of the file settles its notation and its columns. */
 #include <inttypes.h>
 
+#include "proto/in/axes.h"
 #include "proto/in/formats.h"
-#include "proto/in/heading.h"
+#include "proto/in/header_line.h"
 #include "proto/in/rows.h"
+#include "proto/in/text_doubts.h"
 
 enum { LIST_SIZE = 200 };
 
@@ -11,7 +13,9 @@ typedef struct {
     gm_stage stage;
     gm_survey survey;
     gm_heading heading;
+    const gm_column *axes[3]; /* Among the heading's names, if they give a position. */
     gm_columns columns;
+    bool named_by_custom;
     gm_rows rows;
 } text_reader;
 
@@ -53,9 +57,10 @@ static bool name_by_option(text_reader *text, gm_error *err)
 {
     gm_source *source = text->stage.source;
     const gm_columns *given = &source->given;
+    const gm_column *axes[3];
+    gm_find_axes(given, axes);
     for (gm_role role = GM_X; role <= GM_Z && text->heading.names_position; role++)
-        if (gm_columns_find(&text->heading.names, role)->field.offset !=
-            gm_columns_find(given, role) - given->items)
+        if (text->axes[role]->field.offset != axes[role] - given->items)
             gm_warn(source->input.warnings,
                     "`fields` was used, but the header on line %" PRIu64 " puts x, y or z in other columns",
                     text->heading.header_line);
@@ -71,6 +76,7 @@ static bool name_by_custom(text_reader *text, uint64_t mask, gm_error *err)
     if (!add_entries(&text->columns, mask, GM_MIN(text->survey.entries, GM_MAX_COLUMNS), err))
         return false;
     gm_columns_name_by_custom(&text->columns);
+    text->named_by_custom = true;
     return true;
 }
 
@@ -109,8 +115,8 @@ static bool name_without_header(text_reader *text, gm_error *err)
         gm_role role = entry < names->count ? gm_role_of(names->items[entry].name) : GM_ROLES;
         contradicts |= role != i && (role <= GM_Z || (role != GM_ROLES && names->items[entry].name[1]));
     }
-    if (contradicts || (text->columns.count > 3 && heading->separator != ' '))
-        return refuse_header(text, "does not name x, y and z", err);
+    if (contradicts || (text->columns.count > 3 && !heading->may_be_title))
+        return refuse_header(text, "does not name x, y and z, or not just once", err);
     gm_warn(text->stage.source->input.warnings,
             "line %" PRIu64 " does not name x, y and z, so the first three columns of numbers were taken; "
             "`fields` names them otherwise",
@@ -125,12 +131,46 @@ static bool name_by_loose_header(text_reader *text, gm_error *err)
     const gm_columns *names = &text->heading.names;
     if (!name_by_custom(text, text->survey.number_mask, err))
         return false;
-    bool known = gm_role_of(names->items[0].name) == GM_X;
-    for (size_t i = 3; i < text->columns.count && names->count > 3; i++) {
-        known = known && i < names->count && gm_role_of(names->items[i].name) != GM_ROLES;
-        gm_column_rename(&text->columns.items[i], gm_span_of(known ? names->items[i].name : "_"));
+    const gm_column *x = text->axes[GM_X];
+    size_t count = (size_t)(names->items + names->count - x);
+    text->named_by_custom = x > names->items;
+    bool known = true, names_more = count > 3 && !gm_is_prose(x[3].name);
+    for (size_t i = 3; i < text->columns.count && names_more; i++) {
+        known = known && i < count && gm_role_of(x[i].name) != GM_ROLES;
+        gm_column_rename(&text->columns.items[i], gm_span_of(known ? x[i].name : "_"));
     }
     return true;
+}
+
+static bool check_for_twins(const text_reader *text, gm_error *err)
+{
+    const gm_columns *names = &text->heading.names;
+    const gm_column *x = text->axes[GM_X];
+    for (const gm_column *name = names->items; name < names->items + names->count; name++) {
+        for (gm_role role = GM_X; role <= GM_Z; role++)
+            if (name != text->axes[role] && strcmp(text->axes[role]->name, name->name) == 0)
+                return refuse_header(text, "has a coordinate twice", err);
+        /* Such as "X (sensor)" and "X (world)". */
+        size_t plain = strcspn(x->name, "([");
+        if (name != x && x->name[plain] && !gm_is_digit((uint8_t)x->name[plain + 1]) &&
+            strncmp(name->name, x->name, plain + 1) == 0)
+            gm_warn(text->stage.source->input.warnings,
+                    "the header has both '%s' and '%s', and the first was taken; `fields` names the columns "
+                    "otherwise",
+                    x->name, name->name);
+    }
+    return true;
+}
+
+/* Whether the words before x may be columns, as in "Point ID x y z", and not "points as x y z". */
+static bool may_have_columns_before_x(const text_reader *text, size_t width)
+{
+    const gm_columns *names = &text->heading.names;
+    const gm_column *x = text->axes[GM_X];
+    bool found = false;
+    for (const gm_column *name = names->items; name < x; name++)
+        found |= gm_is_column_name(name->name) && !gm_is_prose(name->name);
+    return found && width > (size_t)(names->items + names->count - x);
 }
 
 static bool name_by_header(text_reader *text, gm_cursor first_row, gm_error *err)
@@ -138,22 +178,23 @@ static bool name_by_header(text_reader *text, gm_cursor first_row, gm_error *err
     const gm_heading *heading = &text->heading;
     const gm_columns *names = &heading->names;
     size_t width = text->survey.rows ? text->survey.entries : names->count;
-    const gm_column *x = gm_columns_find(names, GM_X);
-    for (const gm_column *name = names->items; name < names->items + names->count; name++) {
-        gm_role role = gm_role_of(name->name);
-        const gm_column *chosen = role <= GM_Z ? gm_columns_find(names, role) : name;
-        if (chosen != name && strcmp(chosen->name, name->name) == 0)
-            return refuse_header(text, "has a coordinate twice", err);
-    }
+    const gm_column *x = text->axes[GM_X];
+    if (!check_for_twins(text, err))
+        return false;
 
     /* R leaves the column of row names out of the header. */
     bool shifted = width == names->count + 1 && gm_starts_with(first_row, "\"") && !heading->is_comment &&
                    text->survey.separator != ',';
     bool ends_in_words = width <= GM_SURVEYED_ENTRIES && text->survey.word_mask >> (width - 1) & 1;
     bool loose = heading->is_comment || heading->separator == ' ';
-    if (loose && width != names->count && !shifted && !(ends_in_words && width > names->count)) {
-        bool in_order = gm_columns_find(names, GM_Y) == x + 1 && gm_columns_find(names, GM_Z) == x + 2;
-        if (in_order && (heading->is_comment || width == 3 || (x == names->items && width < names->count)))
+    /* A sentence may have as many words as there are columns. */
+    bool is_sentence = heading->separator == ' ' && x > names->items && gm_is_prose(x[-1].name);
+    if (is_sentence ||
+        (loose && width != names->count && !shifted && !(ends_in_words && width > names->count))) {
+        bool in_order = text->axes[GM_Y] == x + 1 && text->axes[GM_Z] == x + 2;
+        bool comes_first = heading->is_comment ? !may_have_columns_before_x(text, width)
+                                               : x == names->items && width < names->count;
+        if (in_order && (width == 3 || comes_first))
             return name_by_loose_header(text, err);
         return refuse_header(text, "does not have one name for each column", err);
     }
@@ -184,11 +225,12 @@ static void limit_entries(text_reader *text)
         rows->least_entries = rows->entries;
 }
 
-/* Tallies the marks in the coordinates, and sees whether the first column counts the rows. */
-static bool look_at_numbers(const text_reader *text, gm_cursor sample, gm_mark_tally *tally)
+/* By the marks in the coordinates. */
+static bool choose_mark(text_reader *text, gm_cursor sample, gm_error *err)
 {
     const gm_packer *packer = &text->rows.packer;
-    uint64_t rows = 0, in_step = 0, previous = 0, number;
+    gm_mark_tally tally = {0};
+    uint64_t rows = 0;
     for (gm_cursor line, entry; rows < 10 * GM_SURVEYED_ROWS && gm_next_line(&sample, &line);) {
         if ((!text->rows.marks_are_labels && gm_take_comment_mark(&line)) ||
             gm_shape_of(line, text->survey.separator).numbers < 3)
@@ -197,37 +239,15 @@ static bool look_at_numbers(const text_reader *text, gm_cursor sample, gm_mark_t
         for (uint32_t index = 0, slot = 0; end == GM_MORE_ENTRIES && slot < packer->slots; index++) {
             end = gm_take_entry(&line, text->survey.separator, &entry);
             if (index == packer->entries[slot] && packer->position_slots >> slot++ & 1)
-                gm_tally_marks(tally, entry);
-            if (index == 0 && gm_read_count(entry, &number)) {
-                in_step += rows == 0 || number == previous + 1;
-                previous = number;
-            }
+                gm_tally_marks(&tally, entry);
         }
         rows++;
     }
-    return rows >= 3 && in_step == rows;
-}
-
-static bool choose_mark(text_reader *text, const gm_mark_tally *tally, gm_error *err)
-{
-    gm_notation *notation = &text->rows.notation;
-    char given = text->stage.source->input.options.decimal_mark;
-    size_t for_point = tally->fractions[0] + tally->groups[1],
-           for_comma = tally->fractions[1] + tally->groups[0];
-    bool comma = for_comma > for_point;
-    if (!given && !for_point && !for_comma && tally->unclear[1]) {
-        /* 1,234 beside 567 is as likely thousands, but for the semicolons that go with decimal commas. */
-        if (tally->unclear[0] || (tally->wholes && notation->separator != ';'))
-            return gm_fail(err, GM_BAD_INPUT,
-                           "from line %" PRIu64
-                           " on, a number such as 1,234 could be a fraction or thousands; give "
-                           "decimal_mark=comma or decimal_mark=point",
-                           text->heading.lines + 1);
-        comma = true;
-    }
-    notation->mark = (char)(given ? given : comma ? ',' : '.');
-    notation->grouped = given || tally->groups[!comma];
-    return true;
+    return gm_choose_mark(&text->rows.notation, &tally, text->stage.source->input.options.decimal_mark) ||
+           gm_fail(err, GM_BAD_INPUT,
+                   "from line %" PRIu64 " on, a number such as 1,234 could be a fraction or thousands; give "
+                   "decimal_mark=comma or decimal_mark=point",
+                   text->heading.lines + 1);
 }
 
 static void note_variant(const text_reader *text)
@@ -262,6 +282,8 @@ static bool check_for_points(const text_reader *text, gm_cursor sample, gm_error
 
 static bool name_columns(text_reader *text, gm_cursor points, gm_error *err)
 {
+    if (text->heading.names_position)
+        gm_find_axes(&text->heading.names, text->axes);
     if (text->stage.source->given.count)
         return name_by_option(text, err);
     if (text->heading.names_position)
@@ -322,14 +344,12 @@ static bool start(text_reader *text, gm_cursor *in, gm_error *err)
     reconsider_comments(text, &points);
     in->at = points.at;
 
-    gm_mark_tally tally = {0};
-    if (look_at_numbers(text, points, &tally) && text->columns.count > 3 && !heading->header_line &&
-        !source->given.count)
-        gm_warn(source->input.warnings,
-                "the first column was taken for x, but counts up like point numbers; if it is those, give "
-                "fields=_,x,y,z, or fields=_,y,x,z where northing comes first");
-    if (!choose_mark(text, &tally, err))
+    gm_warnings *warnings = source->input.warnings;
+    if (!choose_mark(text, points, err) ||
+        (text->named_by_custom &&
+         !gm_doubt_columns(points, rows->lines, &rows->notation, &text->columns, warnings, err)))
         return false;
+    gm_doubt_titles(sample, heading, &text->survey, warnings);
     note_variant(text);
     return true;
 }

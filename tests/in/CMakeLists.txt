@@ -11,5 +11,6 @@ target_link_libraries(expect PUBLIC PkgConfig::check)
 
 gridmapd_unit_test(test_cuts gm_in_small reading expect)
 gridmapd_unit_test(test_filler gm_in reading expect)
+gridmapd_unit_test(test_headings gm_in reading expect)
 gridmapd_unit_test(test_raw gm_in reading expect)
 gridmapd_unit_test(test_written gm_in reading expect)
