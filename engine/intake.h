@@ -1,6 +1,7 @@
 /* engine/intake.h: turns bytes that are cut anywhere into chunks of whole records, staged for a backend. */
 #pragma once
 
+#include "engine/spot_checks.h"
 #include "grid/backend/backend.h"
 
 /* Set the first four, and leave the rest zero. */
@@ -13,6 +14,8 @@ typedef struct gm_intake {
 
     uintptr_t lent_start, lent_end; /* Records between these need no copy on the host. */
     gm_layout layout;
+    const gm_rules *rules;
+    gm_spot_checks checks;
     unsigned roles;    /* The fields that any layout had. */
     uint64_t received; /* Before the chunk. */
     bool is_ending;
@@ -20,7 +23,7 @@ typedef struct gm_intake {
     size_t chunk_used, chunk_size;
 } gm_intake;
 
-/* As a gm_sink's. */
+/* As a gm_sink's. The rules are borrowed until the last record is in. */
 bool gm_intake_describe(gm_intake *intake, const gm_layout *layout, const gm_rules *rules, gm_error *err);
 bool gm_intake_write(gm_intake *intake, const void *bytes, size_t size, gm_error *err);
 bool gm_intake_finish(gm_intake *intake, gm_error *err);

@@ -292,7 +292,8 @@ bool gm_scan_count(gm_scan *scan, gm_point_counts *counts, gm_error *err)
                                 .filtered = words[GM_TALLY_FILTERED],
                                 .invalid = words[GM_TALLY_INVALID],
                                 .at_origin = words[GM_TALLY_AT_ORIGIN],
-                                .roles = self->intake.roles};
+                                .roles = self->intake.roles,
+                                .checks = self->intake.checks};
     counts->binned = counts->received - counts->outside - counts->filtered - counts->invalid;
     if (counts->outside)
         counts->outside_extent =
@@ -315,8 +316,11 @@ static bool fit_grid(scanner *self, gm_error *err)
     gm_box extent = counts.outside_extent;
     gm_geometry *grid = &self->scan.plan.grid;
     if (!gm_geometry_holding(grid->resolution, extent, self->task->resources->max_cells, grid, err))
-        return gm_fail_at(err, "bounds=auto found points from %.10g,%.10g to %.10g,%.10g", extent.xmin,
-                          extent.ymin, extent.xmax, extent.ymax);
+        return gm_fail_at(err, "bounds=auto found points from %.10g,%.10g to %.10g,%.10g%s", extent.xmin,
+                          extent.ymin, extent.xmax, extent.ymax,
+                          gm_looks_byte_swapped(&counts.checks)
+                              ? ", which make sense only in the other byte order (endian)"
+                              : "");
     aim(self, grid);
     self->finds_extent = false;
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/snapshot.h"
+#include "engine/spot_checks.h"
 #include "grid/fusion/alignment.h"
 #include "grid/sensors/lowest_rays.h"
 #include "grid/sensors/sink.h"
@@ -12,6 +13,7 @@ typedef struct {
     uint64_t at_origin;    /* Exactly 0,0,0 in the points' frame, and not filtered. */
     gm_box outside_extent; /* If any are outside. */
     unsigned roles;        /* The fields that the points had, as GM_ROLE_BIT. */
+    gm_spot_checks checks;
 } gm_point_counts;
 
 /* Records held in backend memory. */

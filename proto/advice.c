@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "proto/doubts.h"
+
 static void advise_on_misses(const gm_point_counts *points, const gm_purpose *purpose, gm_warnings *warnings)
 {
     static const char *const remedies[] = {
@@ -19,8 +21,7 @@ static void advise_on_misses(const gm_point_counts *points, const gm_purpose *pu
                 points->outside, cloud.xmin, cloud.ymin, cloud.xmax, cloud.ymax, edges.xmin, edges.ymin,
                 edges.xmax, edges.ymax, remedies[purpose->destination]);
     else if (points->binned == 0 && points->filtered)
-        gm_warn(warnings,
-                "every valid point was filtered out; check zmin, zmax, the ranges, exclude and the preset");
+        gm_blame_filters(points, purpose, warnings);
 }
 
 static void advise_on_validity(const gm_point_counts *points, const gm_input_report *input, bool has_span,
@@ -68,6 +69,7 @@ void gm_advise(const gm_point_counts *points, const gm_input_report *input, cons
                gm_warnings *warnings)
 {
     const gm_layer_list *layers = purpose->layers;
+    gm_doubt_measurements(points, input, purpose, warnings);
     advise_on_validity(points, input, purpose->has_span, warnings);
     advise_on_misses(points, purpose, warnings);
     advise_on_unit(input->crs.odd_unit, purpose, warnings);

@@ -1,8 +1,9 @@
 /* proto/advice.h: warnings about a batch that was read without error, but not as its sender meant.
- * They follow from the counts alone, so the order of the points cannot change them. */
+ * They follow from the counts, which the order of the points cannot change, and from doubts.h. */
 #pragma once
 
 #include "engine/layers/layers.h"
+#include "engine/read/raster.h"
 #include "engine/scan.h"
 #include "proto/in/reader.h"
 
@@ -15,6 +16,8 @@ typedef struct {
     const gm_rules *rules;
     const gm_layer_list *layers;
     bool has_span;
+    const gm_options *options;
+    const gm_raster *raster; /* Of the batch alone; else NULL. */
 } gm_purpose;
 
 void gm_advise(const gm_point_counts *points, const gm_input_report *input, const gm_purpose *purpose,

@@ -91,9 +91,13 @@ bool http_pipeline_count_points(http_request *request, gm_error *err)
     http_pipeline *self = request->state;
     if (!gm_scan_count(self->scan, &self->points, err))
         return false;
-    gm_purpose purpose = {self->destination, &self->scan->plan.grid, &self->scan->job.rules,
+    gm_purpose purpose = {self->destination,
+                          &self->scan->plan.grid,
+                          &self->scan->job.rules,
                           &self->options.output.layers,
-                          self->scan->job.rules.moves && self->options.engine.has.span};
+                          self->scan->job.rules.moves && self->options.engine.has.span,
+                          &self->options.engine,
+                          self->destination == GM_TO_RASTER ? &self->raster : NULL};
     gm_advise(&self->points, gm_reader_report(self->reader), &purpose, &request->task.warnings);
     return true;
 }

@@ -88,16 +88,16 @@ GM_INLINE bool gm_has_label_filter(const gm_rules *rules, const gm_layout *layou
     return rules->has_classes || rules->returns || gm_layout_has(layout, GM_WITHHELD);
 }
 
-/* Whether the record is withheld, or of a class or return that was not asked for. */
-GM_INLINE bool gm_wrong_label(const gm_rules *rules, const gm_layout *layout, const uint8_t *record)
+GM_INLINE bool gm_wrong_class(const gm_rules *rules, const gm_layout *layout, const uint8_t *record)
 {
-    if (gm_field_read(&layout->fields[GM_WITHHELD], record) > 0)
-        return true;
-    if (rules->has_classes) {
-        double label = gm_field_read(&layout->fields[GM_CLASS], record);
-        if (!(label >= 0 && label < 256 && (rules->classes[(int)label / 64] >> (int)label % 64 & 1)))
-            return true;
-    }
+    if (!rules->has_classes)
+        return false;
+    double label = gm_field_read(&layout->fields[GM_CLASS], record);
+    return !(label >= 0 && label < 256 && (rules->classes[(int)label / 64] >> (int)label % 64 & 1));
+}
+
+GM_INLINE bool gm_wrong_return(const gm_rules *rules, const gm_layout *layout, const uint8_t *record)
+{
     if (!rules->returns)
         return false;
     /* Writers that do not number returns leave 0, for a pulse's only one. */
@@ -105,6 +105,13 @@ GM_INLINE bool gm_wrong_label(const gm_rules *rules, const gm_layout *layout, co
     bool is_last = number >= gm_field_read(&layout->fields[GM_RETURNS], record);
     return !((number >= 1 && number < 32 && (rules->returns >> (int)number & 1)) ||
              (is_last && (rules->returns & GM_LAST_RETURN)));
+}
+
+/* Whether the record is withheld, or of a class or return that was not asked for. */
+GM_INLINE bool gm_wrong_label(const gm_rules *rules, const gm_layout *layout, const uint8_t *record)
+{
+    return gm_field_read(&layout->fields[GM_WITHHELD], record) > 0 || gm_wrong_class(rules, layout, record) ||
+           gm_wrong_return(rules, layout, record);
 }
 
 /* Whether the filters take it for the robot's own body, or for no measurement. */
