@@ -2,15 +2,13 @@
 
 #include <stdio.h>
 
-#include "proto/in/name_words.h"
-
 enum { MOST_CANDIDATES = 48 };
 
 /* The likeliest first. */
 static const char *const axis_words[3] = {
     "x easting east eastings rechtswert ostwert longitude lon lng long e",
     "y northing north northings hochwert nordwert latitude lat n",
-    "z elevation elev height altitude alt h\xc3\xb6he hoehe rl h"};
+    "z elevation elev height altitude alt h\xc3\xb6he hoehe hgt ht rl h"};
 
 /* These do not tell one position from another. */
 static const char neutral_words[] =
@@ -25,12 +23,11 @@ static const char other_quantities[] =
     "var variance cov covariance rms accuracy precision uncertainty residual delta diff scale offset min max "
     "size pixel pix px image img index idx";
 /* As in v_x: perhaps a velocity, perhaps a second position. */
-static const char doubtful_qualifiers[] = "a d q s v";
+static const char doubtful_qualifiers[] = "a d n q v";
 /* A height may have these where x and y do not. An antenna's or a tree's is no coordinate. */
 static const char height_qualifiers[] =
-    "ortho orthometric ell ellips ellipsoid ellipsoidal geodetic msl amsl asl "
-    "abs absolute ground surface point dem dtm dsm gps gnss wgs egm navd "
-    "ngvd nap nn nhn odn ahd";
+    "orth ortho orthometric ell ellip ellips ellipsoid ellipsoidal geodetic msl amsl asl abs absolute ground "
+    "surface point dem dtm dsm gps gnss wgs egm navd ngvd nap nn nhn odn ahd";
 static const char vector_words[] =
     "xyz point points pos position positions coord coords coordinate coordinates location vertex vertices";
 
@@ -88,6 +85,14 @@ gm_role gm_axis_in(const char *name)
     return read_name(name).axis;
 }
 
+/* As in Xw or zground. So is "year" read, which does no harm without an "xear". */
+static candidate read_joined_name(const char *name)
+{
+    char parted[GM_NAME_SIZE + 1];
+    snprintf(parted, sizeof parted, "%.1s %s", name, name + (name[0] != '\0'));
+    return name[0] && strchr("xyzXYZ", name[0]) ? read_name(parted) : (candidate){.axis = GM_ROLES};
+}
+
 /* The digit that ends a name such as Points_m_XYZ:0, with the words before it in *vector; -1 for none. */
 static int index_in_vector(const gm_columns *columns, size_t at, gm_name_words *vector)
 {
@@ -133,6 +138,8 @@ static bool gather(const gm_columns *columns, candidates *all)
         }
         candidate *next = &all->items[all->count];
         *next = read_name(columns->items[i].name);
+        if (next->axis == GM_ROLES)
+            *next = read_joined_name(columns->items[i].name);
         next->column = &columns->items[i];
         all->count += next->axis <= GM_Z;
     }

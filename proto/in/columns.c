@@ -3,9 +3,6 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "proto/in/axes.h"
-#include "proto/in/name_words.h"
-
 enum { NO_RANK = 1000, LIST_SIZE = 400 };
 
 /* As `simplify` leaves them, the likeliest first. */
@@ -224,11 +221,9 @@ static void lay_out_color(const gm_columns *columns, gm_layout *layout)
     }
 }
 
-bool gm_columns_lay_out(const gm_columns *columns, unsigned roles, const gm_input_options *options,
-                        gm_layout *layout, gm_error *err)
+bool gm_columns_lay_out(const gm_columns *columns, const gm_column *const axes[3], unsigned roles,
+                        const gm_input_options *options, gm_layout *layout, gm_error *err)
 {
-    const gm_column *axes[3];
-    gm_find_axes(columns, axes);
     for (gm_role role = GM_X; role < GM_ROLES; role++) {
         bool wanted = role != GM_VALUE && (roles & GM_ROLE_BIT(role));
         const gm_column *column = role <= GM_Z ? axes[role] : wanted ? gm_columns_find(columns, role) : NULL;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/error.h"
-#include "proto/in/cursor.h"
 #include "proto/in/input.h"
+#include "proto/in/name_words.h"
 
-enum { GM_MAX_COLUMNS = 1024, GM_NAME_SIZE = 56 };
+enum { GM_MAX_COLUMNS = 1024 };
 
 typedef struct {
     char name[GM_NAME_SIZE];
@@ -38,7 +38,7 @@ bool gm_name_means(const char *name, const char *wanted);
 /* Whether the option `time`, which may be NULL, could mean the column of this name. */
 bool gm_name_means_time(const char *name, const char *time);
 
-/* Lays out x, y, z, the `roles` that are there, and the columns that the options name.
- * Leaves the stride alone. */
-bool gm_columns_lay_out(const gm_columns *columns, unsigned roles, const gm_input_options *options,
-                        gm_layout *layout, gm_error *err);
+/* Lays out the `axes` that gm_find_axes gave, the `roles` that are there, and the columns that the options
+ * name. Leaves the stride alone. */
+bool gm_columns_lay_out(const gm_columns *columns, const gm_column *const axes[3], unsigned roles,
+                        const gm_input_options *options, gm_layout *layout, gm_error *err);

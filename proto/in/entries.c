@@ -224,6 +224,7 @@ static bool starts_date(gm_cursor text)
 size_t gm_count_numerals(gm_cursor text)
 {
     size_t count = 0, stars = 0;
+    bool has_fraction = gm_contains(text, "."); /* Else stars are a banner's. */
     while (text.at < text.end) {
         double number;
         if (*text.at && strchr(" \t,;|\"", *text.at)) {
@@ -236,7 +237,7 @@ size_t gm_count_numerals(gm_cursor text)
             count++;
         }
     }
-    return count ? count + stars : 0;
+    return has_fraction && count ? count + stars : count;
 }
 
 void gm_tally_marks(gm_mark_tally *tally, gm_cursor entry)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "engine/options/values.h"
+#include "proto/in/axes.h"
 
 static const char *const type_names[][3] = {
     [GM_I8] = {"i8", "int8", "char"},        [GM_U8] = {"u8", "uint8", "uchar"},
@@ -103,5 +104,7 @@ bool gm_fields_parse(const char *text, gm_columns *columns, uint32_t *size, gm_e
             return false;
     }
     gm_layout layout;
-    return gm_columns_lay_out(columns, 0, &(gm_input_options){0}, &layout, err);
+    const gm_column *axes[3];
+    gm_find_axes(columns, axes);
+    return gm_columns_lay_out(columns, axes, 0, &(gm_input_options){0}, &layout, err);
 }

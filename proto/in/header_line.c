@@ -1,18 +1,29 @@
 #include "proto/in/header_line.h"
 
 #include "proto/in/axes.h"
-#include "proto/in/name_words.h"
 #include "proto/in/packer.h"
+
+enum { LONGEST_LABEL = 8 /* words */, LONGEST_LIST = 200 /* bytes */ };
 
 static const char separators[] = ",;\t| ";
 static const char prose_words[] =
     "an are as at be by for from has have in is it its my of on or our that the these this to was were with";
+static const char title_words[] = "area cloud corner data export file project site survey test tile zone";
 static const char direction_words[] = "forward forwards ahead left right up upward upwards down";
 static const char column_words[] =
     "id pid fid index idx no nr num number pt pnt name code desc description time timestamp stamp sec secs "
     "date row col column var value val range distance dist depth azimuth theta phi rho radius angle bearing "
     "ring channel laser beam signal amplitude shot shotnumber flight roll pitch yaw heading normal quality "
-    "weight temperature glon glat tlon tlat x y z lon lat easting northing";
+    "weight temperature glon glat tlon tlat x y z lon lat easting northing station offset level ping swath "
+    "punkt nummer zeit rechts hoch tiefe";
+
+static bool may_be_label(const gm_columns *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (i == LONGEST_LABEL || gm_axis_in(words->items[i].name) <= GM_Z)
+            return false;
+    return true;
+}
 
 /* Between blanks, "Columns:" and what leads up to it are no names. */
 static bool ends_label(const gm_columns *before, gm_cursor word)
@@ -20,14 +31,21 @@ static bool ends_label(const gm_columns *before, gm_cursor word)
     if (before->count == 0 &&
         (gm_equals(word, "columns") || gm_equals(word, "fields") || gm_equals(word, "format")))
         return true;
-    if (gm_left(&word) == 0 || word.end[-1] != ':' || before->count > 8)
+    if (gm_left(&word) == 0 || word.end[-1] != ':')
         return false;
     gm_column column;
     gm_column_rename(&column, word);
-    bool has_axis = before->count && gm_role_of(column.name) <= GM_Z;
-    for (size_t i = 0; i < before->count; i++)
-        has_axis |= gm_axis_in(before->items[i].name) <= GM_Z;
-    return !has_axis;
+    return before->count == 0 || (gm_role_of(column.name) > GM_Z && may_be_label(before));
+}
+
+/* As in "points (x, y, z)", where the brackets hold the names and no unit. `rest` follows the word. */
+static bool opens_names(const gm_columns *before, gm_cursor word, gm_cursor rest)
+{
+    size_t length = 0;
+    while (length < GM_MIN(gm_left(&rest), LONGEST_LIST) && rest.at[length] != ')' && rest.at[length] != ']')
+        length++;
+    return !gm_contains(word, ")") && !gm_contains(word, "]") && may_be_label(before) &&
+           gm_count_words(gm_span(rest.at, rest.at + length)) >= 2;
 }
 
 void gm_split_names(gm_cursor line, char separator, gm_columns *names)
@@ -40,7 +58,11 @@ void gm_split_names(gm_cursor line, char separator, gm_columns *names)
         gm_cursor name;
         end = gm_take_entry(&line, separator, &name);
         /* Between blanks, "X (m)" is still one name. */
-        in_unit |= by_blanks && names->count && (gm_starts_with(name, "(") || gm_starts_with(name, "["));
+        bool opens = by_blanks && names->count && (gm_starts_with(name, "(") || gm_starts_with(name, "["));
+        if (opens && !in_unit && opens_names(names, name, line))
+            names->count = 0;
+        else
+            in_unit |= opens;
         if (by_blanks && !in_unit && ends_label(names, name))
             names->count = 0;
         else if (!in_unit && !(by_blanks && gm_equals(name, "and")) &&
@@ -108,13 +130,13 @@ static bool only_mentions(const gm_columns *names, const gm_column *const axes[3
     return any_has_word(names, direction_words) || (x < y && y < z && any_has_word(names, prose_words));
 }
 
-static bool names_position(gm_cursor line, char separator, bool plainly, gm_columns *names)
+static bool names_position(gm_cursor line, char separator, gm_columns *names)
 {
     const gm_column *axes[3];
     if (separator != ' ' && !memchr(line.at, separator, gm_left(&line)))
         return false;
     gm_split_names(line, separator, names);
-    return names->count >= 3 && (plainly ? gm_columns_have_position(names) : !has_values(names)) &&
+    return names->count >= 3 && (gm_columns_have_position(names) || !has_values(names)) &&
            gm_find_axes(names, axes) && !(separator == ' ' && only_mentions(names, axes));
 }
 
@@ -122,20 +144,22 @@ char gm_separator_of_header(gm_cursor line, const gm_survey *survey, gm_columns 
 {
     if (gm_contains(line, "{"))
         return 0;
-    /* "Easting m, Northing m, Height m" has plain names between its blanks too, so the rows' own comes first.
-     */
-    if (names_position(line, survey->separator, true, names) ||
-        (survey->separator != ' ' && names_position(line, survey->separator, false, names)))
-        return survey->separator;
-    for (const char *separator = separators; *separator; separator++)
-        if (names_position(line, *separator, true, names) || names_position(line, *separator, false, names))
-            return *separator;
-    return 0;
+    /* The first that gives a name for each column, or else the first that gives a position. */
+    char found = 0;
+    for (size_t i = 0; i < sizeof separators; i++) {
+        char separator = (char)(i ? separators[i - 1] : survey->separator);
+        if ((i && separator == survey->separator) || !names_position(line, separator, names))
+            continue;
+        if (names->count == survey->entries || (i == 0 && separator != ' '))
+            return separator;
+        found = (char)(found ? found : separator);
+    }
+    return found;
 }
 
 static bool reads_as_names(const gm_columns *names, size_t width, bool is_tight)
 {
-    size_t known = 0, shaped = 0;
+    size_t known = 0, shaped = 0, coded = 0;
     unsigned axes = 0;
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i].name;
@@ -145,10 +169,13 @@ static bool reads_as_names(const gm_columns *names, size_t width, bool is_tight)
         bool is_known = gm_is_column_name(name);
         known += is_known;
         shaped += !is_known && strpbrk(name, "_0123456789([");
+        coded += strpbrk(name, "_([") && !strpbrk(name, "0123456789");
         axes |= GM_ROLE_BIT(gm_axis_in(name));
     }
-    if (names->count == width && is_tight)
+    if (names->count == width && (is_tight || coded == width))
         return true;
+    if (any_has_word(names, title_words) && known < 3)
+        return false;
     if (any_has_word(names, prose_words) && 4 * known < 3 * names->count)
         return false;
     if (names->count == width)
@@ -164,7 +191,8 @@ char gm_separator_of_unclear_header(gm_cursor line, const gm_survey *survey, gm_
          separator++) {
         gm_split_names(line, *separator, names);
         /* No sentence has the rows' separator between all its words, and no spaces. */
-        bool is_tight = *separator == survey->separator && *separator != ' ' && gm_count_words(line) == 1;
+        bool is_tight =
+            *separator == survey->separator && *separator != ' ' && !gm_contains(gm_trimmed(line), " ");
         if (names->count >= 3 && !has_values(names) && !any_has_word(names, direction_words) &&
             reads_as_names(names, survey->entries, is_tight))
             return *separator;

@@ -11,6 +11,19 @@ static bool has_any(gm_cursor line, int (*is_wanted)(int))
     return line.at < line.end;
 }
 
+/* Also "## ", whose second mark would pass for a name. */
+static bool take_comment_marks(gm_cursor *line)
+{
+    if (!gm_take_comment_mark(line))
+        return false;
+    const uint8_t *end = line->at;
+    while (end < line->end && *end == line->at[-1])
+        end++;
+    if (end < line->end && gm_is_blank(*end))
+        line->at = end;
+    return true;
+}
+
 static uint64_t first_three(uint64_t mask)
 {
     uint64_t rest = mask;
@@ -42,7 +55,7 @@ static bool looks_like_point(gm_cursor line, const gm_survey *survey, bool after
         if (other.numbers >= 3 && other.words == 0)
             return true;
     }
-    if (gm_count_numerals(line) >= 2)
+    if (gm_count_numerals(line) >= 3)
         return true;
     gm_row_shape shape = gm_shape_of(line, survey->separator);
     if (after_header)
@@ -68,7 +81,7 @@ static const uint8_t *find_first_header(gm_cursor text, const gm_survey *survey,
     size_t points = 0;
     for (gm_cursor line; points < 20 && gm_next_line(&text, &line);) {
         const uint8_t *start = line.at;
-        bool is_comment = gm_take_comment_mark(&line);
+        bool is_comment = take_comment_marks(&line);
         gm_row_shape shape = gm_shape_of(line, survey->separator);
         if (!is_comment && shape.numbers >= 3 && shape.words == 0)
             break;
@@ -125,7 +138,7 @@ void gm_heading_read(gm_heading *heading, gm_cursor text, const gm_survey *surve
     gm_cursor header = {0}, line;
     for (heading->end = text.at; gm_next_line(&text, &line); heading->end = text.at, heading->lines++) {
         bool before_header = first_header && line.at < first_header;
-        bool is_comment = gm_take_comment_mark(&line);
+        bool is_comment = take_comment_marks(&line);
         bool has_words = gm_shape_of(line, survey->separator).words;
         char separator = (char)(has_words ? gm_separator_of_header(line, survey, &heading->names) : 0);
         /* A comment may speak of x, y and z without being the header. */

@@ -1,7 +1,9 @@
 /* proto/in/name_words.h: the words that a column's name is made of. */
 #pragma once
 
-#include "proto/in/columns.h"
+#include "proto/in/cursor.h"
+
+enum { GM_NAME_SIZE = 56 };
 
 typedef struct {
     char text[2 * GM_NAME_SIZE];

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "proto/in/axes.h"
+
 enum { TRIAL_RECORDS = 1024, USUAL_HEADER_LINES = 64 };
 
 unsigned gm_source_roles(const gm_source *source)
@@ -16,7 +18,9 @@ unsigned gm_source_roles(const gm_source *source)
 bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *layout, gm_error *err)
 {
     gm_columns_list(columns, source->names, sizeof source->names);
-    return gm_columns_lay_out(columns, gm_source_roles(source), &source->input.options, layout, err);
+    const gm_column *axes[3];
+    gm_find_axes(columns, axes);
+    return gm_columns_lay_out(columns, axes, gm_source_roles(source), &source->input.options, layout, err);
 }
 
 bool gm_source_name_columns(const gm_source *source, gm_columns *columns, gm_error *err)

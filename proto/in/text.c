@@ -115,8 +115,8 @@ static bool name_without_header(text_reader *text, gm_error *err)
         gm_role role = entry < names->count ? gm_role_of(names->items[entry].name) : GM_ROLES;
         contradicts |= role != i && (role <= GM_Z || (role != GM_ROLES && names->items[entry].name[1]));
     }
-    if (contradicts || (text->columns.count > 3 && !heading->may_be_title))
-        return refuse_header(text, "does not name x, y and z, or not just once", err);
+    if ((contradicts && !heading->is_comment) || (text->columns.count > 3 && !heading->may_be_title))
+        return refuse_header(text, "does not name x, y and z once each", err);
     gm_warn(text->stage.source->input.warnings,
             "line %" PRIu64 " does not name x, y and z, so the first three columns of numbers were taken; "
             "`fields` names them otherwise",

@@ -7,10 +7,11 @@
 enum {
     COUNTED_ROWS = 10 * GM_SURVEYED_ROWS,
     COMPARED_COLUMNS = 32,
-    /* In columns: what may be a raster, what is one if it is smooth, and what few point lists exceed. */
-    NARROW_RASTER = 5,
-    WIDE_RASTER = 10,
-    WIDE_LIST = 32,
+    /* In columns. */
+    NARROW_RASTER = 5, /* May be a raster, if it is smooth. */
+    WIDE_RASTER = 10,  /* Is one, if it is smooth. */
+    WIDE_LIST = 32,    /* Is one, if its columns are all of a size. */
+    WIDEST_LIST = 512,
 };
 
 typedef struct {
@@ -90,6 +91,17 @@ static bool is_smooth(const column_tally *tally, size_t width)
     return tally->rows >= 3 && step < size / (width >= WIDE_RASTER ? 4 : 12);
 }
 
+/* As those of a rough raster are. */
+static bool are_of_a_size(const column_tally *tally)
+{
+    double least = HUGE_VAL, most = 0;
+    for (size_t i = 1; i < COMPARED_COLUMNS; i++) {
+        least = fmin(least, tally->sizes[i]);
+        most = fmax(most, tally->sizes[i]);
+    }
+    return least > most / 3;
+}
+
 bool gm_doubt_columns(gm_cursor points, uint64_t lines, const gm_notation *notation,
                       const gm_columns *columns, gm_warnings *warnings, gm_error *err)
 {
@@ -108,15 +120,16 @@ bool gm_doubt_columns(gm_cursor points, uint64_t lines, const gm_notation *notat
                            lines, GM_QUOTED(bad));
     }
     bool smooth = width >= NARROW_RASTER && is_smooth(&tally, width);
-    bool sideways =
-        width >= WIDE_RASTER && points.last && (tally.rows == 3 || tally.rows == 4) && width > 4 * tally.rows;
-    if (smooth && width >= WIDE_RASTER)
+    /* x, y and z may each have a row. */
+    bool sideways = points.last && (tally.rows == 3 || tally.rows == 4) && width > 4 * tally.rows;
+    if ((smooth && width >= WIDE_RASTER) || (width > WIDE_LIST && (sideways || are_of_a_size(&tally))) ||
+        width > WIDEST_LIST)
         return gm_fail(
             err, GM_UNSUPPORTED,
-            "the body is a raster or a matrix, with rows of %zu like numbers, which is not read; send "
+            "the body is a raster or a matrix, with rows of %zu numbers or more, which is not read; send "
             "a point on each line, or if these are points, name their columns with `fields`",
             width);
-    if (smooth || sideways || width > WIDE_LIST)
+    if (smooth || sideways)
         gm_warn(
             warnings,
             "the first three of %zu columns were taken for x, y and z, but the rows look like a raster's or "
@@ -141,12 +154,13 @@ void gm_doubt_titles(gm_cursor text, const gm_heading *heading, const gm_survey 
             continue;
         gm_row_shape shape = gm_shape_of(line, survey->separator);
         size_t numerals = gm_count_numerals(line);
+        bool is_row_end = numerals && gm_contains(line, ".");
         /* Above a header, a name and some numbers are metadata, unless they are laid out as the points are.
          */
         bool like_the_points = shape.entries == survey->entries && shape.number_mask == survey->number_mask;
         bool has_only_a_label = shape.words == 1 && !(shape.number_mask & 1) && !gm_contains(line, ":") &&
                                 !gm_contains(line, "=");
-        if (number > heading->header_line ? numerals || (shape.numbers >= 3 && has_only_a_label)
+        if (number > heading->header_line ? is_row_end || (shape.numbers >= 3 && has_only_a_label)
                                           : numerals >= 3 || (shape.numbers >= 3 && like_the_points)) {
             gm_warn(warnings,
                     "line %" PRIu64 " was taken for a title, but its numbers may be a point's; if they are, "

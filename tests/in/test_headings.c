@@ -23,6 +23,7 @@ static const good_case good[] = {
     {"N,X_utm,Y_utm,Z_utm,height\n9,1,2,3,4\n", .points = "1 2 3"},
     {"x1,y1,z1,x,y,z\n7,8,9,1,2,3\n", .points = "1 2 3"},
     {"%time,field.header.seq,field.point.x,field.point.y,field.point.z\n9,8,1,2,3\n", .points = "1 2 3"},
+    {"# Point number, x, y, z\n9 1 2 3\n", .points = "1 2 3"},
     {"# 1:t 2:x 3:y 4:z\n9 1 2 3\n", .points = "1 2 3"},
     {"Y_a1,X_a1,Z_a1\n1,2,3\nY_a1,X_a1,Z_a1\n4,5,6\n", .points = "2 1 3; 5 4 6"},
     {"# the columns are: id x y z\n9 1 2 3\n", .points = "1 2 3"},
@@ -30,8 +31,11 @@ static const good_case good[] = {
     {"# lon_a lat_a z_a lon_b lat_b z_b\n1 2 3 4 5 6\n", "4 5 6", .query = "fields=_,_,_,x,y,z"},
     {"# u v w\n1 2 3\n", "1 2 3", .warning = "`fields`"},
     {"# x,y,depth\n1,2,3\n", "1 2 3", .warning = "`fields`"},
+    {"## t Xw Yw Zw year\n9 1 2 3 8\n", .points = "1 2 3"},
+    {"# 3D point cloud (id, x, y, z)\n9 1 2 3\n", .points = "1 2 3"},
 
     /* Only comments. */
+    {"# North East corner\n1 2 3\n", .points = "1 2 3"},
     {"# exported by my scanner\n1 2 3 4\n", .points = "1 2 3 4"},
     {"# North field height survey\n1 2 3 4\n", .points = "1 2 3 4"},
     {"# KITTI seq00 frame12 velodyne\n1 2 3 4\n", .points = "1 2 3 4"},
@@ -46,6 +50,7 @@ static const good_case good[] = {
     {"# x_min x_max y_min y_max z_min z_max\n# 0 1 0 2 0 3\n1 2 3 4\n", .points = "1 2 3 4"},
 
     /* Titles. */
+    {"*** 5 ***\n2023-2024\n1 2 3\n", .points = "1 2 3"},
     {"2024-05-01 12:00:00\n01.05.2024\nSite 4, run 2\n1 2 3\n", .points = "1 2 3"},
     {"Offset: 7 8 9\n1 2 3\n4 5 6\n", .points = "1 2 3; 4 5 6"},
     {"BM1 7 8 9\n1 2 3\n4 5 6\n", "1 2 3; 4 5 6", .warning = "line 1 was taken for a title"},
