@@ -1,5 +1,5 @@
 /* proto/advice.h: warnings about a batch that was read without error, but not as its sender meant.
- * They follow from the counts, which the order of the points cannot change, and from doubts.h. */
+ * They follow from the counts, which the order of the points cannot change, and from the spot checks. */
 #pragma once
 
 #include "engine/layers/layers.h"
