@@ -227,6 +227,7 @@ gm_scan *gm_scan_open_for(gm_task *task, const gm_options *options, const gm_lay
     gm_scan_plan plan = {.options = options,
                          .is_sparse = with_rays,
                          .with_rays = with_rays,
+                         .for_terrain = needs.options & GM_OPTION(fill),
                          .channels = needs.channels,
                          .roles = needs.roles,
                          .sorts_points = needs.needs_points};
@@ -258,7 +259,10 @@ void gm_scan_close(gm_scan *scan)
 unsigned gm_scan_roles(const gm_scan *scan)
 {
     const gm_rules *rules = &scan->job.rules;
-    return scan->plan.roles | GM_ROLE_BIT(GM_WITHHELD) | (rules->has_classes ? GM_ROLE_BIT(GM_CLASS) : 0) |
+    /* A robot's classes may be anybody's numbers, and no obstacle may be taken for noise. */
+    bool is_survey = scan->plan.for_terrain && !scan->plan.with_rays;
+    return scan->plan.roles | (is_survey ? GM_ROLE_BIT(GM_SURVEY_CLASS) : 0) | GM_ROLE_BIT(GM_WITHHELD) |
+           (rules->has_classes ? GM_ROLE_BIT(GM_CLASS) : 0) |
            (rules->returns ? GM_ROLE_BIT(GM_RETURN) | GM_ROLE_BIT(GM_RETURNS) : 0);
 }
 
@@ -351,6 +355,7 @@ static void follow_rays(gm_scan *scan, gm_queue *queue)
     gm_returns *returns = gm_alloc_zeroed(queue, scan->job.room * sizeof *returns);
     scan->sighting = (gm_sighting){fans, returns, track};
     GM_RUN(queue, fan_rays, GM_IMAGE_COLS, 1, .image = scan->image, .fans = fans);
+    GM_RUN(queue, vouch_rays, GM_MOST_VOUCHED, GM_IMAGE_COLS, .image = scan->image, .fans = fans);
     if (fabs(track.middle[2]) < GM_HEIGHT_LIMIT)
         GM_RUN(queue, judge_returns, GM_IMAGE_COLS, GM_IMAGE_ROWS, .scan = scan->job.cells,
                .image = scan->image, .track = track, .returns = returns);

@@ -31,9 +31,10 @@ typedef struct {
     const gm_options *options; /* Borrowed until the scan closes. */
     gm_geometry grid;          /* With no cells, it is fitted to the points, at its resolution. */
     unsigned channels;
-    unsigned roles;    /* The fields wanted for them, as GM_ROLE_BIT. */
-    bool is_sparse;    /* Only the cells that points reach get memory. */
-    bool with_rays;    /* Of a sparse one. */
+    unsigned roles; /* The fields wanted for them, as GM_ROLE_BIT. */
+    bool is_sparse; /* Only the cells that points reach get memory. */
+    bool with_rays; /* Of a sparse one. */
+    bool for_terrain;
     bool sorts_points; /* For percentiles. */
     double offset;     /* To take off all heights. */
     gm_aligner *align; /* May be NULL. */

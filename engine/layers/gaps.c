@@ -5,6 +5,10 @@
 
 /* A ray at 4 degrees takes this far to dip GM_UNDERCUT. */
 #define RIM_SHADOW 0.75
+#define WIDEST_SLIT 0.3
+
+/* A gap between two neighbouring beams may be this many times `fill`. */
+enum { VOUCHED_FILLS = 3 };
 
 static bool has_gaps_to_close(const gm_workbench *bench)
 {
@@ -25,6 +29,7 @@ static gm_bridge_gaps_args start_filling(const gm_workbench *bench, const double
                                  .max_step = bench->options->max_step,
                                  .standing = seen == bench->seen_floors ? bench->standing : NULL,
                                  .passes = bench->passes,
+                                 .is_vouched = bench->is_vouched,
                                  .filled = filled};
 }
 
@@ -36,6 +41,9 @@ static void run_each_way(const gm_workbench *bench, gm_op op, gm_bridge_gaps_arg
         args->east = directions[i][0];
         args->north = directions[i][1];
         args->longest = (int)gm_whole_cells(bench->options->fill, i < 2 ? resolution : resolution * GM_SQRT2);
+        args->longest_vouched =
+            GM_MIN(args->longest * (op == GM_OP_bridge_gaps && args->is_vouched ? VOUCHED_FILLS : 1),
+                   GM_LONGEST_WALK);
         args->step_cost = i < 2 ? GM_STRAIGHT_COST : GM_DIAGONAL_COST;
         gm_run(bench->queue, op, args, (uint32_t)count, 1);
     }
@@ -72,8 +80,9 @@ void gm_need_seen_floors(gm_workbench *bench)
     bench->standing = gm_alloc(bench->queue, bench->cells * sizeof *bench->standing);
     if (has_rays(bench)) {
         bench->passes = gm_alloc(bench->queue, bench->cells * sizeof *bench->passes);
+        bench->is_vouched = gm_alloc(bench->queue, bench->cells);
         GM_RUN(bench->queue, read_passes, bench->width, bench->height, .cells = *bench->source,
-               .passes = bench->passes);
+               .passes = bench->passes, .is_vouched = bench->is_vouched);
     }
     GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = *bench->source,
            .highs = bench->highs, .ground = ground, .robot_height = bench->options->robot_height,
@@ -82,6 +91,21 @@ void gm_need_seen_floors(gm_workbench *bench)
     bench->seen_floors = floors;
     if (has_rays(bench))
         find_voids(bench);
+}
+
+static double *close_slits(const gm_workbench *bench, const gm_bridge_gaps_args *bridged)
+{
+    double *closed = gm_new_values(bench);
+    GM_RUN(
+        bench->queue, close_slits, bench->width, bench->height, .filled = gm_sheet_of(bench, bridged->filled),
+        .is_vouched = bench->is_vouched, .voids = bench->voids, .passes = bench->passes,
+        .standing = bench->standing, .max_step = bench->options->max_step,
+        .widest =
+            (int)fmin(gm_whole_cells(fmin(WIDEST_SLIT, bench->options->fill), bench->source->grid.resolution),
+                      GM_MAX_REACH),
+        .closed = closed);
+    gm_free(bench->queue, bridged->filled);
+    return closed;
 }
 
 double *gm_close_gaps(gm_workbench *bench, const double *seen)
@@ -104,5 +128,5 @@ double *gm_close_gaps(gm_workbench *bench, const double *seen)
     gm_free(bench->queue, args.merits);
     gm_free(bench->queue, args.has_points);
     gm_free(bench->queue, args.starts);
-    return args.filled;
+    return bench->is_vouched && bench->is_robots ? close_slits(bench, &args) : args.filled;
 }

@@ -7,7 +7,7 @@
 /* Under a ceiling, a person can stand. */
 #define HEADROOM 1.8
 
-static const double *complete(gm_workbench *bench, const double *seen)
+static double *complete(gm_workbench *bench, const double *seen)
 {
     double *surface = gm_close_gaps(bench, seen);
     gm_fill_blind_spot(bench, surface, 0);
@@ -48,9 +48,11 @@ const double *gm_make_upper_bound(gm_workbench *bench)
 
 const double *gm_make_ground(gm_workbench *bench)
 {
-    if (!bench->ground)
-        bench->ground = complete(bench, gm_seen_ground(bench));
-    return bench->ground;
+    if (bench->ground)
+        return bench->ground;
+    double *ground = complete(bench, gm_seen_ground(bench));
+    gm_fill_ground_amid(bench, ground);
+    return bench->ground = ground;
 }
 
 const double *gm_make_height(gm_workbench *bench)

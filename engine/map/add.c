@@ -29,6 +29,7 @@ gm_scan *gm_map_open_scan(gm_map *map, gm_task *task, const gm_options *options,
                          .channels = GM_ALL_POINT_CHANNELS,
                          .roles = GM_ROLE_BIT(GM_INTENSITY) | GM_COLOR_ROLES,
                          .is_sparse = true,
+                         .for_terrain = true,
                          .with_rays = options->clear_rays || options->start_radius > 0};
     double center[2];
     gm_promote(GM_URGENT);

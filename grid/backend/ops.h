@@ -23,7 +23,9 @@
 #include "grid/terrain/distance.h"
 #include "grid/terrain/floors.h"
 #include "grid/terrain/ground.h"
+#include "grid/terrain/growing.h"
 #include "grid/terrain/heights.h"
+#include "grid/terrain/openings.h"
 #include "grid/terrain/reflections.h"
 #include "grid/terrain/shadows.h"
 
@@ -40,6 +42,7 @@
     OP(fuse_scan, 4096)         \
     OP(judge_returns, 16384)    \
     OP(fan_rays, 64)            \
+    OP(vouch_rays, 8192)        \
     OP(sight_scan, 8192)        \
     OP(bound_cells, 4096)       \
     OP(merge_tiles, 4096)       \
@@ -64,14 +67,19 @@
     OP(read_seen, 65536)        \
     OP(read_floor, 16384)       \
     OP(pool_blocks, 1024)       \
+    OP(mask_known, 1024)        \
+    OP(find_sampled, 2048)      \
     OP(erode, 16384)            \
     OP(open_blocks, 16384)      \
     OP(seed_ground, 16384)      \
     OP(grow_ground, 16384)      \
+    OP(review_ground, 2048)     \
+    OP(fill_amid, 2048)         \
     OP(level_blocks, 2048)      \
     OP(settle_ground, 16384)    \
     OP(start_filling, 65536)    \
     OP(bridge_gaps, 2048)       \
+    OP(close_slits, 16384)      \
     OP(read_passes, 16384)      \
     OP(find_voids, 2048)        \
     OP(widen_voids, 32768)      \

@@ -12,6 +12,7 @@ typedef struct {
     double variance;  /* Of z, by the sensor's noise model. */
     double intensity; /* Null if it has none. */
     uint32_t color;   /* GM_HAS_COLOR | 0xRRGGBB, or 0. */
+    bool is_noise;    /* By its class. */
 } gm_sample;
 
 enum { GM_HAS_COLOR = 1 << 24 };

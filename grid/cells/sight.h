@@ -21,12 +21,15 @@ GM_INLINE float gm_from_single_key(uint32_t key)
 }
 
 /* A ray over a cell: its height there and that of its sensor, so that the lowest is the greatest. 0 is none.
- */
+ * Its last bit is a mark. */
 typedef uint64_t gm_pass;
+
+/* The cell is unseen for another reason than that it lies between two neighbouring beams. */
+enum { GM_UNVOUCHED = 1 };
 
 GM_INLINE gm_pass gm_pass_of(double height, double eye)
 {
-    return (uint64_t)~gm_single_key((float)height) << 32 | gm_single_key((float)eye);
+    return (uint64_t)~gm_single_key((float)height) << 32 | (gm_single_key((float)eye) & ~1U);
 }
 
 /* Both are null for none. */
@@ -37,7 +40,7 @@ GM_INLINE double gm_pass_height(gm_pass pass)
 
 GM_INLINE double gm_pass_eye(gm_pass pass)
 {
-    return pass ? (double)gm_from_single_key((uint32_t)pass) : gm_null();
+    return pass ? (double)gm_from_single_key((uint32_t)pass & ~1U) : gm_null();
 }
 
 /* Heights that lie this far apart are of different storeys. */
@@ -47,7 +50,7 @@ enum { GM_MOST_STRAYS = 3 }; /* A cell with more points holds something real. */
 
 typedef struct {
     gm_pass lowest;
-    gm_pass latest;    /* The lowest since the sensor came to its storey. */
+    gm_pass latest;    /* The lowest since the sensor came to its storey, marked if any pass ever was. */
     double seen;       /* The stamp of those. */
     uint64_t airborne; /* Of the slabs in the cell's details, those where nothing solid is. */
     uint64_t topside;  /* 2^32 plus the highest slab that was seen from above; 0 if that is not known. */

@@ -16,7 +16,9 @@ GM_INLINE double gm_delayed(double time, double delay)
 
 GM_INLINE gm_pass gm_risen_pass(gm_pass pass, double rise)
 {
-    return pass ? gm_pass_of(gm_risen(gm_pass_height(pass), rise), gm_risen(gm_pass_eye(pass), rise)) : 0;
+    return pass ? gm_pass_of(gm_risen(gm_pass_height(pass), rise), gm_risen(gm_pass_eye(pass), rise)) |
+                      (pass & GM_UNVOUCHED)
+                : 0;
 }
 
 /* The top's slab is always the highest. */

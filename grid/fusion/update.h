@@ -127,16 +127,12 @@ GM_INLINE bool gm_is_barely_seen(const gm_tile_job *job, uint32_t index)
 GM_INLINE void gm_gain_sight(gm_sight *own, const gm_details *earlier, const gm_details *gained,
                              const gm_sight *of_gained)
 {
-    gm_details solid = *gained;
+    gm_details solid = *gained, before = earlier ? *earlier : *gained;
+    int64_t base = gm_slab_of(gm_from_key(~GM_MAX(gained->bottom, before.bottom)));
+    uint64_t all = gm_slabs_above(gained, base) | gm_slabs_above(&before, base);
     solid.slabs &= ~of_gained->airborne;
-    gm_details all = *gained;
-    if (earlier) {
-        gm_details before = *earlier;
-        before.slabs &= ~own->airborne;
-        gm_details_merge(&solid, &before);
-        gm_details_merge(&all, earlier);
-    }
-    own->airborne = all.slabs & ~solid.slabs;
+    before.slabs &= earlier ? ~own->airborne : 0;
+    own->airborne = all & ~(gm_slabs_above(&solid, base) | gm_slabs_above(&before, base));
     own->topside = !earlier                             ? of_gained->topside
                    : own->topside && of_gained->topside ? GM_MAX(own->topside, of_gained->topside)
                                                         : 0;
@@ -230,11 +226,13 @@ GM_INLINE void gm_bound_cells(const gm_bound_cells_args *args, uint32_t index, u
                        : 0;
     gm_sight *sight = &job->planes.sight[index];
     bool is_new = pass > sight->latest || fabs(gm_pass_eye(pass) - gm_pass_eye(sight->latest)) > GM_STOREY;
-    if (!is_new && !(args->renews && gm_pass_height(pass) < gm_pass_height(sight->latest) + GM_FLAT_SPAN))
+    gm_pass mark = (pass | sight->latest) & GM_UNVOUCHED;
+    if (!is_new && mark == (sight->latest & GM_UNVOUCHED) &&
+        !(args->renews && gm_pass_height(pass) < gm_pass_height(sight->latest) + GM_FLAT_SPAN))
         return;
     sight->seen = sight->lowest ? GM_MAX(sight->seen, args->stamp) : args->stamp;
     sight->lowest = GM_MAX(sight->lowest, pass);
-    sight->latest = is_new ? pass : sight->latest;
+    sight->latest = (is_new ? pass : sight->latest) | mark;
     sight->topside = sight->topside == GM_ERASED ? 0 : sight->topside;
     gm_raise_flag(&job->changed);
 }
@@ -257,7 +255,7 @@ GM_INLINE void gm_merge_tiles(const gm_merge_tiles_args *args, uint32_t index, u
         gm_sight *own = &job->planes.sight[index];
         own->seen = own->lowest ? GM_MAX(own->seen, sight.seen) : sight.seen;
         own->lowest = GM_MAX(own->lowest, sight.lowest);
-        own->latest = GM_MAX(own->latest, sight.latest);
+        own->latest = GM_MAX(own->latest, sight.latest) | ((own->latest | sight.latest) & GM_UNVOUCHED);
         own->topside = own->topside == GM_ERASED ? 0 : own->topside;
         gm_raise_flag(&job->changed);
     } else if (sight.topside == GM_ERASED && !job->planes.sight[index].lowest &&

@@ -35,8 +35,9 @@ typedef enum {
     GM_RETURN,  /* Counted from 1. */
     GM_RETURNS, /* How many the pulse had. */
     GM_WITHHELD,
-    GM_TIME,   /* When in the sweep it was taken, in any unit. */
-    GM_SECOND, /* If it is there, GM_TIME is the nanoseconds since this whole second. */
+    GM_SURVEY_CLASS, /* GM_CLASS again, if its numbers are those of LAS. */
+    GM_TIME,         /* When in the sweep it was taken, in any unit. */
+    GM_SECOND,       /* If it is there, GM_TIME is the nanoseconds since this whole second. */
     GM_ROLES,
 } gm_role;
 

@@ -90,6 +90,26 @@ GM_INLINE void gm_judge_returns(const gm_judge_returns_args *args, uint32_t col,
     }
 }
 
+/* At the edge of a thing, and in a bush, rays end at all distances. What is beside a return counts if it is
+ * as high or a little higher, so the floor does not. */
+GM_INLINE bool gm_is_by_a_solid(const gm_cells *scan, const gm_returns *returns, uint32_t col, uint32_t row,
+                                int64_t slab)
+{
+    const double beside = 0.2;
+    int reach = (int)GM_MIN(beside * scan->grid.inverse + 0.5, 8.0);
+    for (int64_t y = (int64_t)row - reach; y <= (int64_t)row + reach; y++) {
+        for (int64_t x = (int64_t)col - reach; x <= (int64_t)col + reach; x++) {
+            const gm_details *other = gm_details_at(scan, x, y);
+            int64_t own = other ? slab - gm_slab_of(gm_from_key(~other->bottom)) : 64;
+            if (own < 64 && own > -4 &&
+                (returns[gm_cell_at(scan, (uint32_t)x, (uint32_t)y).index].solid &
+                 (own < 0 ? 15ULL >> -own : 15ULL << own)))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* The slabs of a scanned cell that hold lone returns alone. Points that make a sheet across cells are solid,
  * whatever the rays say: not every cloud is one sensor's. */
 GM_INLINE uint64_t gm_airborne_slabs(const gm_cells *scan, const gm_returns *returns, uint32_t col,
@@ -106,7 +126,9 @@ GM_INLINE uint64_t gm_airborne_slabs(const gm_cells *scan, const gm_returns *ret
             const gm_details *other = gm_details_at(scan, (int64_t)col + i % 3 - 1, (int64_t)row + i / 3 - 1);
             company += i != 4 && other && (other->slabs & gm_slab_bit(other, z));
         }
-        airborne &= company >= 3 ? ~(1ULL << gm_lowest_bit(left)) : ~0ULL;
+        airborne &= company >= 3 || gm_is_by_a_solid(scan, returns, col, row, gm_slab_of(z))
+                        ? ~(1ULL << gm_lowest_bit(left))
+                        : ~0ULL;
     }
     return airborne;
 }

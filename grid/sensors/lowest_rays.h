@@ -3,10 +3,13 @@
 
 #include "grid/sensors/lone_returns.h"
 
+enum { GM_MOST_VOUCHED = 128 };
+
 /* For each column, from the lowest up, the rays that go farther than all below them. */
 typedef struct {
     uint32_t counts[GM_IMAGE_COLS];
     gm_ray rays[GM_IMAGE_COLS][GM_IMAGE_ROWS];
+    uint8_t is_vouched[GM_IMAGE_COLS][GM_MOST_VOUCHED]; /* The ground from the ray before to this one. */
 } gm_ray_fans;
 
 /* A return from under ground that was seen on both sides of the ray, too close together for a hole. */
@@ -76,8 +79,54 @@ GM_INLINE void gm_fan_rays(const gm_fan_rays_args *args, uint32_t col, GM_UNUSED
     args->fans->counts[col] = count;
 }
 
-/* Infinite if no ray of the column goes that far. */
-GM_INLINE double gm_least_slope(const gm_ray_fans *fans, int col, double beyond)
+/* Whether the next beam past a ray, on one side, lies at least about `gap` from it. Both are shares of the
+ * image's height. */
+GM_INLINE bool gm_is_spaced_alike(const gm_range_image *image, int col, double row, double gap)
+{
+    int sense = gap > 0 ? 1 : -1;
+    bool has_next = false;
+    for (int y = (int)row; y >= 0 && y < GM_IMAGE_ROWS && (y - row) / gap < 2.5; y += sense) {
+        for (int x = col - 1; x <= col + 1; x++) {
+            gm_ray ray = gm_ray_at(image, x, y);
+            double gaps = ray.distance < 0 ? 0 : (gm_image_row(1, ray.slope) - row) / gap;
+            if (gaps > 0.3 && gaps < 0.7)
+                return false;
+            has_next |= gaps >= 0.7;
+        }
+        if (has_next)
+            break;
+    }
+    return has_next;
+}
+
+typedef gm_fan_rays_args gm_vouch_rays_args;
+
+/* Two rays vouch for the ground between their ends if it goes on as it came, and if no beam between them is
+ * missing, as one is over water or a chasm. */
+GM_INLINE void gm_vouch_rays(const gm_vouch_rays_args *args, uint32_t index, uint32_t col)
+{
+    const double short_run = 0.5, noise = 0.1, bend = 0.04, steepest = 0.35;
+    if (index >= args->fans->counts[col])
+        return;
+    const gm_ray *rays = args->fans->rays[col];
+    gm_ray far = rays[index], near = rays[index - (index > 0)], before = rays[index > 1 ? index - 2 : 0];
+    double run = (double)far.distance - near.distance, run_before = (double)near.distance - before.distance;
+    bool is_vouched = index > 0;
+    if (run > short_run) {
+        double near_z = (double)near.slope * near.distance, rise = (double)far.slope * far.distance - near_z;
+        double rise_before = near_z - (double)before.slope * before.distance;
+        double trend = run_before > noise ? rise_before / run_before * run : 0;
+        double low = gm_image_row(1, near.slope), high = gm_image_row(1, far.slope);
+        is_vouched = fabs(rise_before) <= noise + steepest * run_before && fabs(rise) <= steepest * run &&
+                     GM_MIN(fabs(rise), fabs(rise - trend)) <= noise + bend * run && high > low &&
+                     (gm_is_spaced_alike(args->image, (int)col, high, high - low) ||
+                      gm_is_spaced_alike(args->image, (int)col, low, low - high));
+    }
+    args->fans->is_vouched[col][index] = is_vouched;
+}
+
+/* Infinite if no ray of the column goes that far. Sets the flag if the one that does is vouched for. */
+GM_INLINE double gm_least_slope(const gm_ray_fans *fans, int col, double beyond, bool *is_vouched)
 {
     col &= GM_IMAGE_COLS - 1;
     uint32_t low = 0, high = fans->counts[col];
@@ -89,6 +138,7 @@ GM_INLINE double gm_least_slope(const gm_ray_fans *fans, int col, double beyond)
         low = is_short ? middle + 1 : low;
         high = is_short ? high : middle;
     }
+    *is_vouched |= low < GM_MOST_VOUCHED && fans->is_vouched[col][low];
     return fans->rays[col][low].slope;
 }
 
@@ -112,16 +162,21 @@ GM_INLINE gm_pass gm_lowest_pass(const gm_sighting *sighting, const gm_geometry 
         return 0;
     int middle = (int)gm_image_col(dx, dy);
     int aside = (int)GM_MIN(0.5 * grid->resolution / distance * gm_pixels_per_radian(dx, dy), 2.0);
-    double slope = gm_least_slope(sighting->fans, middle, beyond);
+    bool is_vouched = false;
+    double slope = gm_least_slope(sighting->fans, middle, beyond, &is_vouched);
     /* A sensor may have fewer columns than the image. */
     aside = GM_MAX(aside, (int)!sighting->fans->counts[middle & (GM_IMAGE_COLS - 1)]);
     for (int step = 1; step <= aside; step++) {
-        double left = gm_least_slope(sighting->fans, middle + step, beyond);
-        double right = gm_least_slope(sighting->fans, middle - step, beyond);
+        double left = gm_least_slope(sighting->fans, middle + step, beyond, &is_vouched);
+        double right = gm_least_slope(sighting->fans, middle - step, beyond, &is_vouched);
         slope = GM_MIN(slope, GM_MIN(left, right));
     }
+    for (int step = -1; step <= 1 && !aside && !is_vouched && slope < HUGE_VAL; step += 2)
+        gm_least_slope(sighting->fans, middle + step, beyond, &is_vouched);
     double height = eye[2] + slope * distance;
-    return fabs(height) < GM_HEIGHT_LIMIT && fabs(eye[2]) < GM_HEIGHT_LIMIT ? gm_pass_of(height, eye[2]) : 0;
+    return fabs(height) < GM_HEIGHT_LIMIT && fabs(eye[2]) < GM_HEIGHT_LIMIT
+               ? gm_pass_of(height, eye[2]) | (is_vouched ? 0 : GM_UNVOUCHED)
+               : 0;
 }
 
 /* What the scan shows of its own points in a cell. */

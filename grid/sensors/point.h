@@ -11,6 +11,8 @@
 /* A point that reaches no cell has one of these in place of a cell's index. */
 enum { GM_OUTSIDE = -1, GM_FILTERED = -2, GM_INVALID = -3 };
 
+enum { GM_LOW_NOISE = 7, GM_HIGH_NOISE = 18 };
+
 enum { GM_LAST_RETURN = 1 }; /* In gm_rules.returns, where bit n is return n. */
 
 typedef struct {
@@ -193,5 +195,7 @@ GM_INLINE gm_sample gm_sample_of(const gm_rules *rules, const gm_layout *layout,
                                          sample.y - rules->origin[1], sample.z - rules->origin[2]);
     sample.intensity = gm_field_read(&layout->fields[GM_INTENSITY], record);
     sample.color = gm_read_color(layout, record);
+    double label = gm_field_read(&layout->fields[GM_SURVEY_CLASS], record);
+    sample.is_noise = label == GM_LOW_NOISE || label == GM_HIGH_NOISE;
     return sample;
 }

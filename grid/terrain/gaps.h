@@ -24,6 +24,7 @@ GM_INLINE void gm_start_filling(const gm_start_filling_args *args, uint32_t i, G
 typedef struct {
     gm_cells cells;
     float *passes;
+    uint8_t *is_vouched;
 } gm_read_passes_args;
 
 GM_INLINE void gm_read_passes(const gm_read_passes_args *args, uint32_t col, uint32_t row)
@@ -31,6 +32,8 @@ GM_INLINE void gm_read_passes(const gm_read_passes_args *args, uint32_t col, uin
     gm_sight sight = gm_sight_at(&args->cells, col, row);
     args->passes[(size_t)row * args->cells.grid.width + col] =
         (float)(sight.topside == GM_ERASED ? -HUGE_VAL : gm_pass_height(sight.lowest));
+    args->is_vouched[(size_t)row * args->cells.grid.width + col] =
+        sight.latest && !(sight.latest & GM_UNVOUCHED);
 }
 
 /* Works on the gaps along one direction. The cell before a gap takes all of it, so no two threads meet. */
@@ -40,8 +43,10 @@ typedef struct {
     const uint8_t *has_points;
     const uint32_t *starts; /* The cells that have. */
     int east, north;
-    int longest;   /* In steps. */
-    int step_cost; /* A step's length in whole units, to compare directions by. */
+    int longest; /* In steps. */
+    int longest_vouched;
+    const uint8_t *is_vouched; /* NULL if there are no rays. */
+    int step_cost;             /* A step's length in whole units, to compare directions by. */
     double max_step;
     const float *passes;
     uint8_t *voids;  /* GM_VOID_ marks. NULL if there are no rays. */
@@ -62,16 +67,30 @@ typedef struct {
     double from, to;
 } gm_gap;
 
+/* The steps to the next cell with points, or more than `most` unless rays vouch for the way. Those that go on
+ * past the last cells end in the next gap, so these are excused. */
+GM_INLINE int gm_steps_vouched(const gm_bridge_gaps_args *args, int64_t first, int64_t stride, int64_t most)
+{
+    int excuses = 2 + (int)(0.2 * args->cells.grid.inverse), steps = 1;
+    for (; steps <= most && !args->has_points[first + steps * stride]; steps++)
+        if (!args->is_vouched[first + steps * stride] && !excuses--)
+            return (int)most + 1;
+    return steps;
+}
+
 GM_INLINE gm_gap gm_gap_after(const gm_bridge_gaps_args *args, uint32_t index)
 {
-    int64_t width = args->seen.width, most = args->longest + 1;
+    int64_t width = args->seen.width, most = args->longest_vouched + 1;
     gm_gap gap = {index % width, index / width, index, args->north * width + args->east, 1, 0, 0};
     if (args->east)
         most = GM_MIN(most, args->east > 0 ? width - 1 - gap.col : gap.col);
     if (args->north)
         most = GM_MIN(most, args->seen.height - 1 - gap.row);
-    while (gap.steps <= most && !args->has_points[gap.first + gap.steps * gap.stride])
+    int64_t plain = GM_MIN(most, (int64_t)args->longest + 1);
+    while (gap.steps <= plain && !args->has_points[gap.first + gap.steps * gap.stride])
         gap.steps++;
+    if (gap.steps > plain && most > plain)
+        gap.steps = gm_steps_vouched(args, gap.first, gap.stride, most);
     gap.steps = gap.steps == 1 || gap.steps > most ? 0 : gap.steps;
     gap.from = args->seen.values[gap.first];
     gap.to = args->seen.values[gap.first + gap.steps * gap.stride];
@@ -186,6 +205,8 @@ GM_INLINE void gm_bridge_gaps(const gm_bridge_gaps_args *args, uint32_t i, GM_UN
     bool meets_a_thing =
         args->standing && !stands && GM_MAX(args->standing[gap.first], args->standing[last]) > args->max_step;
     bool cliff = meets_a_thing || gm_is_cliff(args, gap.col, gap.row, gap.steps, gap.to - gap.from);
+    if (gap.steps > args->longest + 1 && (cliff || stands))
+        return;
     bool is_narrow =
         (gap.steps - 1) * args->step_cost * args->cells.grid.resolution <= narrow * GM_STRAIGHT_COST;
     /* A stair's shadow lies across the whole flight, which from the side is a hole. */
@@ -210,6 +231,42 @@ GM_INLINE void gm_bridge_gaps(const gm_bridge_gaps_args *args, uint32_t i, GM_UN
         if (args->standing)
             args->standing[cell] = standing;
     }
+}
+
+/* A far ring is a row of dots, and the bridges between two such leave slits. */
+typedef struct {
+    gm_sheet filled;
+    const uint8_t *is_vouched, *voids;
+    const float *passes, *standing;
+    double max_step;
+    int widest; /* In cells. */
+    double *closed;
+} gm_close_slits_args;
+
+GM_INLINE double gm_slit_side(const gm_close_slits_args *args, int64_t col, int64_t row, int east, int north,
+                              int *width)
+{
+    for (; *width <= args->widest; ++*width) {
+        col += east, row += north;
+        double z = gm_sheet_at(args->filled, col, row);
+        if (!gm_is_null(z))
+            return args->standing[row * args->filled.width + col] > args->max_step ? gm_null() : z;
+    }
+    return gm_null();
+}
+
+GM_INLINE void gm_close_slits(const gm_close_slits_args *args, uint32_t col, uint32_t row)
+{
+    size_t cell = (size_t)row * args->filled.width + col;
+    double z = args->filled.values[cell];
+    for (int north = 0; north < 2 && gm_is_null(z) && args->is_vouched[cell] && !args->voids[cell]; north++) {
+        int width = 1;
+        double one = gm_slit_side(args, col, row, 1 - north, north, &width);
+        double other = gm_slit_side(args, col, row, north - 1, -north, &width);
+        if (fabs(one - other) <= GM_UNDERCUT && !(args->passes[cell] < gm_greater(one, other) - GM_UNDERCUT))
+            z = gm_tidy((one + other) / 2);
+    }
+    args->closed[cell] = z;
 }
 
 typedef struct {

@@ -25,6 +25,7 @@ static const char *const role_names[GM_ROLES] = {
     [GM_RETURN] = "returnnumber returnnum return",
     [GM_RETURNS] = "numberofreturns numreturns returns",
     [GM_WITHHELD] = "withheld",
+    [GM_SURVEY_CLASS] = "classification",
     [GM_TIME] = "", /* Only looked for when they are needed. */
     [GM_SECOND] = "",
 };
@@ -235,6 +236,9 @@ bool gm_columns_lay_out(const gm_columns *columns, const gm_column *const axes[3
                            "xyz"[role], list);
         }
     }
+    /* Nobody asked for it, so a column that may hold words or other numbers is left alone. */
+    if (layout->fields[GM_SURVEY_CLASS].type != GM_U8)
+        layout->fields[GM_SURVEY_CLASS] = (gm_field){0};
     if (roles & GM_ROLE_BIT(GM_RED))
         lay_out_color(columns, layout);
     return (!options->value || find_named(columns, options->value, &layout->fields[GM_VALUE]) ||

@@ -1,0 +1,152 @@
+/* grid/terrain/nearby.h: a surface through scattered heights, from the nearest of them in each direction. */
+#pragma once
+
+#include "grid/cells/sight.h"
+#include "grid/terrain/elementary.h"
+#include "grid/terrain/neighbourhood.h"
+
+enum { GM_FARTHEST_NEARBY = 63 };
+
+/* A bit for each place of a sheet, so that one word shows the nearest in a row. Each row has a spare word at
+ * both ends. */
+GM_INLINE size_t gm_mask_words(uint32_t width, uint32_t rows)
+{
+    return ((size_t)width / 64 + 3) * rows;
+}
+
+GM_INLINE size_t gm_mask_word(uint32_t width, int64_t col, int64_t row)
+{
+    return gm_mask_words(width, (uint32_t)row) + (size_t)(col + 64) / 64;
+}
+
+GM_INLINE bool gm_mask_has(const uint64_t *mask, uint32_t width, int64_t col, int64_t row)
+{
+    return mask[gm_mask_word(width, col, row)] >> (col & 63) & 1;
+}
+
+GM_INLINE void gm_mask_set(uint64_t *mask, uint32_t width, int64_t col, int64_t row)
+{
+    gm_raise_bits(&mask[gm_mask_word(width, col, row)], 1ULL << (col & 63));
+}
+
+/* The 64 places from `col` eastwards. */
+GM_INLINE uint64_t gm_mask_run(const uint64_t *mask, uint32_t width, int64_t col, int64_t row)
+{
+    const uint64_t *word = &mask[gm_mask_word(width, col, row)];
+    return word[0] >> (col & 63) | word[1] << 1 << (63 - (col & 63));
+}
+
+/* A place is a word. */
+typedef struct {
+    gm_sheet heights;
+    uint64_t *mask; /* Zeros at first. */
+} gm_mask_known_args;
+
+GM_INLINE void gm_mask_known(const gm_mask_known_args *args, uint32_t word, uint32_t row)
+{
+    uint64_t bits = 0;
+    for (int bit = 0; bit < 64; bit++)
+        bits |= (uint64_t)!gm_is_null(gm_sheet_at(args->heights, (int64_t)word * 64 + bit, row)) << bit;
+    args->mask[gm_mask_word(args->heights.width, (int64_t)word * 64, row)] = bits;
+}
+
+typedef struct {
+    gm_sheet heights;
+    const uint64_t *mask; /* Those that count. */
+    int reach;            /* Up to GM_FARTHEST_NEARBY. */
+    double blur;          /* Heights within this squared distance count about alike. */
+} gm_scatter;
+
+/* Distances are in places. A place's own height is left out. */
+typedef struct {
+    double z;       /* Null if none is in reach. */
+    double rise;    /* The steepest, for each place. */
+    double nearest; /* To a height. */
+    bool is_amid;   /* There is one in each quadrant. */
+} gm_surface;
+
+typedef struct {
+    double w, x, y, z, xx, xy, yy, xz, yz;
+    int nearest, quadrants[4]; /* Squared distances. */
+} gm_gathering;
+
+GM_INLINE void gm_gather_height(const gm_scatter *scatter, int64_t col, int64_t row, int east, int north,
+                                gm_gathering *sum)
+{
+    int squared = east * east + north * north;
+    if (squared > scatter->reach * scatter->reach)
+        return;
+    int quadrant = east > 0 && north >= 0 ? 0 : north > 0 ? 1 : east < 0 ? 2 : 3;
+    GM_UNROLL(4)
+    for (int i = 0; i < 4; i++)
+        sum->quadrants[i] = i == quadrant ? GM_MIN(sum->quadrants[i], squared) : sum->quadrants[i];
+    sum->nearest = GM_MIN(sum->nearest, squared);
+    double z = scatter->heights.values[(row + north) * scatter->heights.width + col + east];
+    double away = squared + scatter->blur, w = 1 / (away * away * away), wx = w * east, wy = w * north;
+    sum->w += w, sum->x += wx, sum->y += wy, sum->z += w * z;
+    sum->xx += wx * east, sum->xy += wx * north, sum->yy += wy * north, sum->xz += wx * z, sum->yz += wy * z;
+}
+
+GM_INLINE void gm_gather_row(const gm_scatter *scatter, int64_t col, int64_t row, int north,
+                             gm_gathering *sum)
+{
+    uint32_t width = scatter->heights.width;
+    if ((uint64_t)(row + north) >= scatter->heights.height)
+        return;
+    uint64_t west = gm_mask_run(scatter->mask, width, col - 64, row + north);
+    uint64_t east = gm_mask_run(scatter->mask, width, col, row + north);
+    if (west)
+        gm_gather_height(scatter, col, row, gm_highest_bit(west) - 64, north, sum);
+    if ((east & 1) && north)
+        gm_gather_height(scatter, col, row, 0, north, sum);
+    if (east >> 1)
+        gm_gather_height(scatter, col, row, gm_lowest_bit(east >> 1) + 1, north, sum);
+}
+
+/* A plane by least squares, with weights that fall so fast that one side of a ledge hardly sways the other.
+ */
+GM_INLINE gm_surface gm_surface_at(const gm_scatter *scatter, int64_t col, int64_t row)
+{
+    const int none = 1 << 20;
+    gm_gathering s = {0, 0, 0, 0, 0, 0, 0, 0, 0, none, {none, none, none, none}};
+    int farthest = none;
+    gm_gather_row(scatter, col, row, 0, &s);
+    for (int north = 1; north <= scatter->reach && north * north <= farthest; north++) {
+        gm_gather_row(scatter, col, row, -north, &s);
+        gm_gather_row(scatter, col, row, north, &s);
+        farthest = GM_MAX(GM_MAX(s.quadrants[0], s.quadrants[1]), GM_MAX(s.quadrants[2], s.quadrants[3]));
+        if (north * north > 16 * s.nearest + 16)
+            break;
+    }
+    gm_surface surface = {gm_null(), 0, HUGE_VAL, farthest < none};
+    if (s.nearest == none)
+        return surface;
+    double share = 1 / s.w, x = s.x * share, y = s.y * share, z = s.z * share;
+    /* A tilt that few heights bear out is not carried far beyond them. */
+    double stiffness = 0.02 * (x * x + y * y) + 1e-6;
+    double xx = s.xx * share - x * x + stiffness, xy = s.xy * share - x * y,
+           yy = s.yy * share - y * y + stiffness;
+    double xz = s.xz * share - x * z, yz = s.yz * share - y * z, inverse = 1 / (xx * yy - xy * xy);
+    double east = (xz * yy - yz * xy) * inverse, north = (yz * xx - xz * xy) * inverse;
+    surface.z = z - east * x - north * y;
+    surface.rise = sqrt(east * east + north * north);
+    surface.nearest = sqrt((double)s.nearest);
+    return surface;
+}
+
+/* Lines along the lattice miss most points of a thin survey, so cells amid such points are filled from all
+ * sides. */
+typedef struct {
+    gm_scatter seen;
+    double *filled;
+} gm_fill_amid_args;
+
+GM_INLINE void gm_fill_amid(const gm_fill_amid_args *args, uint32_t col, uint32_t row)
+{
+    uint32_t width = args->seen.heights.width;
+    if (gm_mask_has(args->seen.mask, width, col, row))
+        return;
+    gm_surface surface = gm_surface_at(&args->seen, col, row);
+    if (surface.is_amid)
+        args->filled[(size_t)row * width + col] = gm_tidy(surface.z);
+}
