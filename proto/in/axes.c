@@ -36,6 +36,7 @@ typedef struct {
     gm_role axis;
     size_t rank;
     gm_name_words qualifier;
+    unsigned part; /* Of a vector: a bit for its index, until that has given it an axis. */
 } candidate;
 
 typedef struct {
@@ -74,75 +75,72 @@ static candidate read_name(const char *name)
             add_word(&found.qualifier, word);
         }
     }
-    if (found.axis == GM_ROLES)
-        return gm_role_of(name) <= GM_Z ? (candidate){.axis = gm_role_of(name)} : none;
     bool is_angle = found.axis == GM_Z && strcasestr(name, "deg");
-    return is_angle || gm_has_word_among(&found.qualifier, other_quantities) ? none : found;
+    return found.axis == GM_ROLES || is_angle || gm_has_word_among(&found.qualifier, other_quantities)
+               ? none
+               : found;
 }
 
 gm_role gm_axis_in(const char *name)
 {
-    return read_name(name).axis;
+    gm_role axis = read_name(name).axis;
+    return axis <= GM_Z || gm_role_of(name) > GM_Z ? axis : gm_role_of(name);
 }
 
-/* As in Xw or zground. So is "year" read, which does no harm without an "xear". */
+/* As in posx, Xw or zground. So is "year" read, which does no harm without an "xear". */
 static candidate read_joined_name(const char *name)
 {
+    if (gm_role_of(name) <= GM_Z)
+        return (candidate){.axis = gm_role_of(name)};
     char parted[GM_NAME_SIZE + 1];
     snprintf(parted, sizeof parted, "%.1s %s", name, name + (name[0] != '\0'));
     return name[0] && strchr("xyzXYZ", name[0]) ? read_name(parted) : (candidate){.axis = GM_ROLES};
 }
 
-/* The digit that ends a name such as Points_m_XYZ:0, with the words before it in *vector; -1 for none. */
-static int index_in_vector(const gm_columns *columns, size_t at, gm_name_words *vector)
+/* As in Points_m_XYZ:0. */
+static candidate read_vector_part(const char *name)
 {
-    *vector = gm_words_of(at < columns->count ? columns->items[at].name : "");
-    char *last = strrchr(vector->text, ' ');
+    candidate found = {.axis = GM_ROLES, .qualifier = gm_words_of(name)};
+    char *last = strrchr(found.qualifier.text, ' ');
     if (!last || !gm_is_digit((uint8_t)last[1]) || last[2])
-        return -1;
+        return found;
     *last = '\0';
-    bool is_position =
-        gm_has_word_among(vector, vector_words) && !gm_has_word_among(vector, other_quantities);
-    return is_position ? last[1] - '0' : -1;
+    if (gm_has_word_among(&found.qualifier, vector_words) &&
+        !gm_has_word_among(&found.qualifier, other_quantities))
+        found.part = 1U << (last[1] - '0');
+    return found;
 }
 
-/* Whether just three parts of a vector start here, counted from 0 or from 1. */
-static bool starts_vector(const gm_columns *columns, size_t at, gm_name_words *vector)
+/* A position has just three parts, counted from 0 or from 1. */
+static void number_parts(candidates *all)
 {
-    gm_name_words other;
-    int first = index_in_vector(columns, at, vector);
-    if (first != 0 && first != 1)
-        return false;
-    for (int step = at && first ? -1 : 1; step <= 3; step++) {
-        bool follows = index_in_vector(columns, at + (size_t)step, &other) == first + step &&
-                       strcmp(other.text, vector->text) == 0;
-        if (follows != (step >= 0 && step < 3))
-            return false;
+    for (candidate *each = all->items; each < all->items + all->count; each++) {
+        unsigned parts = 0;
+        for (const candidate *other = all->items; each->part && other < all->items + all->count; other++)
+            parts |= strcmp(other->qualifier.text, each->qualifier.text) == 0 ? other->part : 0;
+        if (parts == 7 || parts == 7 << 1)
+            each->axis = (gm_role)(__builtin_ctz(each->part) - __builtin_ctz(parts));
     }
-    return true;
 }
 
 /* False if there are too many for any to be the one. */
 static bool gather(const gm_columns *columns, candidates *all)
 {
     all->count = 0;
-    for (size_t i = 0; i < columns->count; i++) {
-        if (all->count + 3 > MOST_CANDIDATES)
-            return false;
-        gm_name_words vector;
-        if (starts_vector(columns, i, &vector)) {
-            for (gm_role axis = GM_X; axis <= GM_Z; axis++)
-                all->items[all->count++] = (candidate){&columns->items[i + axis], axis, 0, vector};
-            i += 2;
+    for (const gm_column *column = columns->items; column < columns->items + columns->count; column++) {
+        candidate next = read_name(column->name);
+        if (next.axis == GM_ROLES && strpbrk(column->name, "0123456789"))
+            next = read_vector_part(column->name);
+        if (next.axis == GM_ROLES && !next.part && strpbrk(column->name, "xyzXYZ"))
+            next = read_joined_name(column->name);
+        if (next.axis == GM_ROLES && !next.part)
             continue;
-        }
-        candidate *next = &all->items[all->count];
-        *next = read_name(columns->items[i].name);
-        if (next->axis == GM_ROLES)
-            *next = read_joined_name(columns->items[i].name);
-        next->column = &columns->items[i];
-        all->count += next->axis <= GM_Z;
+        if (all->count == MOST_CANDIDATES)
+            return false;
+        next.column = column;
+        all->items[all->count++] = next;
     }
+    number_parts(all);
     return true;
 }
 

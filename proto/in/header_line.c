@@ -130,13 +130,21 @@ static bool only_mentions(const gm_columns *names, const gm_column *const axes[3
     return any_has_word(names, direction_words) || (x < y && y < z && any_has_word(names, prose_words));
 }
 
-static bool names_position(gm_cursor line, char separator, gm_columns *names)
+/* A shortcut past long remarks: even names that hold spaces are not so many more than the columns. */
+static bool are_too_many(const gm_columns *names, const gm_survey *survey)
+{
+    return survey->rows && names->count > survey->entries + survey->entries / 2 + 2;
+}
+
+static bool names_position(gm_cursor line, char separator, const gm_survey *survey, gm_columns *names)
 {
     const gm_column *axes[3];
     if (separator != ' ' && !memchr(line.at, separator, gm_left(&line)))
         return false;
     gm_split_names(line, separator, names);
-    return names->count >= 3 && (gm_columns_have_position(names) || !has_values(names)) &&
+    return names->count >= 3 &&
+           (gm_columns_have_position(names) ||
+            !((separator == ' ' && are_too_many(names, survey)) || has_values(names))) &&
            gm_find_axes(names, axes) && !(separator == ' ' && only_mentions(names, axes));
 }
 
@@ -148,7 +156,7 @@ char gm_separator_of_header(gm_cursor line, const gm_survey *survey, gm_columns 
     char found = 0;
     for (size_t i = 0; i < sizeof separators; i++) {
         char separator = (char)(i ? separators[i - 1] : survey->separator);
-        if ((i && separator == survey->separator) || !names_position(line, separator, names))
+        if ((i && separator == survey->separator) || !names_position(line, separator, survey, names))
             continue;
         if (names->count == survey->entries || (i == 0 && separator != ' '))
             return separator;
@@ -193,8 +201,8 @@ char gm_separator_of_unclear_header(gm_cursor line, const gm_survey *survey, gm_
         /* No sentence has the rows' separator between all its words, and no spaces. */
         bool is_tight =
             *separator == survey->separator && *separator != ' ' && !gm_contains(gm_trimmed(line), " ");
-        if (names->count >= 3 && !has_values(names) && !any_has_word(names, direction_words) &&
-            reads_as_names(names, survey->entries, is_tight))
+        if (names->count >= 3 && !are_too_many(names, survey) && !has_values(names) &&
+            !any_has_word(names, direction_words) && reads_as_names(names, survey->entries, is_tight))
             return *separator;
     }
     return 0;

@@ -33,9 +33,14 @@ gm_name_words gm_words_of(const char *name)
 
 size_t gm_place_among(gm_cursor word, const char *list)
 {
-    size_t length = gm_left(&word), size = strlen(list);
-    for (const char *at = list; length && (at = memmem(at, size - (size_t)(at - list), word.at, length));
-         at++)
+    /* On words this short, strstr is several times as fast as memmem. */
+    char text[sizeof(gm_name_words)];
+    size_t length = gm_left(&word);
+    if (length == 0 || length >= sizeof text)
+        return 0;
+    memcpy(text, word.at, length);
+    text[length] = '\0';
+    for (const char *at = list; (at = strstr(at, text)); at++)
         if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
             return (size_t)(at - list) + 1;
     return 0;

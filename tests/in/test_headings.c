@@ -15,6 +15,7 @@ static const good_case good[] = {
     {"% id lat_deg lon_deg alt_m\n9 1 2 3\n", .points = "2 1 3"},
     {"id,Points_m_XYZ:0,Points_m_XYZ:1,Points_m_XYZ:2\n9,1,2,3\n", .points = "1 2 3"},
     {"id,Location_1,Location_2,Location_3,Normal_1,Normal_2,Normal_3\n9,1,2,3,0,0,1\n", .points = "1 2 3"},
+    {"xyz:2,id,xyz:0,xyz:1\n3,9,1,2\n", .points = "1 2 3"},
     {"id,position[0],position[1],position[2]\n9,1,2,3\n", .points = "1 2 3"},
     {"row,cartesianX,cartesianY,cartesianZ\n9,1,2,3\n", .points = "1 2 3"},
     {"Point ID,Local Northing,Local Easting,Ortho Height,Antenna Height\n9,1,2,3,4\n", .points = "2 1 3"},
@@ -78,6 +79,7 @@ static const good_case good[] = {
 
 static const bad_case bad[] = {
     {"# SHOT LON_GROUND LAT_GROUND Z_GROUND LON_TOP LAT_TOP Z_TOP\n1 2 3 4 5 6 7\n", .detail = "`fields`"},
+    {"pos_0,pos_1,pos_2,pos_3\n1,2,3,4\n", .detail = "`fields`"},
     {"x1,y1,z1,x2,y2,z2\n1,2,3,4,5,6\n", .detail = "`fields`"},
     {"x_a,y_a,z_a,x_b,y_b,z_b\n1,2,3,4,5,6\n", .detail = "`fields`"},
     {"x,y,z_first,z_last\n1,2,3,4\n", .detail = "`fields`"},
