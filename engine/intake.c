@@ -17,7 +17,7 @@ static bool submit_chunk(gm_intake *intake, gm_error *err)
     if (intake->chunk_used % stride)
         return gm_fail(err, GM_BAD_INPUT, "the body ends inside point %" PRIu64 ", after %zu of its %u bytes",
                        intake->received + count + 1, intake->chunk_used % stride, stride);
-    gm_spot_check(&intake->checks, intake->rules, &intake->layout, intake->chunk, count, false);
+    gm_spot_check(&intake->checks, intake->rules, &intake->layout, intake->chunk, count);
     if (!pass_on(intake, intake->chunk, count, err))
         return false;
     intake->chunk = NULL;
@@ -35,7 +35,7 @@ static bool pass_lent_records(gm_intake *intake, const uint8_t *records, size_t 
         const uint8_t *staged = gm_stage_lent(intake->queue, records, stride, &part, read_once);
         if (!(staged ? pass_on(intake, staged, part, err) : gm_wait(intake->queue, err)))
             return false;
-        gm_spot_check(&intake->checks, intake->rules, &intake->layout, records, part, true);
+        gm_spot_check(&intake->checks, intake->rules, &intake->layout, records, part);
     }
     return true;
 }

@@ -1,11 +1,11 @@
 #include "engine/spot_checks.h"
 
 enum {
-    /* All of the first so many records are sampled, half of the next as many, and so on: 2,500 of 2M. */
-    THINNING = 256,
-    /* Every height is searched for no-data in a cloud's start. So is every float64, which is mostly a written
-     * number that cost far more to parse. */
-    SEARCHED_RECORDS = 1 << 13,
+    /* All of the first so many records are sampled, half of the next as many, and so on: 700 of 2M. */
+    THINNING = 64,
+    /* Every height is searched for no-data in a cloud's start, and in written numbers, which cost far more to
+     * parse. */
+    SEARCHED_RECORDS = 1 << 12,
     FINEST_SPACING = -16,
 };
 
@@ -38,8 +38,10 @@ static bool may_be_near_marker(double number)
     return number < -890 || number > 8900;
 }
 
-static void note_marker(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout,
-                        const uint8_t *record, gm_role role)
+/* Out of line, so that the search is a tight loop. */
+__attribute__((noinline)) static void note_marker(gm_spot_checks *checks, const gm_rules *rules,
+                                                  const gm_layout *layout, const uint8_t *record,
+                                                  gm_role role)
 {
     double number = gm_field_read(&layout->fields[role], record);
     unsigned *met = &checks->markers_met[role == GM_VALUE],
@@ -57,11 +59,12 @@ static void search_field(gm_spot_checks *checks, const gm_rules *rules, const gm
 {
     const gm_field field = layout->fields[role];
     size_t stride = layout->stride;
-    bool is_plain_double = field.type == GM_F64 && !field.big_endian && field.scale == 0;
+    bool is_single = gm_is_plain_float(&field),
+         is_double = field.type == GM_F64 && !field.big_endian && field.scale == 0;
     for (const uint8_t *record = records; field.type && record < records + count * stride; record += stride) {
-        double number = gm_is_plain_float(&field) ? gm_from_single(gm_load(record + field.offset, 4, false))
-                        : is_plain_double         ? gm_double_of(gm_load(record + field.offset, 8, false))
-                                                  : gm_field_read(&field, record);
+        double number = is_single   ? gm_from_single(gm_load(record + field.offset, 4, false))
+                        : is_double ? gm_double_of(gm_load(record + field.offset, 8, false))
+                                    : gm_field_read(&field, record);
         if (may_be_near_marker(number))
             note_marker(checks, rules, layout, record, role);
     }
@@ -104,7 +107,7 @@ static void sample(gm_spot_checks *checks, const gm_rules *rules, const gm_layou
     double at[3];
     gm_read_position(layout, record, at);
     checks->weight += gm_is_origin(at[0], at[1], at[2]) ? 0 : weight;
-    if (!is_plausible(at) && is_plausible_swapped(layout, record))
+    if (!layout->is_parsed && !is_plausible(at) && is_plausible_swapped(layout, record))
         checks->swapped += weight;
     if (!gm_is_finite(at[0], at[1], at[2]) || fabs(at[2]) >= GM_HEIGHT_LIMIT)
         return;
@@ -127,10 +130,10 @@ static void sample(gm_spot_checks *checks, const gm_rules *rules, const gm_layou
 }
 
 void gm_spot_check(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout,
-                   const uint8_t *records, size_t count, bool are_lent)
+                   const uint8_t *records, size_t count)
 {
     size_t searched = count;
-    if (are_lent || layout->fields[GM_Z].type != GM_F64)
+    if (!layout->is_parsed)
         searched = GM_MIN(count, SEARCHED_RECORDS - GM_MIN(checks->seen, SEARCHED_RECORDS));
     search_field(checks, rules, layout, records, searched, GM_Z);
     search_field(checks, rules, layout, records, searched, GM_VALUE);

@@ -30,9 +30,9 @@ typedef struct {
     unsigned markers_met[2], markers_crowded[2]; /* In z and in the value: a bit for each no-data marker. */
 } gm_spot_checks;
 
-/* The records follow those of the call before. Lent ones are not in the cache, so fewer of them are read. */
+/* The records follow those of the call before. */
 void gm_spot_check(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout,
-                   const uint8_t *records, size_t count, bool are_lent);
+                   const uint8_t *records, size_t count);
 
 /* Where no point passed: a bit for each filter that alone left nothing, or else for each that dropped any. */
 unsigned gm_filters_to_blame(const gm_spot_checks *checks);

@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
     gm_field fields[GM_ROLES];
     uint32_t stride;
+    bool is_parsed; /* The host made the records, from written numbers. */
 } gm_layout;
 
 GM_INLINE uint32_t gm_type_size(unsigned type)

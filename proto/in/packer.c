@@ -55,6 +55,7 @@ bool gm_packer_start(gm_packer *packer, gm_source *source, const gm_columns *col
         packer->position_slots |= role <= GM_Z ? 1U << slot : 0;
     }
     layout.stride = packer->slots * (uint32_t)sizeof(double);
+    layout.is_parsed = true;
     bool described = gm_source_describe(source, &layout, err);
     source->levels = levels;
     return described;

@@ -47,9 +47,15 @@ def test_no_data_in_a_large_binary_cloud(daemon):
     table = ground(200_000).astype("<f4")
     table[150_001, 2] = -9999
     assert "-9999" in warnings_of(daemon, table, fields="xyz", layers="min")[0]
-    table[190_000:192_000, 2] = -9999
+    table[190_000:195_000, 2] = -9999
     assert "-9999" in warnings_of(daemon, table, fields="xyz", layers="mean")[0]
     assert "-9999" in Map.create(daemon, size="20x20", resolution=1).add(files.npy(table))["warnings"][0]
+
+
+def test_no_data_anywhere_in_written_numbers(daemon):
+    table = ground(50_000)
+    table[41_234, 2] = -9999
+    assert "-9999" in warnings_of(daemon, WRITERS["text"](table), layers="max")[0]
 
 
 def test_no_data_in_the_value(daemon):
