@@ -17,11 +17,9 @@ static const char neutral_words[] =
 /* What else has three axes. */
 static const char other_quantities[] =
     "normal normals norm nrm vel velocity speed acc accel acceleration gyro angular linear mag magnetic "
-    "force "
-    "orientation quat quaternion rot rotation angle rad dir direction err error sigma sd std stddev stdev "
-    "dev "
-    "var variance cov covariance rms accuracy precision uncertainty residual delta diff scale offset min max "
-    "size pixel pix px image img index idx";
+    "force orientation quat quaternion rot rotation angle rad dir direction err error sigma sd std stddev "
+    "stdev dev var variance cov covariance rms accuracy precision uncertainty residual delta diff scale "
+    "offset min max size pixel pix px image img index idx";
 /* As in v_x: perhaps a velocity, perhaps a second position. */
 static const char doubtful_qualifiers[] = "a d n q v";
 /* A height may have these where x and y do not. An antenna's or a tree's is no coordinate. */

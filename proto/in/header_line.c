@@ -91,7 +91,8 @@ static bool any_has_word(const gm_columns *names, const char *list)
 
 bool gm_is_prose(const char *name)
 {
-    return has_loose_word(name, prose_words);
+    gm_name_words words = gm_words_of(name);
+    return gm_place_among(gm_span_of(words.text), prose_words);
 }
 
 bool gm_is_column_name(const char *name)

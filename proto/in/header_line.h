@@ -16,5 +16,5 @@ char gm_separator_of_unclear_header(gm_cursor line, const gm_survey *survey, gm_
 
 /* Whether columns are often called so. */
 bool gm_is_column_name(const char *name);
-/* Whether it has a word that only a sentence has, such as "of". */
+/* Whether it is a word that only a sentence has, such as "of". */
 bool gm_is_prose(const char *name);

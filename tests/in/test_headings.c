@@ -25,6 +25,7 @@ static const good_case good[] = {
     {"x1,y1,z1,x,y,z\n7,8,9,1,2,3\n", .points = "1 2 3"},
     {"%time,field.header.seq,field.point.x,field.point.y,field.point.z\n9,8,1,2,3\n", .points = "1 2 3"},
     {"# Point number, x, y, z\n9 1 2 3\n", .points = "1 2 3"},
+    {"# id isGround x y z\n9 0 1 2 3\n", .points = "1 2 3"},
     {"# 1:t 2:x 3:y 4:z\n9 1 2 3\n", .points = "1 2 3"},
     {"Y_a1,X_a1,Z_a1\n1,2,3\nY_a1,X_a1,Z_a1\n4,5,6\n", .points = "2 1 3; 5 4 6"},
     {"# the columns are: id x y z\n9 1 2 3\n", .points = "1 2 3"},
