@@ -45,11 +45,15 @@ def test_manifest(daemon, clouds, kind):
             assert mean == pytest.approx(entry["mean"][index], rel=0, abs=2e-6), (entry["file"], axis)
 
 
-def test_cases(daemon, clouds):
-    cases = json.loads((clouds / "cases/cases.json").read_text())
+@pytest.mark.parametrize(
+    ("folder", "skipped"), [("cases", ()), ("misread", (".las",))], ids=["cases", "misread"]
+)
+def test_cases(daemon, clouds, folder, skipped):
+    cases = json.loads((clouds / folder / "cases.json").read_text())
+    cases = [case for case in cases if not case["file"].endswith(skipped)]
     assert cases
     for case in cases:
-        response = daemon.post(clouds / "cases" / case["file"], case["query"])
+        response = daemon.post(clouds / folder / case["file"], case["query"])
         assert response.status_code == case["status"], (case["file"], response.text)
         for section, expected in case["expect"].items():
             assert {key: response.json()[section][key] for key in expected} == expected, case["file"]
