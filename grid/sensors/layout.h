@@ -46,6 +46,7 @@ typedef enum {
 
 typedef struct {
     double scale, shift; /* The value is stored * scale + shift. A scale of 0 leaves it as stored. */
+    uint64_t no_data;    /* The inverted bits of a float64: stored, it reads as null. 0 for none. */
     uint32_t offset;
     uint8_t type; /* A gm_type. */
     bool big_endian;
@@ -88,7 +89,7 @@ GM_INLINE bool gm_layout_has(const gm_layout *layout, gm_role role)
 
 GM_INLINE bool gm_is_plain_float(const gm_field *field)
 {
-    return field->type == GM_F32 && !field->big_endian && field->scale == 0;
+    return field->type == GM_F32 && !field->big_endian && field->scale == 0 && !field->no_data;
 }
 
 /* An unsigned number of 1, 2, 4 or 8 bytes at any alignment. */
@@ -142,6 +143,8 @@ GM_INLINE double gm_field_read_as(const gm_field *field, unsigned type, const ui
         value = (double)((int64_t)(word << (64 - 8 * gm_type_size(type))) >> (64 - 8 * gm_type_size(type)));
     else
         value = (double)(field->bits ? word >> field->first_bit & ((1ULL << field->bits) - 1) : word);
+    if (field->no_data && value == gm_double_of(~field->no_data))
+        return gm_null();
     return field->scale != 0 ? value * field->scale + field->shift : value;
 }
 

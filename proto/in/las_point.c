@@ -62,11 +62,20 @@ void gm_las_columns(gm_columns *columns, unsigned format, unsigned minor_version
         add(columns, "nir", (gm_field){.offset = shape->infrared_at, .type = GM_U16});
 }
 
+/* A descriptor has it before scaling, widened to 64 bits. */
+static double no_data_of(unsigned type, uint64_t word)
+{
+    if (type == GM_F32)
+        return (float)gm_double_of(word);
+    /* Not every writer extends the sign, and the field's own bytes are right either way. */
+    return gm_field_read(&(gm_field){.type = (uint8_t)type}, (const uint8_t *)&word);
+}
+
 bool gm_las_add_extra_columns(gm_columns *columns, gm_cursor record, uint32_t offset, uint32_t stride,
                               gm_error *err)
 {
-    enum { ENTRY_SIZE = 192, NAME_AT = 4, NAME_SIZE = 32, SCALE_AT = 112, SHIFT_AT = 136 };
-    enum { HAS_SCALE = 8, HAS_SHIFT = 16, LAST_TYPE = 30 };
+    enum { ENTRY_SIZE = 192, NAME_AT = 4, NAME_SIZE = 32, NO_DATA_AT = 40, SCALE_AT = 112, SHIFT_AT = 136 };
+    enum { HAS_NO_DATA = 1, HAS_SCALE = 8, HAS_SHIFT = 16, LAST_TYPE = 30 };
     static const uint8_t types[] = {GM_U8,  GM_I8,  GM_U16, GM_I16, GM_U32,
                                     GM_I32, GM_U64, GM_I64, GM_F32, GM_F64};
     for (; gm_left(&record) >= ENTRY_SIZE && record.at[2] <= LAST_TYPE; record.at += ENTRY_SIZE) {
@@ -80,6 +89,8 @@ bool gm_las_add_extra_columns(gm_columns *columns, gm_cursor record, uint32_t of
         offset += gm_type_size(field.type) * ((code - 1) / 10 + 1);
         if (offset > stride)
             break;
+        if (options & HAS_NO_DATA)
+            field.no_data = ~gm_bits_of(no_data_of(field.type, gm_peek(&record, NO_DATA_AT, 8)));
         if (options & (HAS_SCALE | HAS_SHIFT)) {
             field.scale = options & HAS_SCALE ? gm_double_of(gm_peek(&record, SCALE_AT, 8)) : 1;
             field.shift = options & HAS_SHIFT ? gm_double_of(gm_peek(&record, SHIFT_AT, 8)) : 0;
