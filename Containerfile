@@ -7,6 +7,7 @@ COPY . /source
 RUN /source/run package
 
 # The CUDA runtime is linked in, and the engine brings the driver. There is no LASzip, so no LAZ.
+# The .deb brings PROJ, its database and libgeotiff.
 FROM docker.io/library/ubuntu:24.04
 COPY --from=build /source/build/gridmapd_*.deb /tmp/
 RUN apt-get update && apt-get install -y --no-install-recommends /tmp/gridmapd_*.deb \

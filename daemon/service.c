@@ -6,6 +6,7 @@
 #include "cpu/backend.h"
 #include "daemon/machine.h"
 #include "gpu/backend.h"
+#include "proto/coordinates.h"
 
 /* What libmicrohttpd, a thread's stack and a decoder take outside the budget. */
 enum { CONNECTION_OVERHEAD = 1 << 20 };
@@ -88,10 +89,15 @@ gm_map *gm_service_put_map(gm_service *service, const gm_config *config, const c
 {
     gm_request_options now, then = {0};
     gm_option_sources sources = {.kinds = GM_STORED_OPTIONS, .own = options};
-    bool ok = gm_config_read_options(config, sources, &now, err) && gm_check_options_for_map(&now, err);
+    bool ok = gm_config_read_options(config, sources, &now, err) && gm_check_options_for_map(&now, err) &&
+              gm_crs_asked_for(&now.output, &(gm_crs){0}, &(gm_warnings){0}, err);
     sources.preset = gm_config_preset_in_release_1(config, gm_params_get(options, "preset"));
-    bool had_preset = ok && sources.preset && gm_config_read_options(config, sources, &then, &(gm_error){0});
-    gm_map_request request = {&now.engine, had_preset ? &then.engine : NULL};
+    /* Release 1 gave a map no `crs` from a preset or the defaults. */
+    bool inherits_crs = ok && now.output.has_crs && !gm_params_get(options, "crs");
+    bool differed = ok && (sources.preset || inherits_crs) &&
+                    gm_config_read_options(config, sources, &then, &(gm_error){0});
+    gm_params_remove(&then.engine.params, inherits_crs ? "crs" : "");
+    gm_map_request request = {&now.engine, differed ? &then.engine : NULL};
     gm_map *map = ok ? gm_engine_put(service->engine, name, &request, created, err) : NULL;
     gm_options_free(&now.engine);
     gm_options_free(&then.engine);

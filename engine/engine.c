@@ -186,6 +186,9 @@ bool gm_check_map_options(const gm_options *options, uint64_t max_cells, gm_geom
 {
     if (!gm_options_check_spans(options, gm_options_changed(options), options->resolution, err))
         return false;
+    if (gm_is_automatic(options->resolution))
+        return gm_fail(err, GM_BAD_INPUT,
+                       "a map cannot have resolution=auto, as it is made before its points; give a number");
     if (options->bounds.is_automatic)
         return gm_fail(err, GM_BAD_INPUT,
                        "a map cannot have bounds=auto; give bounds or size, and follow=true to have it move "

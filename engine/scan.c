@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/intake.h"
+#include "engine/options/fitting.h"
 #include "grid/sensors/poses.h"
 
 enum {
@@ -317,11 +318,13 @@ static bool fit_grid(scanner *self, gm_error *err)
     fetch_tally(self);
     if (!gm_scan_count(&self->scan, &counts, err))
         return false;
-    gm_box extent = counts.outside_extent;
     gm_geometry *grid = &self->scan.plan.grid;
-    if (!gm_geometry_holding(grid->resolution, extent, self->task->resources->max_cells, grid, err))
-        return gm_fail_at(err, "bounds=auto found points from %.10g,%.10g to %.10g,%.10g%s", extent.xmin,
-                          extent.ymin, extent.xmax, extent.ymax,
+    const gm_options *options = self->scan.plan.options;
+    gm_box extent = counts.outside_extent;
+    if (!gm_grid_fitting(options, extent, counts.outside, self->task->resources->max_cells, grid, err))
+        return gm_fail_at(err, "%s=auto found points from %.10g,%.10g to %.10g,%.10g%s",
+                          options->bounds.is_automatic ? "bounds" : "resolution", extent.xmin, extent.ymin,
+                          extent.xmax, extent.ymax,
                           gm_looks_byte_swapped(&counts.checks)
                               ? ", which make sense only in the other byte order (endian)"
                               : "");

@@ -29,7 +29,7 @@ typedef bool gm_aligner(void *context, gm_task *task, gm_scan *scan, const gm_bu
 
 typedef struct {
     const gm_options *options; /* Borrowed until the scan closes. */
-    gm_geometry grid;          /* With no cells, it is fitted to the points, at its resolution. */
+    gm_geometry grid;          /* With no cells, it is fitted to the points, by the options. */
     unsigned channels;
     unsigned roles; /* The fields wanted for them, as GM_ROLE_BIT. */
     bool is_sparse; /* Only the cells that points reach get memory. */

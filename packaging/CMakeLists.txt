@@ -32,8 +32,8 @@ It uses an NVIDIA GPU if there is a driver, and else the CPU.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# For the user, and for the units' /bin/kill.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "systemd | systemd-sysusers, procps")
+# For the user, and for the units' /bin/kill. proj-data has the database of coordinate systems.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "systemd | systemd-sysusers, procps, proj-data")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

@@ -1,10 +1,10 @@
 add_subdirectory(in)
 
-pkg_check_modules(out_libraries REQUIRED IMPORTED_TARGET libdeflate libpng libtiff-4 libzstd)
+pkg_check_modules(out_libraries REQUIRED IMPORTED_TARGET libdeflate libpng libzstd)
 file(GLOB sources CONFIGURE_DEPENDS *.c out/*.c)
 list(FILTER sources EXCLUDE REGEX yaml_to_json)
 add_library(gm_proto STATIC ${sources})
-target_link_libraries(gm_proto PUBLIC gm_in PRIVATE PkgConfig::out_libraries)
+target_link_libraries(gm_proto PUBLIC gm_in PRIVATE PkgConfig::out_libraries gm_geotiff)
 
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 add_executable(yaml_to_json yaml_to_json.c)

@@ -139,28 +139,6 @@ static void advise_on_validity(const gm_point_counts *points, const gm_input_rep
                 "field below 2^38");
 }
 
-static bool rescales(const gm_rules *rules)
-{
-    for (int axis = 0; rules->has_pose && axis < 3; axis++) {
-        const double *row = rules->pose[axis];
-        if (fabs(row[0] * row[0] + row[1] * row[1] + row[2] * row[2] - 1) > 0.1)
-            return true;
-    }
-    return false;
-}
-
-/* A map forgets the unit, so it warns now for the layers that are read later. */
-static void advise_on_unit(const char *unit, const gm_purpose *purpose, gm_warnings *warnings)
-{
-    bool to_map = purpose->destination != GM_TO_RASTER;
-    if (unit && (to_map || gm_layers_joined(purpose->layers).options) && !rescales(purpose->rules))
-        gm_warn(warnings, "the file's coordinate system is in %s, but %s assume metres; %s", unit,
-                to_map ? "a map's elevation and terrain layers" : "terrain layers",
-                strcmp(unit, "feet") == 0
-                    ? "scale the points, as with pose=0.3048,0,0,0,0,0.3048,0,0,0,0,0.3048,0"
-                    : "reproject the file first");
-}
-
 void gm_advise(const gm_point_counts *points, const gm_input_report *input, const gm_purpose *purpose,
                gm_warnings *warnings)
 {
@@ -168,7 +146,6 @@ void gm_advise(const gm_point_counts *points, const gm_input_report *input, cons
     advise_on_measurements(points, input, purpose, warnings);
     advise_on_validity(points, input, purpose->has_span, warnings);
     advise_on_misses(points, purpose, warnings);
-    advise_on_unit(input->crs.odd_unit, purpose, warnings);
     if (points->at_origin >= 10 && points->at_origin >= points->received / 1000)
         gm_warn(warnings,
                 "%" PRIu64

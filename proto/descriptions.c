@@ -1,6 +1,7 @@
 #include "proto/descriptions.h"
 
 #include "proto/document.h"
+#include "proto/out/crs_json.h"
 #include "proto/request_options.h"
 
 static cJSON *describe(const char *name, const char *unit, const char *meaning)
@@ -32,12 +33,13 @@ static bool add_value(cJSON *object, const char *key, const gm_option *row, cons
     bool is_whole =
         (row->parse == gm_whole_parser || row->parse == gm_bytes_parser) && (text || row->standard);
     return gm_json_add(object, key,
-                       is_number                        ? gm_json_exact(*(const double *)value)
-                       : is_whole                       ? gm_json_count(*(const uint64_t *)value)
-                       : row->parse == gm_flag_parser   ? cJSON_CreateBool(*(const bool *)value)
-                       : row->parse == gm_choice_parser ? gm_json_text(row->choices[*(const size_t *)value])
-                       : text                           ? gm_json_text(text)
-                                                        : cJSON_CreateNull());
+                       is_number                      ? gm_json_exact(*(const double *)value)
+                       : is_whole                     ? gm_json_count(*(const uint64_t *)value)
+                       : row->parse == gm_flag_parser ? cJSON_CreateBool(*(const bool *)value)
+                       : row->parse == gm_choice_parser && (text || row->standard)
+                           ? gm_json_text(row->choices[*(const size_t *)value])
+                       : text ? gm_json_text(text)
+                              : cJSON_CreateNull());
 }
 
 static cJSON *describe_option(const gm_option *row, const gm_options *standard)
@@ -102,7 +104,7 @@ cJSON *gm_describe_map(const gm_map *map, const gm_head *head)
     cJSON *object = cJSON_CreateObject();
     return gm_json_if(
         gm_json_add(object, "name", gm_json_text(gm_map_name(map))) &&
-            gm_json_add(object, "grid", gm_json_grid(&head->window)) &&
+            gm_json_add(object, "grid", gm_json_grid(&head->window)) && gm_json_add_crs(object, &head->crs) &&
             gm_json_add(object, "version", gm_json_count(head->version)) &&
             gm_json_add(object, "stamp", gm_json_exact(gm_stamp_of(head))) &&
             gm_json_add(object, "storage", gm_json_text(gm_map_is_stored(map) ? "disk" : "memory")) &&

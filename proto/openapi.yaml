@@ -12,6 +12,7 @@ paths:
   /v1/rasterize:
     parameters: [{$ref: "#/components/parameters/resolution"}, {$ref: "#/components/parameters/bounds"},
       {$ref: "#/components/parameters/size"}, {$ref: "#/components/parameters/center"}, {$ref: "#/components/parameters/pose"},
+      {$ref: "#/components/parameters/crop"},
       {$ref: "#/components/parameters/end_pose"}, {$ref: "#/components/parameters/span"}, {$ref: "#/components/parameters/time"},
       {$ref: "#/components/parameters/sensor"}, {$ref: "#/components/parameters/zmin"}, {$ref: "#/components/parameters/zmax"},
       {$ref: "#/components/parameters/ceiling"}, {$ref: "#/components/parameters/min_range"}, {$ref: "#/components/parameters/max_range"},
@@ -21,12 +22,14 @@ paths:
       {$ref: "#/components/parameters/layers"}, {$ref: "#/components/parameters/format"}, {$ref: "#/components/parameters/window"},
       {$ref: "#/components/parameters/decimals"}, {$ref: "#/components/parameters/dtype"}, {$ref: "#/components/parameters/colormap"},
       {$ref: "#/components/parameters/range"}, {$ref: "#/components/parameters/shade"}, {$ref: "#/components/parameters/columns"},
-      {$ref: "#/components/parameters/crs"}, {$ref: "#/components/parameters/radius"}, {$ref: "#/components/parameters/fill"},
+      {$ref: "#/components/parameters/crs"},
+        {$ref: "#/components/parameters/compress"}, {$ref: "#/components/parameters/radius"}, {$ref: "#/components/parameters/fill"},
       {$ref: "#/components/parameters/start_radius"}, {$ref: "#/components/parameters/object_size"},
       {$ref: "#/components/parameters/max_slope"}, {$ref: "#/components/parameters/max_step"},
       {$ref: "#/components/parameters/max_roughness"}, {$ref: "#/components/parameters/robot_height"},
       {$ref: "#/components/parameters/robot_radius"}, {$ref: "#/components/parameters/inflation_radius"},
       {$ref: "#/components/parameters/cost_scaling_factor"}, {$ref: "#/components/parameters/preset"},
+      {$ref: "#/components/parameters/unit"}, {$ref: "#/components/parameters/z_unit"},
       {$ref: "#/components/parameters/from"}, {$ref: "#/components/parameters/into"}]
     post:
       operationId: rasterize
@@ -56,7 +59,7 @@ paths:
         {$ref: "#/components/parameters/clear_rays"}, {$ref: "#/components/parameters/clear_range"},
         {$ref: "#/components/parameters/clear_after"}, {$ref: "#/components/parameters/pose"}, {$ref: "#/components/parameters/sensor"},
         {$ref: "#/components/parameters/end_pose"}, {$ref: "#/components/parameters/span"}, {$ref: "#/components/parameters/time"},
-        {$ref: "#/components/parameters/align"},
+        {$ref: "#/components/parameters/align"}, {$ref: "#/components/parameters/crs"},
         {$ref: "#/components/parameters/zmin"}, {$ref: "#/components/parameters/zmax"}, {$ref: "#/components/parameters/ceiling"},
         {$ref: "#/components/parameters/min_range"}, {$ref: "#/components/parameters/max_range"}, {$ref: "#/components/parameters/exclude"},
         {$ref: "#/components/parameters/classes"}, {$ref: "#/components/parameters/returns"}, {$ref: "#/components/parameters/input"},
@@ -67,7 +70,8 @@ paths:
         {$ref: "#/components/parameters/max_step"}, {$ref: "#/components/parameters/max_roughness"},
         {$ref: "#/components/parameters/robot_height"}, {$ref: "#/components/parameters/robot_radius"},
         {$ref: "#/components/parameters/inflation_radius"}, {$ref: "#/components/parameters/cost_scaling_factor"},
-        {$ref: "#/components/parameters/preset"}]
+        {$ref: "#/components/parameters/preset"},
+        {$ref: "#/components/parameters/unit"}, {$ref: "#/components/parameters/z_unit"}]
       requestBody:
         description: Options may come here in place of the query. So may a map's description, whose options yield to the query's.
         content:
@@ -102,12 +106,14 @@ paths:
       {$ref: "#/components/parameters/format"}, {$ref: "#/components/parameters/window"}, {$ref: "#/components/parameters/decimals"},
       {$ref: "#/components/parameters/dtype"}, {$ref: "#/components/parameters/colormap"}, {$ref: "#/components/parameters/range"},
       {$ref: "#/components/parameters/shade"}, {$ref: "#/components/parameters/columns"}, {$ref: "#/components/parameters/crs"},
+        {$ref: "#/components/parameters/compress"},
       {$ref: "#/components/parameters/radius"}, {$ref: "#/components/parameters/fill"}, {$ref: "#/components/parameters/start_radius"},
       {$ref: "#/components/parameters/object_size"}, {$ref: "#/components/parameters/max_slope"},
       {$ref: "#/components/parameters/max_step"}, {$ref: "#/components/parameters/max_roughness"},
       {$ref: "#/components/parameters/robot_height"}, {$ref: "#/components/parameters/robot_radius"},
       {$ref: "#/components/parameters/inflation_radius"}, {$ref: "#/components/parameters/cost_scaling_factor"},
-      {$ref: "#/components/parameters/preset"}, {$ref: "#/components/parameters/from"}, {$ref: "#/components/parameters/into"}]
+      {$ref: "#/components/parameters/preset"},
+      {$ref: "#/components/parameters/unit"}, {$ref: "#/components/parameters/z_unit"}, {$ref: "#/components/parameters/from"}, {$ref: "#/components/parameters/into"}]
     post:
       operationId: addPoints
       summary: Add a batch, whole or not at all; the answer is a summary unless layers or format is given
@@ -126,13 +132,15 @@ paths:
         {$ref: "#/components/parameters/since"}, {$ref: "#/components/parameters/layers"}, {$ref: "#/components/parameters/format"},
         {$ref: "#/components/parameters/window"}, {$ref: "#/components/parameters/decimals"}, {$ref: "#/components/parameters/dtype"},
         {$ref: "#/components/parameters/colormap"}, {$ref: "#/components/parameters/range"}, {$ref: "#/components/parameters/shade"},
-        {$ref: "#/components/parameters/columns"}, {$ref: "#/components/parameters/crs"}, {$ref: "#/components/parameters/radius"},
+        {$ref: "#/components/parameters/columns"}, {$ref: "#/components/parameters/crs"},
+        {$ref: "#/components/parameters/compress"}, {$ref: "#/components/parameters/radius"},
         {$ref: "#/components/parameters/fill"}, {$ref: "#/components/parameters/start_radius"},
         {$ref: "#/components/parameters/object_size"}, {$ref: "#/components/parameters/max_slope"},
         {$ref: "#/components/parameters/max_step"}, {$ref: "#/components/parameters/max_roughness"},
         {$ref: "#/components/parameters/robot_height"}, {$ref: "#/components/parameters/robot_radius"},
         {$ref: "#/components/parameters/inflation_radius"}, {$ref: "#/components/parameters/cost_scaling_factor"},
-        {$ref: "#/components/parameters/preset"}, {$ref: "#/components/parameters/into"}]
+        {$ref: "#/components/parameters/preset"},
+        {$ref: "#/components/parameters/unit"}, {$ref: "#/components/parameters/z_unit"}, {$ref: "#/components/parameters/into"}]
       responses: {"200": {$ref: "#/components/responses/Cells"}, "304": {$ref: "#/components/responses/Unchanged"},
         default: {$ref: "#/components/responses/Problem"}}
   /v1/maps/{name}/cell:
@@ -142,7 +150,8 @@ paths:
       {$ref: "#/components/parameters/max_slope"}, {$ref: "#/components/parameters/max_step"},
       {$ref: "#/components/parameters/max_roughness"}, {$ref: "#/components/parameters/robot_height"},
       {$ref: "#/components/parameters/robot_radius"}, {$ref: "#/components/parameters/inflation_radius"},
-      {$ref: "#/components/parameters/cost_scaling_factor"}, {$ref: "#/components/parameters/preset"}]
+      {$ref: "#/components/parameters/cost_scaling_factor"}, {$ref: "#/components/parameters/preset"},
+      {$ref: "#/components/parameters/unit"}, {$ref: "#/components/parameters/z_unit"}]
     get:
       operationId: readCell
       summary: Read one cell
@@ -158,7 +167,8 @@ paths:
       {$ref: "#/components/parameters/max_slope"}, {$ref: "#/components/parameters/max_step"},
       {$ref: "#/components/parameters/max_roughness"}, {$ref: "#/components/parameters/robot_height"},
       {$ref: "#/components/parameters/robot_radius"}, {$ref: "#/components/parameters/inflation_radius"},
-      {$ref: "#/components/parameters/cost_scaling_factor"}, {$ref: "#/components/parameters/preset"}]
+      {$ref: "#/components/parameters/cost_scaling_factor"}, {$ref: "#/components/parameters/preset"},
+      {$ref: "#/components/parameters/unit"}, {$ref: "#/components/parameters/z_unit"}]
     get:
       operationId: sample
       summary: Read values at the positions in the query
@@ -291,8 +301,16 @@ components:
     Idempotency-Key: {name: Idempotency-Key, in: header, schema: {type: string, minLength: 1, maxLength: 255},
       description: A change with a key that the map has seen is not made again.}
     If-None-Match: {name: If-None-Match, in: header, schema: {type: string}, description: An earlier ETag.}
-    resolution: {name: resolution, in: query, example: 0.5, schema: {type: number, minimum: 0.000000001, maximum: 1000000000, default: 0.1},
-      description: "A cell's side, in the points' unit."}
+    resolution: {name: resolution, in: query, example: 0.5,
+      schema: {type: [number, string], pattern: "^auto$", minimum: 0.000000001, maximum: 1000000000, default: 0.1},
+      description: "A cell's side, in the points' unit; or auto to suit the points, but not for a map."}
+    crop: {name: crop, in: query, explode: false, example: [0, 0, 4, 4],
+      schema: {type: array, items: {type: number}, minItems: 4, maxItems: 4},
+      description: "Make only the cells that XMIN,YMIN,XMAX,YMAX touches. The whole grid may then be past max_cells."}
+    unit: {name: unit, in: query, example: ft, schema: {type: string, enum: [m, ft, us-ft]},
+      description: "The unit of x and y. Otherwise that of the coordinate system, or m."}
+    z_unit: {name: z_unit, in: query, example: m, schema: {type: string, enum: [m, ft, us-ft]},
+      description: "The unit of heights. Otherwise that of the coordinate system, or that of x and y."}
     bounds: {name: bounds, in: query, example: "0,0,4,4", schema: {type: string},
       description: "XMIN,YMIN,XMAX,YMAX, grown to whole cells; or auto, but not for a map."}
     size: {name: size, in: query, example: 40x40, schema: {type: string, default: "600x600"},
@@ -339,7 +357,7 @@ components:
     layers: {name: layers, in: query, example: "count,max", schema: {type: string},
       description: "Up to 32 of the names that /v1/layers lists. Otherwise the format chooses: for most, count,min,max,mean,variance."}
     format: {name: format, in: query, example: sparse,
-      schema: {type: string, enum: [json, sparse, summary, csv, text, npy, arrays, png, geotiff, nav2], default: json},
+      schema: {type: string, enum: [json, sparse, summary, csv, text, npy, arrays, png, geotiff, cog, nav2], default: json},
       description: "The answer's form. Otherwise Accept chooses, and else it is json."}
     window: {name: window, in: query, explode: false, example: [0, 0, 1, 1],
       schema: {type: array, items: {type: number}, minItems: 4, maxItems: 4},
@@ -347,7 +365,7 @@ components:
     decimals: {name: decimals, in: query, example: 2, schema: {type: integer, minimum: 0, maximum: 9},
       description: "Digits after the point in text; otherwise 4, and 8 for variances."}
     dtype: {name: dtype, in: query, example: float64, schema: {type: string, enum: [float32, float64], default: float32},
-      description: "For npy, arrays and geotiff."}
+      description: "For npy, arrays, geotiff and cog."}
     colormap: {name: colormap, in: query, example: magma, schema: {type: string, enum: [viridis, magma, terrain, diverging, gray]},
       description: "For png and text."}
     range: {name: range, in: query, example: "0,2", schema: {type: string, default: "auto"},
@@ -356,7 +374,10 @@ components:
       description: "Relief in a png, as true, false or the layer to take it from."}
     columns: {name: columns, in: query, example: 60, schema: {type: integer, minimum: 20, maximum: 1000, default: 80},
       description: "The terminal's width, for text."}
-    crs: {name: crs, in: query, example: "EPSG:32633", schema: {type: string}, description: "EPSG:N or none, to label a geotiff. A map keeps none of its own."}
+    crs: {name: crs, in: query, example: "EPSG:32633", schema: {type: string},
+      description: "The grid's coordinate system, in place of the file's or the map's: EPSG:N, EPSG:N+M with one of heights, or none."}
+    compress: {name: compress, in: query, example: deflate, schema: {type: string, enum: [none, deflate, lzw, zstd]},
+      description: "Otherwise none for geotiff, and deflate for cog."}
     follow: {name: follow, in: query, example: true, schema: {type: boolean, default: false},
       description: "Centre the window on each batch's center, or else its pose, or else its sensor."}
     persist: {name: persist, in: query, example: interval, schema: {type: string, enum: [sync, interval, never], default: sync},
@@ -469,6 +490,11 @@ components:
     Grid: {type: object, additionalProperties: false, required: [origin, resolution, width, height],
       properties: {origin: {$ref: "#/components/schemas/Pair"}, resolution: {type: number}, width: {$ref: "#/components/schemas/Count"},
         height: {$ref: "#/components/schemas/Count"}}}
+    Crs: {type: object, additionalProperties: false, required: [geographic, geotiff],
+      properties: {code: {type: string}, name: {type: string}, wkt: {type: string}, geographic: {type: boolean},
+        geotiff: {type: object, required: [keys, doubles, ascii], description: The three tags of a GeoTIFF's keys.}}}
+    Units: {type: object, additionalProperties: false, required: [xy, z], description: In metres. Left out if both are 1.,
+      properties: {xy: {type: number}, z: {type: number}}}
     Points: {type: object, additionalProperties: false, required: [received, binned, outside, filtered, invalid],
       properties: {received: {$ref: "#/components/schemas/Count"}, binned: {$ref: "#/components/schemas/Count"},
         outside: {$ref: "#/components/schemas/Count"}, filtered: {$ref: "#/components/schemas/Count"},
@@ -482,6 +508,7 @@ components:
         cells: {$ref: "#/components/schemas/Count"}, offset: {type: number}, reason: {type: string}}}
     Cells: {type: object, additionalProperties: false, required: [grid, stats, warnings],
       properties: {grid: {$ref: "#/components/schemas/Grid"}, version: {$ref: "#/components/schemas/Count"},
+        crs: {$ref: "#/components/schemas/Crs"}, units: {$ref: "#/components/schemas/Units"},
         input: {type: object, required: [format]}, points: {$ref: "#/components/schemas/Points"}, alignment: {$ref: "#/components/schemas/Alignment"},
         stats: {type: object, additionalProperties: {$ref: "#/components/schemas/Stats"}}, warnings: {$ref: "#/components/schemas/Texts"},
         layers: {type: object, additionalProperties: {type: array, items: {$ref: "#/components/schemas/Values"}}},
@@ -494,6 +521,7 @@ components:
     Map: {type: object, additionalProperties: false, required: [name, grid, version, stamp, storage, extent, options],
       properties: {name: {type: string}, grid: {$ref: "#/components/schemas/Grid"}, version: {$ref: "#/components/schemas/Count"},
         stamp: {$ref: "#/components/schemas/Value"}, storage: {type: string, enum: [disk, memory]},
+        crs: {$ref: "#/components/schemas/Crs"}, units: {$ref: "#/components/schemas/Units"},
         extent: {$ref: "#/components/schemas/Grid"}, options: {type: object}, warnings: {$ref: "#/components/schemas/Texts"}}}
     DamagedMap: {type: object, additionalProperties: false, required: [name, error],
       properties: {name: {type: string}, error: {type: string}}}

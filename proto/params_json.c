@@ -70,12 +70,14 @@ static bool add_grid(gm_params *params, const cJSON *grid, gm_error *err)
 
 static bool add_description(gm_params *params, cJSON *description, gm_error *err)
 {
-    static const char *const not_options[] = {"grid",  "options", "name",   "version",
-                                              "stamp", "storage", "extent", "warnings"};
+    static const char *const not_options[] = {"grid",    "options", "name",     "version", "stamp",
+                                              "storage", "extent",  "warnings", "units"};
     const cJSON *options = cJSON_GetObjectItem(description, "options");
     gm_params described = {0};
     bool ok = add_grid(&described, cJSON_GetObjectItem(description, "grid"), err) &&
               (!options || add_members(&described, options, err));
+    if (cJSON_IsObject(cJSON_GetObjectItem(description, "crs")))
+        cJSON_DeleteItemFromObject(description, "crs");
     for (size_t i = 0; i < GM_COUNT_OF(not_options); i++)
         cJSON_DeleteItemFromObject(description, not_options[i]);
     ok = ok && add_members(params, description, err) && gm_params_inherit(params, &described, err);

@@ -17,7 +17,7 @@ const gm_option *const gm_request_option_tables[] = {gm_option_table, gm_input_o
 
 static const char *use_of(unsigned kinds)
 {
-    if (kinds & GM_GRID_OPTIONS)
+    if (kinds & (GM_GRID_OPTIONS | GM_RASTER_OPTIONS))
         return "a map's grid is set when it is made; to pick a part of it, use window=XMIN,YMIN,XMAX,YMAX";
     if (kinds & (GM_POINT_OPTIONS | GM_INPUT_OPTIONS))
         return "it is for requests that bring points, and for making a map";

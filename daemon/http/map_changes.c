@@ -89,6 +89,7 @@ static bool begin_points(http_request *request, gm_error *err)
         return false;
     gm_map *map = self->base.map;
     self->change.show = show_batch;
+    self->change.crs = &pipeline->crs;
     /* Programs that name a preset with each batch are older than its `align`. */
     if (!gm_params_get(&request->query, "align"))
         pipeline->options.engine.align = gm_map_options(map)->align;

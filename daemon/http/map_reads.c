@@ -32,6 +32,7 @@ static bool answer_from_snapshot(http_request *request, snapshot_reader *read, g
     gm_snapshot *snapshot = gm_map_snapshot(self->map, err);
     if (!snapshot)
         return false;
+    http_pipeline_settle_crs(request, snapshot);
     const gm_output_format *format = self->pipeline.options.output.format;
     const char *known = strcmp(request->method, "POST") == 0 ? NULL : http_header(request, "If-None-Match");
     char tag[96];

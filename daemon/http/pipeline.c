@@ -1,6 +1,7 @@
 #include "daemon/http/pipeline.h"
 
 #include "engine/read/read.h"
+#include "proto/coordinates.h"
 
 enum { COPIED_PIECE = 64 << 10 };
 
@@ -11,7 +12,8 @@ bool http_pipeline_read_options(http_request *request, unsigned kinds, gm_map *m
     gm_option_sources sources = {kinds, &request->query, .map = map ? &gm_map_options(map)->params : NULL};
     return gm_config_read_options(request->config, sources, &self->options, err) &&
            gm_options_check_spans(options, gm_options_named(&request->query),
-                                  map ? gm_map_head(map).window.resolution : options->resolution, err);
+                                  map ? gm_map_head(map).window.resolution : options->resolution, err) &&
+           gm_crs_asked_for(&self->options.output, &self->asked_crs, &request->task.warnings, err);
 }
 
 bool http_pipeline_settle_output(http_request *request, gm_error *err)
@@ -83,6 +85,16 @@ bool http_pipeline_finish_points(http_request *request, gm_error *err)
     if (!gm_reader_finish(self->reader, err) || !gm_scan_finish(self->scan, err))
         return false;
     http_lap(request, "bin");
+    self->crs = gm_reader_report(self->reader)->crs;
+    if (!gm_crs_follow_pose(&self->crs, &self->options.engine, &request->task.warnings, err))
+        return false;
+    /* A map's own `crs` is no word on this batch, so a file that contradicts it gets a warning. */
+    if (self->destination != GM_TO_RASTER && self->options.output.epsg &&
+        !gm_params_get(&request->query, "crs")) {
+        gm_crs of_map = self->asked_crs;
+        gm_crs_join(&of_map, &self->crs, "the map and the batch", &request->task.warnings);
+    }
+    gm_crs_overrule(&self->crs, &self->asked_crs, &self->options);
     return true;
 }
 
@@ -102,12 +114,28 @@ bool http_pipeline_count_points(http_request *request, gm_error *err)
     return true;
 }
 
+void http_pipeline_settle_crs(http_request *request, const gm_snapshot *snapshot)
+{
+    http_pipeline *self = request->state;
+    if (!snapshot->scanned) {
+        self->crs = snapshot->head.crs;
+        gm_crs_overrule(&self->crs, &self->asked_crs, &self->options);
+    }
+    self->options.engine.units = gm_units_or_metres(self->crs.units);
+    bool is_batch = self->reader && !snapshot->scanned;
+    if (is_batch || gm_layers_joined(&self->options.output.layers).options)
+        gm_advise_on_units(
+            &self->crs, self->reader ? gm_reader_report(self->reader) : NULL, &snapshot->head.window,
+            is_batch ? "a map's elevation and terrain layers" : "terrain layers", &request->task.warnings);
+}
+
 /* Warnings go in headers too, as most formats have no place for them. */
 bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm_error *err)
 {
     http_pipeline *self = request->state;
     const gm_options *options = &self->options.engine;
     const gm_warnings *warnings = &request->task.warnings;
+    http_pipeline_settle_crs(request, snapshot);
     if (!gm_read(&request->task, snapshot, options, &self->options.output.layers,
                  options->has.window ? &options->window : NULL, &self->raster, err) ||
         (self->destination == GM_TO_RASTER && self->scan && !http_pipeline_count_points(request, err)))
@@ -118,6 +146,7 @@ bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm
                         .options = &self->options.output,
                         .points = self->reader ? &self->points : NULL,
                         .input = self->reader ? gm_reader_report(self->reader) : NULL,
+                        .crs = &self->crs,
                         .warnings = warnings,
                         .version = self->version,
                         .alignment =

@@ -11,6 +11,8 @@ typedef struct {
     gm_scan *scan;
     gm_reader *reader;
     gm_point_counts points;
+    gm_crs asked_crs; /* By the option. */
+    gm_crs crs;       /* Of the points once they are in, and then of the answer. */
     gm_raster raster;
     const uint64_t *version; /* To show in the answer. */
 } http_pipeline;
@@ -25,6 +27,8 @@ bool http_pipeline_take(http_request *request, const char *bytes, size_t size, g
 bool http_pipeline_finish_points(http_request *request, gm_error *err);
 /* Counts what became of the points, and warns of what their sender cannot have meant. */
 bool http_pipeline_count_points(http_request *request, gm_error *err);
+/* Sets the system and the units that a snapshot is read in. */
+void http_pipeline_settle_crs(http_request *request, const gm_snapshot *snapshot);
 /* Reads the layers that were asked for, within the option `window`, and makes the answer of them. */
 bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm_error *err);
 /* Adds the points to the metrics, once nothing can fail. */

@@ -5,8 +5,8 @@
 static bool begin(http_request *request, gm_error *err)
 {
     const gm_request_options *options = &((http_pipeline *)request->state)->options;
-    return http_pipeline_read_options(request, GM_PRESET_OPTIONS & ~(GM_MAP_OPTIONS | GM_FUSION_OPTIONS),
-                                      NULL, err) &&
+    const unsigned kinds = (GM_PRESET_OPTIONS & ~(GM_MAP_OPTIONS | GM_FUSION_OPTIONS)) | GM_RASTER_OPTIONS;
+    return http_pipeline_read_options(request, kinds, NULL, err) &&
            http_pipeline_settle_output(request, err) &&
            http_pipeline_expect_points(
                request, gm_scan_open_for(&request->task, &options->engine, &options->output.layers, err),

@@ -12,6 +12,7 @@ typedef struct {
     gm_recipe *recipe; /* NULL for one that is read off its cell: its place in the table is its number. */
     bool needs_points; /* Every value, which a map does not keep. */
     bool is_height;
+    bool is_across;     /* A length that is level. All others go with the heights. */
     bool zero_is_empty; /* An empty cell is 0, not null. */
     int16_t unknown;    /* The code that stands for an unknown cell; 0 if there is none. */
 } gm_layer;

@@ -38,7 +38,8 @@
           GM_TERRAIN)                                                                                        \
     LAYER(occupancy, "", GM_DRIVING_OPTIONS, "0 free, 100 blocked, -1 unknown.",                             \
           GM_TERRAIN, .unknown = GM_UNKNOWN)                                                                 \
-    LAYER(distance, "m", GM_DRIVING_OPTIONS, "To the nearest blocked cell, exact.", GM_TERRAIN)              \
+    LAYER(distance, "m", GM_DRIVING_OPTIONS, "To the nearest blocked cell, exact.",                          \
+          GM_TERRAIN, .is_across = true)                                                                     \
     LAYER(cost, "", GM_COST_OPTIONS,                                                                         \
           "Nav2's inflation: 254 blocked, 253 within robot_radius, then down to 0; 255 unknown.",            \
           GM_TERRAIN, .unknown = GM_COST_UNKNOWN)                                                            \

@@ -100,7 +100,8 @@ static void place_sensor(gm_draft *draft, const gm_scan *scan, double stamp)
         hypot(hypot(origin[0] - head->origin[0], origin[1] - head->origin[1]), origin[2] - head->origin[2]);
     bool has_paused = fabs(stamp - draft->base->head.now) > PAUSE_SECONDS;
     bool starts = (head->start_flags & GM_STARTS_ANEW) ||
-                  moved > fmax(has_paused ? 0 : scan->plan.options->start_radius, 1);
+                  moved * gm_units_or_metres(head->crs.units).across >
+                      fmax(has_paused ? 0 : scan->plan.options->start_radius, 1);
     gm_set_start(head, starts ? origin : gm_start_of(head));
     memcpy(head->origin, origin, sizeof head->origin);
 }
@@ -122,6 +123,8 @@ bool gm_map_add(gm_map *map, gm_task *task, gm_scan *scan, gm_change *change, gm
     if (gm_change_begin(map, task, change, gm_scan_received(scan),
                         &next)) { /* Changes take turns from here. */
         double stamp = change->stamp = gm_time_batch(&next, scan->plan.options);
+        if (change->crs)
+            gm_crs_join(&next.next->head.crs, change->crs, "the map and the batch", &task->warnings);
         follow_sensor(&next, scan);
         forget_expired(&next, scan);
         if (gm_is_in_time(&next, stamp)) {

@@ -192,6 +192,7 @@ void gm_forget_under(gm_draft *draft, const gm_geometry *area, const gm_geometry
 
 gm_filter gm_filter_for(const gm_draft *draft, const gm_options *options)
 {
-    return (gm_filter){draft->next->options->variance_growth, options->noise_floor, options->gate,
-                       options->min_jump};
+    double up = gm_units_or_metres(draft->next->head.crs.units).up;
+    return (gm_filter){draft->next->options->variance_growth / (up * up), options->noise_floor / up,
+                       options->gate, options->min_jump / up};
 }

@@ -12,6 +12,7 @@ typedef struct {
      * current one. If it fails, so does the change. May be NULL. */
     bool (*show)(void *context, const gm_snapshot *snapshot, gm_error *err);
     void *context;
+    const gm_crs *crs; /* Of a batch's points, after their pose. May be NULL. */
 
     /* The kind of change sets these. */
     bool is_batch, has_stamp;

@@ -37,14 +37,15 @@ const uint8_t *gm_clear_along(gm_draft *draft, const gm_scan *scan, double stamp
         return NULL;
     gm_tile_range window = gm_tiles_under(&draft->next->head.window),
                   scanned = gm_tiles_under(&scan->plan.grid);
+    double range = options->clear_range / gm_units_or_metres(draft->next->head.crs.units).across;
     gm_tile_list places = {0};
     GM_EACH(const gm_tile_entry, entry, &draft->next->tiles)
         if (gm_draft_ok(draft) && entry->tile && entry->tile->planes.details &&
             (gm_range_has(&window, entry->place) || gm_range_has(&scanned, entry->place)) &&
-            rays_reach(scan, entry->place, options->clear_range))
+            rays_reach(scan, entry->place, range))
             gm_tiles_add(&places, (gm_tile_entry){.place = entry->place}, &draft->error);
     gm_clear_along_rays_args args = {.scan = scan->job.cells,
-                                     .rays = {scan->image, scan->sighting.track, options->clear_range},
+                                     .rays = {scan->image, scan->sighting.track, range},
                                      .stamp = stamp,
                                      .clear_after = (uint32_t)options->clear_after,
                                      .occluded = gm_alloc_zeroed(draft->task->queue, scan->job.room)};

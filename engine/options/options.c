@@ -203,13 +203,39 @@ const char *gm_options_difference(const gm_options *a, const gm_options *b, cons
     return NULL;
 }
 
+uint64_t gm_most_before_crop(const gm_options *options, uint64_t max_cells)
+{
+    return options->has.crop ? UINT64_MAX : max_cells;
+}
+
+bool gm_crop_grid(const gm_options *options, uint64_t max_cells, gm_geometry *grid, gm_error *err)
+{
+    const gm_geometry whole = *grid;
+    if (options->has.crop && !gm_geometry_window(&whole, options->crop, grid, err))
+        return gm_fail_at(err, "crop");
+    return gm_cell_count(grid) <= max_cells ||
+           gm_fail(err, GM_TOO_LARGE, "crop leaves %ux%u cells, past the limit of %ju; crop to less",
+                   grid->width, grid->height, (uintmax_t)max_cells);
+}
+
 bool gm_options_grid(const gm_options *options, uint64_t max_cells, gm_geometry *grid, gm_error *err)
 {
     *grid = (gm_geometry){.resolution = options->resolution};
-    if (options->has.bounds)
-        return options->bounds.is_automatic ||
-               gm_geometry_from_bounds(options->resolution, options->bounds.box, max_cells, grid, err);
-    return gm_geometry_from_size(options->resolution, options->size, options->center, max_cells, grid, err);
+    if (options->bounds.is_automatic || gm_is_automatic(options->resolution))
+        return true;
+    uint64_t most = gm_most_before_crop(options, max_cells);
+    return (options->has.bounds
+                ? gm_geometry_from_bounds(options->resolution, options->bounds.box, most, grid, err)
+                : gm_geometry_from_size(options->resolution, options->size, options->center, most, grid,
+                                        err)) &&
+           gm_crop_grid(options, max_cells, grid, err);
+}
+
+gm_units gm_options_units(const gm_options *options)
+{
+    const double lengths[] = {1, GM_FOOT, GM_US_FOOT};
+    return (gm_units){options->has.unit ? lengths[options->unit] : 0,
+                      options->has.z_unit ? lengths[options->z_unit] : 0};
 }
 
 /* fmin and fmax pass over the null of a limit that was not given. */

@@ -42,6 +42,11 @@ uint64_t gm_options_changed(const gm_options *options);
  * The grid does not count, nor does `ignored`, which may be NULL. */
 const char *gm_options_difference(const gm_options *a, const gm_options *b, const char *ignored);
 
-/* With automatic bounds, only the grid's resolution is set. */
+/* A grid that `crop` cuts down may have any size until then. */
+uint64_t gm_most_before_crop(const gm_options *options, uint64_t max_cells);
+bool gm_crop_grid(const gm_options *options, uint64_t max_cells, gm_geometry *grid, gm_error *err);
+/* It has no cells if its bounds or its resolution are automatic. */
 bool gm_options_grid(const gm_options *options, uint64_t max_cells, gm_geometry *grid, gm_error *err);
+/* Those that `unit` and `z_unit` give. */
+gm_units gm_options_units(const gm_options *options);
 gm_rules gm_options_rules(const gm_options *options);

@@ -4,6 +4,9 @@
 
 #include "engine/options/params.h"
 #include "engine/options/types.h"
+#include "engine/units.h"
+
+#define GM_UNIT_CHOICES GM_CHOICES("m", "ft", "us-ft")
 
 /* OPTION(name, type, where it is taken, meaning, further members of gm_option) */
 /* clang-format off */
@@ -33,11 +36,16 @@
            .standard = "0.55", .unit = "m", .most = 1e6, .most_cells = GM_LONGEST_WALK)                      \
     OPTION(cost_scaling_factor, number, GM_TERRAIN_OPTIONS, "How fast cost falls beyond robot_radius.",      \
            .standard = "10", .unit = "1/m", .most = 1e6)                                                     \
-    OPTION(resolution, positive, GM_GRID_OPTIONS, "A cell's side.",                                          \
-           .standard = "0.1", .least = 1e-9, .most = 1e9)                                                    \
+    OPTION(resolution, positive, GM_GRID_OPTIONS, "A cell's side, or auto to suit the points.",              \
+           .standard = "0.1", .least = 1e-9, .most = 1e9, .may_be_automatic = true)                          \
     OPTION(bounds, bounds, GM_GRID_OPTIONS, "The grid's edges, or auto to fit the points.")                  \
     OPTION(size, size, GM_GRID_OPTIONS, "The grid's cells along x and y.", .standard = "600x600")            \
     OPTION(center, xy, GM_GRID_OPTIONS | GM_MOVE_OPTIONS, "The middle of the grid, or of a map's window.")   \
+    OPTION(crop, box, GM_RASTER_OPTIONS, "The only part of the grid that is made.")                          \
+    OPTION(unit, choice, GM_UNIT_OPTIONS, "The unit of x and y, in place of the coordinate system's.",       \
+           .choices = GM_UNIT_CHOICES)                                                                       \
+    OPTION(z_unit, choice, GM_UNIT_OPTIONS, "The unit of heights, in place of the coordinate system's.",     \
+           .choices = GM_UNIT_CHOICES)                                                                       \
     OPTION(pose, pose, GM_POINT_OPTIONS, "From the points' frame to the grid's.")                            \
     OPTION(end_pose, pose, GM_POINT_OPTIONS, "The pose at the sweep's end; pose is then that at its start.") \
     OPTION(span, span, GM_POINT_OPTIONS, "The values of the points' time field at pose and at end_pose.")    \
@@ -106,6 +114,7 @@ typedef struct {
         } has; /* Whether each was given, and is not only its default. */
         bool given[GM_OPTION_COUNT];
     };
+    gm_units units;   /* That a read takes the cells to be in. All zeros for the snapshot's own. */
     gm_params params; /* All that were given, those of other tables too. Text is borrowed from it. */
 } gm_options;
 

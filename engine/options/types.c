@@ -13,6 +13,10 @@ bool gm_number_parser(const gm_option *row, const char *text, void *value, gm_er
 
 bool gm_positive_parser(const gm_option *row, const char *text, void *value, gm_error *err)
 {
+    if (row->may_be_automatic && strcasecmp(text, "auto") == 0) {
+        *(double *)value = HUGE_VAL;
+        return true;
+    }
     return gm_parse_number(text, value, err) &&
            (*(double *)value > 0 || gm_fail(err, GM_BAD_INPUT, "must be above zero, or left out")) &&
            gm_number_parser(row, text, value, err);

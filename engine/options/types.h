@@ -15,6 +15,7 @@ enum {
     GM_TERRAIN_OPTIONS = 1 << 6,
     GM_PRESET_OPTIONS = (1 << 7) - 1,                           /* All of the above. */
     GM_STORED_OPTIONS = GM_PRESET_OPTIONS & ~GM_OUTPUT_OPTIONS, /* What a map is made with. */
+    GM_UNIT_OPTIONS = GM_POINT_OPTIONS | GM_TERRAIN_OPTIONS,
 
     /* Those of one kind of call, which nothing passes down. */
     GM_BATCH_OPTIONS = 1 << 7,
@@ -23,7 +24,8 @@ enum {
     GM_CHANGES_OPTIONS = 1 << 10,
     GM_LOOKUP_OPTIONS = 1 << 11,
     GM_SAMPLE_OPTIONS = 1 << 12,
-    GM_OWN_OPTIONS = 1 << 13, /* Of a caller's table that has none of the above. */
+    GM_RASTER_OPTIONS = 1 << 13,
+    GM_OWN_OPTIONS = 1 << 14, /* Of a caller's table that has none of the above. */
 };
 
 typedef struct gm_option gm_option;
@@ -42,8 +44,14 @@ struct gm_option {
     double least, most;         /* Of a number. */
     int most_cells;             /* That a length may span; 0 for any. */
     bool is_shown_if_given;     /* Else a map's description always has it. */
+    bool may_be_automatic;      /* A positive number also takes "auto". */
     const char *const *choices; /* Ends with NULL. */
 };
+
+static inline bool gm_is_automatic(double number)
+{
+    return number == HUGE_VAL;
+}
 
 typedef struct {
     gm_box box;

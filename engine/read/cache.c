@@ -10,6 +10,7 @@ typedef struct entry {
     gm_layer_choice choice;
     gm_options options; /* Their values alone. */
     gm_geometry grid;
+    gm_units units;
     gm_block *values;
     gm_summary summary;
     bool has_summary;
@@ -92,6 +93,7 @@ static entry *find(gm_layer_cache *self, const gm_layer_key *key)
     TAILQ_FOREACH(one, &self->entries, link) {
         if (one->serial == key->serial && one->choice.layer == key->choice->layer &&
             one->choice.percent == key->choice->percent && gm_geometry_same(&one->grid, key->grid) &&
+            one->units.across == key->units.across && one->units.up == key->units.up &&
             !gm_options_differing(&one->options, key->options, one->choice.layer->options)) {
             TAILQ_REMOVE(&self->entries, one, link);
             TAILQ_INSERT_TAIL(&self->entries, one, link);
@@ -120,8 +122,8 @@ void gm_layer_cache_add(gm_layer_cache *cache, const gm_layer_key *key, gm_queue
     pthread_mutex_lock(&cache->mutex);
     entry *one = find(cache, key);
     if (!one && (one = malloc(sizeof *one))) {
-        *one =
-            (entry){key->serial, *key->choice, *key->options, *key->grid, .values = gm_keep(queue, values)};
+        *one = (entry){key->serial, *key->choice, *key->options,
+                       *key->grid,  key->units,   .values = gm_keep(queue, values)};
         TAILQ_INSERT_TAIL(&cache->entries, one, link);
         account_for(cache, one, 1);
     }

@@ -15,6 +15,7 @@ typedef struct {
     const gm_layer_choice *choice;
     const gm_options *options;
     const gm_geometry *grid;
+    gm_units units;
 } gm_layer_key;
 
 /* Its values until the queue closes, or NULL. Fills the summary if it has one, and says so. */

@@ -55,7 +55,8 @@ gm_export *gm_export_open(gm_task *task, const gm_snapshot *snapshot, const gm_b
                           .oldest = gm_snapshot_oldest(snapshot),
                           .now = snapshot->head.now,
                           .offset = snapshot->head.offset,
-                          .shift = snapshot->head.clocks.shift};
+                          .shift = snapshot->head.clocks.shift,
+                          .crs = snapshot->head.crs};
     memcpy(head.sensor, snapshot->head.origin, sizeof head.sensor);
     memcpy(head.start, gm_start_of(&snapshot->head), sizeof head.start);
     if (box && !gm_geometry_window(&snapshot->head.extent, *box, &head.area, err))

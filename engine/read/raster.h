@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     gm_queue *queue;
     gm_geometry grid;
+    gm_units units; /* Neither is 0. */
     gm_band bands[GM_MAX_LAYERS];
     size_t band_count;
     /* In backend memory: the cells that a sparse form lists, in place of those with values. */

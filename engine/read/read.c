@@ -1,7 +1,7 @@
 #include "engine/read/read.h"
 
+#include "engine/read/metres.h"
 #include "engine/read/summary.h"
-#include "engine/read/view.h"
 
 enum {
     TILES_A_PIECE =
@@ -29,6 +29,15 @@ bool gm_check_map_layers(const gm_options *options, const gm_layer_list *layers,
                            "%s needs every point, and a map does not keep them; ask /v1/rasterize",
                            layers->items[i].name);
     return gm_options_check_spans(options, gm_layers_joined(layers).options, resolution, err);
+}
+
+/* A cell's side in metres may only be known once the points are in. */
+static bool check_spans(const gm_options *options, const gm_layer_list *layers, double resolution,
+                        gm_units units, gm_error *err)
+{
+    return gm_options_check_spans(options, gm_layers_joined(layers).options, resolution * units.across,
+                                  err) ||
+           (units.across != 1 && gm_fail_at(err, "in metres"));
 }
 
 static uint64_t most_cells(const gm_snapshot *snapshot)
@@ -79,7 +88,7 @@ static gm_layer_key key_of(const reading *self, size_t band)
 {
     const gm_layer_choice *choice = &self->raster->bands[band].choice;
     return (gm_layer_key){self->snapshot->serial, choice, self->options,
-                          choice->layer->recipe ? &self->context : &self->raster->grid};
+                          choice->layer->recipe ? &self->context : &self->raster->grid, self->raster->units};
 }
 
 static bool is_cropped(const reading *self, size_t band)
@@ -112,9 +121,11 @@ static void remember_layers(const reading *self)
 static bool make_recipe_layers(reading *self, gm_error *err)
 {
     gm_view view = {0};
+    gm_in_metres metric = {0};
+    gm_units units = self->raster->units;
     gm_workbench bench = {.queue = self->task->queue,
-                          .origin = self->snapshot->head.origin,
-                          .start = gm_start_of(&self->snapshot->head),
+                          .origin = metric.origin,
+                          .start = metric.start,
                           .is_robots = self->options->start_radius > 0 ||
                                        (self->snapshot->options && self->snapshot->options->clear_rays),
                           .options = self->options,
@@ -127,9 +138,15 @@ static bool make_recipe_layers(reading *self, gm_error *err)
         if (!choice->layer->recipe || self->whole[i])
             continue;
         ok = bench.source || gm_view_open(&view, self->task, self->snapshot, &self->context, err);
-        bench.source = &view.cells;
+        bool is_terrain = choice->layer->options;
+        if (ok && is_terrain && !metric.cells.grid.width)
+            ok = gm_view_in_metres(&view, self->task, &self->snapshot->head, units, &metric, err);
+        bench.source = is_terrain ? &metric.cells : &view.cells;
         bench.percent = choice->percent;
         self->whole[i] = ok ? choice->layer->recipe(&bench) : NULL;
+        if (ok && is_terrain)
+            self->whole[i] =
+                gm_layer_in_units(bench.queue, choice->layer, self->whole[i], bench.cells, units);
     }
     gm_view_close(&view, self->task);
     return ok;
@@ -237,10 +254,13 @@ bool gm_read(gm_task *task, const gm_snapshot *snapshot, const gm_options *optio
              const gm_layer_list *layers, const gm_box *box, gm_raster *raster, gm_error *err)
 {
     gm_geometry area;
+    gm_units units =
+        gm_units_or_metres(options->units.across != 0 ? options->units : snapshot->head.crs.units);
     if (!gm_task_start(task, err) || !choose_area(snapshot, box, &area, err) ||
-        (!snapshot->scanned && !gm_check_map_layers(options, layers, area.resolution, err)))
+        (!snapshot->scanned && !gm_check_map_layers(options, layers, area.resolution, err)) ||
+        !check_spans(options, layers, area.resolution, units, err))
         return false;
-    *raster = (gm_raster){.queue = task->queue, .grid = area, .band_count = layers->count};
+    *raster = (gm_raster){.queue = task->queue, .grid = area, .units = units, .band_count = layers->count};
     for (size_t i = 0; i < layers->count; i++)
         raster->bands[i].choice = layers->items[i];
     bool has_recipes = gm_layers_joined(layers).recipe;
@@ -250,7 +270,8 @@ bool gm_read(gm_task *task, const gm_snapshot *snapshot, const gm_options *optio
     reading self = {task, snapshot, options, raster, .context = context_of(snapshot, &area)};
     if (!gm_geometry_holds(&snapshot->head.window, &area) || snapshot->scanned)
         gm_book(task->queue, gm_cell_count(&area) * layers->count * BYTES_A_VALUE +
-                                 has_recipes * gm_cell_count(&self.context) * BYTES_A_TERRAIN_CELL);
+                                 has_recipes * gm_cell_count(&self.context) * BYTES_A_TERRAIN_CELL *
+                                     (units.up == 1 ? 1 : 2));
     else
         gm_promote(GM_ROUTINE);
     gm_mark_changed_args mark = {.stride = area.width};

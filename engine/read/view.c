@@ -5,10 +5,11 @@
 gm_cells gm_cells_in_tiles(gm_queue *queue, const gm_snapshot *snapshot, const gm_geometry *grid,
                            const gm_buffer *tiles)
 {
+    double up = gm_units_or_metres(snapshot->head.crs.units).up;
     return (gm_cells){.grid = *grid,
                       .tiles = gm_upload(queue, tiles->bytes, tiles->size),
                       .now = snapshot->head.now,
-                      .variance_growth = snapshot->options->variance_growth,
+                      .variance_growth = snapshot->options->variance_growth / (up * up),
                       .oldest = gm_snapshot_oldest(snapshot)};
 }
 
@@ -29,19 +30,18 @@ bool gm_view_open(gm_view *view, gm_task *task, const gm_snapshot *snapshot, con
     }
     gm_tile_range range = gm_tiles_under(grid);
     gm_pool *pool = gm_backend_pool(task->resources->backend);
-    gm_buffer views = {0};
+    gm_buffer *views = &view->places;
     size_t size = gm_range_size(&range) * sizeof(gm_tile_view),
            tile_size = GM_TILE_CELLS * gm_bytes_a_cell(gm_stored_channels());
     if (!gm_snapshot_list_stored(snapshot, range, &view->loaded, err) ||
         !gm_budget_could_hold(task->resources->budget, gm_pool_source(pool)->kind,
                               view->loaded.size / sizeof(gm_tile_entry) * tile_size, err) ||
-        !gm_snapshot_load(snapshot, task, pool, &view->loaded, err) || !gm_buffer_reserve(&views, size, err))
+        !gm_snapshot_load(snapshot, task, pool, &view->loaded, err) || !gm_buffer_reserve(views, size, err))
         return false;
-    memset(views.bytes, 0, views.size = size);
-    place_tiles(&snapshot->tiles, &range, (gm_tile_view *)views.bytes);
-    place_tiles(&view->loaded, &range, (gm_tile_view *)views.bytes);
-    view->cells = gm_cells_in_tiles(task->queue, snapshot, grid, &views);
-    gm_buffer_free(&views);
+    memset(views->bytes, 0, views->size = size);
+    place_tiles(&snapshot->tiles, &range, (gm_tile_view *)views->bytes);
+    place_tiles(&view->loaded, &range, (gm_tile_view *)views->bytes);
+    view->cells = gm_cells_in_tiles(task->queue, snapshot, grid, views);
     return gm_queue_check(task->queue, err);
 }
 
@@ -50,5 +50,6 @@ void gm_view_close(gm_view *view, gm_task *task)
     if (view->loaded.size)
         gm_wait(task->queue, &(gm_error){0});
     gm_tiles_free(&view->loaded);
+    gm_buffer_free(&view->places);
     gm_free(task->queue, view->cells.tiles);
 }

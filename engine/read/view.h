@@ -5,6 +5,7 @@
 
 typedef struct {
     gm_cells cells;
+    gm_buffer places;    /* A map's tiles as the cells have them, on the host. */
     gm_tile_list loaded; /* From the store, for this view alone. */
 } gm_view;
 

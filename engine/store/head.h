@@ -1,6 +1,7 @@
 /* engine/store/head.h: all that a map holds beside its cells and options. */
 #pragma once
 
+#include "engine/crs.h"
 #include "grid/fusion/alignment.h"
 #include "grid/geometry/geometry.h"
 
@@ -44,6 +45,7 @@ typedef struct {
     double turned_at; /* When it was last pulled sharply towards gravity; 0 if never. */
     gm_clocks clocks;
     gm_stay stay;
+    gm_crs crs; /* That of the first batch or state that had one. */
 } gm_head;
 
 enum { GM_HAS_START = 1, GM_STARTS_ANEW = 2 /* With the next batch. */ };
@@ -66,6 +68,13 @@ static inline void gm_set_start(gm_head *head, const double start[3])
     head->start_flags = GM_HAS_START;
 }
 
+/* The part that is stored. */
+static inline size_t gm_head_size(const gm_head *head)
+{
+    return gm_crs_is_known(&head->crs) ? sizeof *head : offsetof(gm_head, crs);
+}
+
 enum { GM_FORMAT_1_HEAD = 232 };
-_Static_assert(sizeof(gm_head) == 568, "docs/storage.md has the layout of the head");
+_Static_assert(offsetof(gm_head, crs) == 568 && sizeof(gm_crs) == 6560,
+               "docs/storage.md has the layout of the head");
 _Static_assert(offsetof(gm_head, wiped_at) == GM_FORMAT_1_HEAD, "the stored head has changed");

@@ -93,9 +93,9 @@ static bool fill_new(sqlite3 *db, const gm_head *head, const char *options, gm_e
         return false;
     sqlite3_stmt *insert =
         GM_SQL(db, "INSERT INTO map (version, head, options, checksum) VALUES (0, ?2, ?3, ?1)",
-               checksum_of(checksum_of(0, options, strlen(options)), head, sizeof *head));
+               checksum_of(checksum_of(0, options, strlen(options)), head, gm_head_size(head)));
     if (insert) {
-        sqlite3_bind_blob(insert, 2, head, sizeof *head, SQLITE_STATIC);
+        sqlite3_bind_blob(insert, 2, head, (int)gm_head_size(head), SQLITE_STATIC);
         sqlite3_bind_text(insert, 3, options, -1, SQLITE_STATIC);
     }
     return gm_sql_execute(db, insert, err);
@@ -160,7 +160,8 @@ static bool read_head(gm_map_file *file, gm_params *options, gm_error *err)
         memcpy(&file->head, blob, GM_MIN(size, sizeof file->head));
         file->options_check = checksum_of(0, text, strlen(text));
         whole = checksum_of(file->options_check, blob, size) == sqlite3_column_int64(row, 3) &&
-                file->head.version == (uint64_t)sqlite3_column_int64(row, 0);
+                file->head.version == (uint64_t)sqlite3_column_int64(row, 0) &&
+                gm_crs_is_sound(&file->head.crs);
     }
     bool ok =
         (whole || gm_fail(err, GM_INTERNAL, "the map's file is damaged (its head fails the checksum)")) &&
@@ -223,9 +224,9 @@ bool gm_map_file_write_head(gm_map_file *file, const gm_head *head, gm_error *er
 {
     sqlite3_stmt *update =
         GM_SQL(file->db, "UPDATE map SET version = ?2, checksum = ?3, head = ?4 WHERE version = ?1",
-               file->head.version, head->version, checksum_of(file->options_check, head, sizeof *head));
+               file->head.version, head->version, checksum_of(file->options_check, head, gm_head_size(head)));
     if (update)
-        sqlite3_bind_blob(update, 4, head, sizeof *head, SQLITE_STATIC);
+        sqlite3_bind_blob(update, 4, head, (int)gm_head_size(head), SQLITE_STATIC);
     return gm_sql_execute(file->db, update, err) &&
            (sqlite3_changes(file->db) == 1 ||
             gm_fail(err, GM_INTERNAL,

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t size;
     double oldest, start[3];
     double offset, shift;
+    gm_crs crs; /* Left out if there is none. */
 } header;
 
 typedef struct {
@@ -49,15 +50,16 @@ bool gm_state_write_head(const gm_state_head *head, gm_buffer *bytes, gm_error *
                   .height = area->height,
                   .now = head->now,
                   .tile_count = head->tile_count,
-                  .size = sizeof out,
+                  .size = gm_crs_is_known(&head->crs) ? sizeof out : offsetof(header, crs),
                   .oldest = head->oldest,
                   .offset = head->offset,
-                  .shift = head->shift};
+                  .shift = head->shift,
+                  .crs = head->crs};
     memcpy(out.sensor, head->sensor, sizeof out.sensor);
     memcpy(out.start, head->start, sizeof out.start);
     memcpy(out.magic, magic, sizeof magic);
-    out.checksum = checksum_of(&out, sizeof out);
-    return gm_buffer_append(bytes, &out, sizeof out, err);
+    out.checksum = checksum_of(&out, out.size);
+    return gm_buffer_append(bytes, &out, out.size, err);
 }
 
 static bool refuse_foreign(gm_error *err)
@@ -101,7 +103,8 @@ static bool take_header(gm_state *state, const header *in, gm_error *err)
                             .now = in->now,
                             .offset = in->offset,
                             .shift = in->shift,
-                            .tile_count = in->tile_count};
+                            .tile_count = in->tile_count,
+                            .crs = in->crs};
     memcpy(head->sensor, in->sensor, sizeof head->sensor);
     memcpy(head->start, state->part.size >= offsetof(header, offset) ? in->start : in->sensor,
            sizeof head->start);
@@ -110,7 +113,7 @@ static bool take_header(gm_state *state, const header *in, gm_error *err)
                  isfinite(in->resolution) && isfinite(in->start[0] + in->start[1] + in->start[2]) &&
                  isfinite(in->anchor_x + in->anchor_y + in->sensor[0] + in->sensor[1] + in->sensor[2]) &&
                  fabs((double)in->col) < GM_FARTHEST_CELL && fabs((double)in->row) < GM_FARTHEST_CELL &&
-                 in->width && in->height && fabs(in->offset) < GM_HEIGHT_LIMIT &&
+                 in->width && in->height && fabs(in->offset) < GM_HEIGHT_LIMIT && gm_crs_is_sound(&in->crs) &&
                  fabs(in->shift) <= 2 * GM_TIME_LIMIT &&
                  (fabs(in->now) <= GM_TIME_LIMIT || in->now == -HUGE_VAL);
     return sound || gm_fail(err, GM_BAD_INPUT, "the state's header is damaged");

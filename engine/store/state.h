@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "engine/crs.h"
 #include "engine/store/state_dir.h"
 #include "grid/geometry/tile.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     double offset;    /* As the map's head has it... */
     double shift;     /* ...and that of its clock. */
     uint64_t tile_count;
+    gm_crs crs;
 } gm_state_head;
 
 /* A state is its head, and then for each tile, by row and then column, this and its bytes. */

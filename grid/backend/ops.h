@@ -12,6 +12,7 @@
 #include "grid/backend/backend.h"
 #include "grid/cells/cell_layers.h"
 #include "grid/cells/percentile.h"
+#include "grid/cells/rescaling.h"
 #include "grid/fusion/residuals.h"
 #include "grid/fusion/update.h"
 #include "grid/output/arrays.h"
@@ -50,6 +51,9 @@
     OP(sample_layer, 8192)      \
     OP(mark_values, 32768)      \
     OP(raise_heights, 65536)    \
+    OP(rescale_cells, 4096)     \
+    OP(from_metres, 65536)      \
+    OP(halve, 16384)            \
     OP(gather, 32768)           \
     OP(split_indices, 32768)    \
     OP(to_centers, 32768)       \

@@ -28,7 +28,7 @@ static bool within_reach(double anchor, double inverse, double first, double cou
 static bool set_window(gm_geometry *grid, double col, double row, double width, double height,
                        uint64_t max_cells, gm_error *err)
 {
-    if (width * height > (double)max_cells)
+    if (width * height > (double)max_cells || fmax(width, height) > UINT32_MAX)
         return gm_fail(err, GM_TOO_LARGE,
                        "a grid of %.6gx%.6g cells is past the limit of %" PRIu64
                        " cells; choose a coarser resolution or a smaller area, or raise max_cells",

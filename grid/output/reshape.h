@@ -47,3 +47,29 @@ GM_INLINE void gm_north_up(const gm_north_up_args *args, uint32_t col, uint32_t 
     else
         ((uint32_t *)args->to)[place] = gm_float32_bits(value);
 }
+
+/* An overview of a layer: each cell stands for two by two, counted from the north-west corner. */
+typedef struct {
+    const double *from;
+    uint32_t width, height; /* Of `from`. */
+    bool are_codes;         /* They have no mean, so the greatest stands for them. */
+    double *to;
+} gm_halve_args;
+
+GM_INLINE void gm_halve(const gm_halve_args *args, uint32_t col, uint32_t row)
+{
+    double sum = 0, count = 0, greatest = -HUGE_VAL;
+    for (uint32_t i = 0; i < 4; i++) {
+        uint32_t x = 2 * col + i % 2, y = 2 * row + i / 2 - args->height % 2;
+        double value =
+            x < args->width && y < args->height ? args->from[(size_t)y * args->width + x] : gm_null();
+        if (gm_is_null(value))
+            continue;
+        sum += value;
+        count++;
+        greatest = GM_MAX(greatest, value);
+    }
+    args->to[(size_t)row * ((args->width + 1) / 2) + col] = count == 0        ? gm_null()
+                                                            : args->are_codes ? greatest
+                                                                              : sum / count;
+}

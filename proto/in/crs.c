@@ -1,110 +1,166 @@
 #include "proto/in/crs.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 
-#include "proto/in/geotiff_keys.h"
-#include "proto/in/wkt.h"
+#include "proto/in/crs_keys.h"
+#include "proto/in/crs_wkt.h"
 
-enum { WKT_RECORD = 2112 };
+enum { WKT_2, WKT_1, KEYS, DOUBLES, ASCII, LONGEST_RECORD = 1 << 16 };
+static const uint16_t record_ids[GM_CRS_RECORDS] = {4224, 2112, 34735, 34736, 34737};
 
-/* Ends in a NUL, for the records that are text. */
-static void *copy_of(gm_cursor record)
+bool gm_crs_take_record(gm_crs_records *records, uint64_t record_id, gm_cursor record, gm_error *err)
 {
-    uint8_t *copy = calloc(gm_left(&record) + 1, 1);
-    return copy ? memcpy(copy, record.at, gm_left(&record)) : NULL;
-}
-
-static bool take_keys(gm_crs *crs, gm_cursor record)
-{
-    uint16_t *keys = crs->geo_keys = copy_of(record);
-    if (!keys)
-        return false;
-    /* Writers miscount their keys, and pad the directory with empty ones. */
-    size_t count = GM_MIN(keys[3], gm_left(&record) / 8 - 1);
-    while (count && keys[4 * count] == 0)
-        count--;
-    keys[3] = (uint16_t)count;
-    crs->geo_key_count = 4 * (count + 1);
+    size_t size = GM_MIN(gm_left(&record), (size_t)LONGEST_RECORD);
+    for (int kind = 0; kind < GM_CRS_RECORDS; kind++) {
+        gm_buffer *kept = &records->kept[kind];
+        bool is_blank = kind < KEYS ? !gm_contains(record, "[") && !gm_contains(record, "(")
+                                    : size < (kind == KEYS ? 16 : 1);
+        if (record_id == record_ids[kind] && !kept->size && !is_blank)
+            return gm_buffer_append(kept, record.at, size, err) &&
+                   (kind >= KEYS || gm_buffer_append(kept, "", 1, err));
+    }
     return true;
 }
 
-bool gm_crs_take_record(gm_crs *crs, uint64_t record_id, gm_cursor record, gm_error *err)
+void gm_crs_records_free(gm_crs_records *records)
 {
-    size_t size = gm_left(&record);
-    bool kept = true;
-    if (record_id == GM_TAG_GEO_KEYS && !crs->geo_keys && size >= 16) {
-        kept = take_keys(crs, record);
-    } else if (record_id == GM_TAG_GEO_DOUBLES && !crs->geo_doubles && size >= sizeof(double)) {
-        kept = (crs->geo_doubles = copy_of(record));
-        crs->geo_double_count = size / sizeof(double);
-    } else if (record_id == GM_TAG_GEO_ASCII && !crs->geo_ascii && size) {
-        kept = (crs->geo_ascii = copy_of(record));
-        /* LAS parts its strings with NULs where GeoTIFF has bars. */
-        for (size_t i = 0; kept && i + 1 < size; i++)
-            crs->geo_ascii[i] = (char)(record.at[i] ? record.at[i] : '|');
-    } else if (record_id == WKT_RECORD && !crs->wkt && gm_contains(record, "[")) {
-        kept = (crs->wkt = copy_of(record));
+    for (int kind = 0; kind < GM_CRS_RECORDS; kind++)
+        gm_buffer_free(&records->kept[kind]);
+}
+
+/* Frees the parts. `origin` is as gm_keys_write has it. */
+static bool describe(PJ_CONTEXT *proj, gm_crs_parts *parts, GTIF *origin, gm_crs *crs, gm_error *err)
+{
+    const gm_crs_part *across = &parts->horizontal, *up = &parts->vertical;
+    *crs = (gm_crs){.units = {across->unit, up->unit}, .is_angular = across->kind == GM_GEOGRAPHIC};
+    bool ok = true;
+    if (gm_part_is_named(across) || origin) {
+        crs->epsg = across->code;
+        crs->vertical_epsg = up->code;
+        crs->has_vertical = gm_part_is_named(up);
+        if (across->object)
+            snprintf(crs->name, sizeof crs->name, "%s%s%s", proj_get_name(across->object),
+                     up->object ? " + " : "", up->object ? proj_get_name(up->object) : "");
+        gm_parts_write_wkt(proj, parts, crs->wkt, sizeof crs->wkt);
+        ok = gm_keys_write(proj, parts, origin, crs) || gm_out_of_memory(err);
     }
-    return kept || gm_out_of_memory(err);
+    gm_parts_free(parts);
+    return ok;
 }
 
-static uint32_t key_value(const gm_crs *crs, uint16_t key)
+/* A name beats a unit alone, and that beats nothing. */
+static void supply(gm_crs_part *part, gm_crs_part *spare, PJ_CONTEXT *proj)
 {
-    for (size_t i = 4; i < crs->geo_key_count; i += 4)
-        if (crs->geo_keys[i] == key && crs->geo_keys[i + 1] == 0)
-            return crs->geo_keys[i + 3];
-    return 0;
+    double stated = part->unit;
+    if (gm_part_is_named(part) || (!gm_part_is_named(spare) && stated != 0))
+        return;
+    gm_part_move(part, spare);
+    gm_part_set_unit(proj, part, stated);
 }
 
-static uint32_t code_from_keys(const gm_crs *crs)
+static gm_crs_parts read_wkt(PJ_CONTEXT *proj, const gm_crs_records *records)
 {
-    uint32_t code = key_value(crs, GM_KEY_PROJECTED);
-    if (code == 0 && key_value(crs, GM_KEY_MODEL) != GM_MODEL_PROJECTED)
-        code = key_value(crs, GM_KEY_GEOGRAPHIC);
-    return code < GM_USER_DEFINED ? code : 0;
+    gm_crs_parts parts = gm_parts_of_wkt(proj, (const char *)records->kept[WKT_2].bytes);
+    if (!parts.horizontal.object || !parts.vertical.object) {
+        gm_crs_parts older = gm_parts_of_wkt(proj, (const char *)records->kept[WKT_1].bytes);
+        supply(&parts.horizontal, &older.horizontal, proj);
+        supply(&parts.vertical, &older.vertical, proj);
+        gm_parts_free(&older);
+    }
+    return parts;
 }
 
-static const char *unit_from_keys(const gm_crs *crs)
+static gm_cursor contents(const gm_buffer *record)
 {
-    uint32_t across = key_value(crs, GM_KEY_LINEAR_UNIT), up = key_value(crs, GM_KEY_VERTICAL_UNIT);
-    if (key_value(crs, GM_KEY_MODEL) == GM_MODEL_GEOGRAPHIC)
-        return "degrees";
-    return (across >= GM_FOOT && across <= GM_LAST_FOOT) || (up >= GM_FOOT && up <= GM_LAST_FOOT) ? "feet"
-                                                                                                  : NULL;
+    return record->size ? gm_span(record->bytes, record->bytes + record->size) : gm_span_of("");
 }
 
-void gm_crs_identify(gm_crs *crs, bool prefer_wkt)
+static bool read_records(PJ_CONTEXT *proj, const gm_crs_records *records, gm_crs *crs, gm_error *err)
 {
-    gm_wkt wkt = gm_wkt_read(crs->wkt);
-    uint32_t from_keys = code_from_keys(crs);
-    crs->epsg = wkt.horizontal && (prefer_wkt || !from_keys) ? wkt.horizontal : from_keys;
-    crs->odd_unit = wkt.has_angles && !wkt.projected ? "degrees" : wkt.has_feet ? "feet" : NULL;
-    if (!crs->odd_unit && !(crs->wkt && prefer_wkt))
-        crs->odd_unit = unit_from_keys(crs);
+    const gm_buffer *kept = records->kept;
+    gm_crs_parts parts = read_wkt(proj, records);
+    if (!kept[KEYS].size)
+        return describe(proj, &parts, NULL, crs, err);
+    GTIF *keys = gm_keys_open(proj, contents(&kept[KEYS]), contents(&kept[DOUBLES]), contents(&kept[ASCII]));
+    if (!keys) {
+        gm_parts_free(&parts);
+        return gm_out_of_memory(err);
+    }
+    gm_crs_parts keyed = gm_parts_of_keys(proj, keys);
+    gm_crs_part *horizontal = &parts.horizontal;
+    /* WKT that the header does not flag, and that has no code, yields to keys that can be read, unless it has
+     * other units. */
+    bool keys_win = gm_part_is_named(horizontal)
+                        ? !records->wkt_is_flagged && !horizontal->code && keyed.horizontal.object &&
+                              keyed.horizontal.unit == horizontal->unit
+                        : gm_keys_name_a_system(keys);
+    bool is_as_keyed = keys_win && (horizontal->unit == 0 || horizontal->unit == keyed.horizontal.unit);
+    if (keys_win && gm_part_is_named(horizontal))
+        gm_part_move(horizontal, &keyed.horizontal);
+    supply(horizontal, &keyed.horizontal, proj);
+    supply(&parts.vertical, &keyed.vertical, proj);
+    gm_parts_free(&keyed);
+    bool ok = describe(proj, &parts, is_as_keyed ? keys : NULL, crs, err);
+    gm_keys_close(keys);
+    return ok;
 }
 
-static bool same_bytes(const void *a, size_t a_size, const void *b, size_t b_size)
+bool gm_crs_of_records(const gm_crs_records *records, gm_crs *crs, gm_warnings *warnings, gm_error *err)
 {
-    return a_size == b_size && (!a_size || memcmp(a, b, a_size) == 0);
-}
-
-bool gm_crs_same(const gm_crs *a, const gm_crs *b)
-{
-    if (a->epsg && b->epsg)
-        return a->epsg == b->epsg;
-    if (a->wkt && b->wkt)
-        return strcmp(a->wkt, b->wkt) == 0;
-    return same_bytes(a->geo_keys, a->geo_key_count * sizeof(uint16_t), b->geo_keys,
-                      b->geo_key_count * sizeof(uint16_t)) &&
-           same_bytes(a->geo_doubles, a->geo_double_count * sizeof(double), b->geo_doubles,
-                      b->geo_double_count * sizeof(double));
-}
-
-void gm_crs_free(gm_crs *crs)
-{
-    free(crs->wkt);
-    free(crs->geo_keys);
-    free(crs->geo_doubles);
-    free(crs->geo_ascii);
+    bool has_wkt = records->kept[WKT_2].size || records->kept[WKT_1].size;
     *crs = (gm_crs){0};
+    if (!has_wkt && !records->kept[KEYS].size)
+        return true;
+    PJ_CONTEXT *proj = gm_proj_enter(warnings);
+    if (!proj)
+        return gm_out_of_memory(err);
+    bool ok = read_records(proj, records, crs, err);
+    gm_proj_leave();
+    if (ok && has_wkt && !gm_crs_is_known(crs))
+        gm_warn(warnings, "the WKT in the LAS file describes no coordinate system that can be read; give it "
+                          "with crs, or its units with unit and z_unit");
+    return ok;
+}
+
+static bool read_codes(PJ_CONTEXT *proj, uint32_t horizontal, uint32_t vertical, gm_crs *crs, gm_error *err)
+{
+    gm_crs_parts parts = gm_parts_of_code(proj, horizontal, GM_PROJECTED);
+    gm_crs_parts upright = gm_parts_of_code(proj, vertical, GM_VERTICAL);
+    bool ok = gm_part_is_named(&parts.horizontal) ||
+              gm_fail(err, GM_BAD_INPUT,
+                      "EPSG:%u is a system of heights; put that of x and y first, as in EPSG:25832+%u",
+                      horizontal, horizontal);
+    if (ok && gm_part_is_named(&upright.horizontal))
+        ok = gm_fail(err, GM_BAD_INPUT, "EPSG:%u is no system of heights, as the code after the + must be",
+                     vertical);
+    if (vertical)
+        gm_part_move(&parts.vertical, &upright.vertical);
+    ok = ok && describe(proj, &parts, NULL, crs, err);
+    gm_parts_free(&parts);
+    gm_parts_free(&upright);
+    return ok;
+}
+
+bool gm_crs_of_codes(uint32_t horizontal, uint32_t vertical, gm_crs *crs, gm_warnings *warnings,
+                     gm_error *err)
+{
+    PJ_CONTEXT *proj = gm_proj_enter(warnings);
+    if (!proj)
+        return gm_out_of_memory(err);
+    bool ok = read_codes(proj, horizontal, vertical, crs, err);
+    gm_proj_leave();
+    return ok;
+}
+
+bool gm_crs_restate(gm_crs *crs, gm_units units, gm_warnings *warnings, gm_error *err)
+{
+    PJ_CONTEXT *proj = gm_proj_enter(warnings);
+    if (!proj)
+        return gm_out_of_memory(err);
+    gm_crs_parts parts = gm_parts_of_wkt(proj, crs->wkt);
+    gm_part_set_unit(proj, &parts.horizontal, units.across);
+    gm_part_set_unit(proj, &parts.vertical, units.up);
+    bool ok = describe(proj, &parts, NULL, crs, err);
+    gm_proj_leave();
+    return ok;
 }

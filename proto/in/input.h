@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/workers.h"
+#include "engine/crs.h"
 #include "engine/options/types.h"
 #include "grid/sensors/sink.h"
 
@@ -18,25 +19,14 @@ typedef struct {
 
 extern const gm_option gm_input_option_table[];
 
-/* A coordinate system as the file gave it. All zeros is none. */
-typedef struct {
-    uint32_t epsg;
-    const char *odd_unit; /* "feet" or "degrees"; NULL for metres, or if the records do not say. */
-    char *wkt;
-    /* The three GeoTIFF key records of a LAS file, in host byte order. */
-    uint16_t *geo_keys;
-    double *geo_doubles;
-    char *geo_ascii;
-    size_t geo_key_count, geo_double_count; /* Of array elements. */
-} gm_crs;
-
 /* How the body was read. It shows in the answer, so it may not depend on how the upload was cut or on the
  * order of the points. */
 typedef struct {
     const char *format; /* As `input` names it. */
     char detail[256];   /* For people: "binary_compressed, x y z rgb, gzip". */
     bool layout_given;  /* The user's `fields` laid out binary records, so it may be wrong. */
-    gm_crs crs;         /* Owned by the reader. */
+    bool has_longitude; /* By its name, the column that is x. */
+    gm_crs crs;
 } gm_input_report;
 
 typedef struct {

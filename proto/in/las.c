@@ -17,13 +17,13 @@ typedef struct {
     las_place place;
     unsigned format;
     uint32_t stride;
-    bool compressed, prefers_wkt, has_extra_columns;
+    bool compressed, has_extra_columns;
     bool has_tail; /* The header points to something after the points. */
     uint64_t points_at, points, written;
     uint64_t record_at, records; /* The next variable-length record, and how many are left. */
     uint64_t late_records_at, late_records;
     gm_columns columns;
-    gm_crs crs;
+    gm_crs_records crs;
     gm_laz *laz;
 } las_reader;
 
@@ -73,7 +73,7 @@ static bool read_header(las_reader *las, const gm_cursor *in, gm_error *err)
     if (gm_left(in) < OLDEST_HEADER_SIZE)
         return gm_await(in, "the rest of the header", err);
     unsigned minor = in->at[25];
-    las->prefers_wkt = in->at[6] & 16;
+    las->crs.wkt_is_flagged = in->at[6] & 16;
     las->record_at = gm_peek(in, 94, 2);
     las->points_at = gm_peek(in, 96, 4);
     las->records = gm_peek(in, 100, 4);
@@ -205,24 +205,14 @@ static bool read_sections(las_reader *las, gm_cursor *in, gm_error *err)
     return true;
 }
 
-/* Of several files, the first with a coordinate system gives it. */
-static void report_crs(las_reader *las)
+static bool report_crs(las_reader *las, gm_error *err)
 {
     gm_source *source = las->stage.source;
-    gm_crs *reported = &source->report.crs;
-    gm_crs_identify(&las->crs, las->prefers_wkt);
-    if (!reported->wkt && !reported->geo_keys) {
-        gm_crs_free(reported);
-        *reported = las->crs;
-        las->crs = (gm_crs){0};
-    } else if ((las->crs.wkt || las->crs.geo_keys) && !gm_crs_same(reported, &las->crs)) {
-        if (reported->epsg && las->crs.epsg)
-            gm_warn(source->input.warnings, "the files are in EPSG:%u and EPSG:%u, and were not reprojected",
-                    reported->epsg, las->crs.epsg);
-        else
-            gm_warn(source->input.warnings,
-                    "the files describe different coordinate systems, and were not reprojected");
-    }
+    gm_crs crs;
+    if (!gm_may_go_on(err) || !gm_crs_of_records(&las->crs, &crs, source->input.warnings, err))
+        return false;
+    gm_crs_join(&source->report.crs, &crs, "the files", source->input.warnings);
+    return true;
 }
 
 static bool read_las(gm_stage *stage, gm_cursor *in, gm_error *err)
@@ -233,14 +223,14 @@ static bool read_las(gm_stage *stage, gm_cursor *in, gm_error *err)
         return false;
     if (!in->last)
         return true;
-    report_crs(las);
-    return !las->laz || gm_laz_expand(las->laz, stage->source, las->format, las->points, err);
+    return report_crs(las, err) &&
+           (!las->laz || gm_laz_expand(las->laz, stage->source, las->format, las->points, err));
 }
 
 static void close_las(gm_stage *stage)
 {
     las_reader *las = (las_reader *)stage;
-    gm_crs_free(&las->crs);
+    gm_crs_records_free(&las->crs);
     gm_laz_close(las->laz);
 }
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "proto/in/crs.h"
 #include "proto/in/fields.h"
 #include "proto/in/formats.h"
 
@@ -134,6 +133,5 @@ void gm_reader_close(gm_reader *reader)
         return;
     gm_stage_close(reader->stage);
     gm_buffer_free(&reader->source.trial);
-    gm_crs_free(&reader->source.report.crs);
     free(reader);
 }

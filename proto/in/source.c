@@ -17,6 +17,9 @@ unsigned gm_source_roles(const gm_source *source)
 
 bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *layout, gm_error *err)
 {
+    const gm_column *x = gm_columns_find(columns, GM_X);
+    source->report.has_longitude |=
+        x && (strncasecmp(x->name, "lon", 3) == 0 || strncasecmp(x->name, "lng", 3) == 0);
     gm_columns_list(columns, source->names, sizeof source->names);
     const gm_column *axes[3];
     gm_find_axes(columns, axes);

@@ -8,6 +8,8 @@
 
 typedef struct gm_output_format gm_output_format;
 
+enum { GM_UNCOMPRESSED, GM_DEFLATE, GM_LZW, GM_ZSTD };
+
 typedef struct {
     const gm_output_format *format; /* NULL until `format` or Accept has chosen. */
     gm_layer_list layers;           /* Empty until `layers` or the format's default has. */
@@ -21,8 +23,10 @@ typedef struct {
     gm_layer_choice relief; /* The heights to shade by; no layer for those that are drawn. */
     uint32_t columns;       /* Of the terminal. */
 
-    bool has_crs;  /* In place of the file's. */
-    uint32_t epsg; /* 0 for none. */
+    bool has_crs;                 /* In place of the file's. */
+    uint32_t epsg, vertical_epsg; /* 0 for none. */
+    bool has_compression;
+    size_t compression; /* Of a GeoTIFF. */
 } gm_output_options;
 
 extern const gm_option gm_output_option_table[];
@@ -38,6 +42,7 @@ typedef struct {
     const gm_output_options *options;
     const gm_point_counts *points; /* NULL if the request brought none; input likewise. */
     const gm_input_report *input;
+    const gm_crs *crs; /* May be NULL. */
     const gm_warnings *warnings;
     const uint64_t *version;       /* Of a map, for an answer that depends on it; else NULL. */
     const gm_alignment *alignment; /* Of a batch that was to be aligned; else NULL. */

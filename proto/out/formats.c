@@ -52,6 +52,18 @@ size_t gm_value_size(const gm_answer *answer)
     return answer->options->float64 ? sizeof(double) : sizeof(float);
 }
 
+const uint8_t *gm_fetch_north_up(const gm_answer *answer, const double *values, uint32_t width,
+                                 uint32_t height, gm_error *err)
+{
+    gm_queue *queue = answer->raster->queue;
+    size_t size = gm_value_size(answer) * width * height;
+    void *turned = gm_alloc(queue, size);
+    GM_RUN(queue, north_up, width, height, .from = values, .width = width, .height = height,
+           .float64 = answer->options->float64, .to = turned);
+    const uint8_t *bytes = gm_fetch(queue, turned, size);
+    return gm_wait(queue, err) ? bytes : NULL;
+}
+
 gm_scale gm_band_scale(const gm_answer *answer, const gm_band *band)
 {
     return answer->options->has_range ? answer->options->range

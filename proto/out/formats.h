@@ -16,6 +16,8 @@
     FORMAT(arrays, "application/vnd.gridmapd.arrays", GM_STANDARD_LAYERS, NULL, false)                       \
     FORMAT(png, "image/png", "max", gm_settle_png, false)                                                    \
     FORMAT(geotiff, "image/tiff; application=geotiff", GM_STANDARD_LAYERS, NULL, true)                       \
+    FORMAT(cog, "image/tiff; application=geotiff; profile=cloud-optimized", GM_STANDARD_LAYERS,              \
+           gm_settle_cog, true)                                                                              \
     FORMAT(text, "text/plain; charset=utf-8", "max", gm_settle_text, false)                                  \
     FORMAT(csv, "text/csv", GM_STANDARD_LAYERS, NULL, true)                                                  \
     FORMAT(nav2, "application/x-tar", "occupancy", gm_settle_nav2, true)
@@ -33,6 +35,9 @@ void gm_print_array(gm_queue *queue, const double *values, size_t count, size_t 
                     gm_rope *body);
 /* The bytes of one value in binary. */
 size_t gm_value_size(const gm_answer *answer);
+/* Values as `dtype` has them, on the host and top row first, until the queue closes. */
+const uint8_t *gm_fetch_north_up(const gm_answer *answer, const double *values, uint32_t width,
+                                 uint32_t height, gm_error *err);
 /* The ends of the colour map for a band to draw. */
 gm_scale gm_band_scale(const gm_answer *answer, const gm_band *band);
 /* The digits after the point for a band in text. */

@@ -1,5 +1,6 @@
 /* json, sparse and summary: one small head from cJSON, then bulk numbers that the backend prints. */
 #include "proto/document.h"
+#include "proto/out/crs_json.h"
 #include "proto/out/formats.h"
 
 static cJSON *describe_points(const gm_point_counts *points)
@@ -66,6 +67,7 @@ static cJSON *describe(const gm_answer *answer)
     cJSON *head = cJSON_CreateObject();
     return gm_json_if(
         gm_json_add(head, "grid", gm_json_grid(&answer->raster->grid)) &&
+            gm_json_add_crs(head, answer->crs) &&
             (!answer->version || gm_json_add(head, "version", gm_json_count(*answer->version))) &&
             (!answer->input || gm_json_add(head, "input", describe_input(answer->input))) &&
             (!answer->points || gm_json_add(head, "points", describe_points(answer->points))) &&

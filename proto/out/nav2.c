@@ -47,7 +47,8 @@ static const char *yaml_number(double value, char text[40])
     return text;
 }
 
-static bool add_yaml(const gm_geometry *grid, gm_rope *body, gm_error *err)
+/* ROS knows only metres. */
+static bool add_yaml(const gm_geometry *grid, double unit, gm_rope *body, gm_error *err)
 {
     gm_box bounds = gm_geometry_bounds(grid);
     char resolution[40], x[40], y[40], text[320];
@@ -55,8 +56,8 @@ static bool add_yaml(const gm_geometry *grid, gm_rope *body, gm_error *err)
     size_t size = (size_t)snprintf(text, sizeof text,
                                    "image: map.pgm\nmode: trinary\nresolution: %s\norigin: [%s, %s, 0.0]\n"
                                    "negate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n",
-                                   yaml_number(grid->resolution, resolution), yaml_number(bounds.xmin, x),
-                                   yaml_number(bounds.ymin, y));
+                                   yaml_number(grid->resolution * unit, resolution),
+                                   yaml_number(bounds.xmin * unit, x), yaml_number(bounds.ymin * unit, y));
     return begin_file(body, "map.yaml", size, err) && gm_rope_copy(body, text, size, err) &&
            end_file(body, size, err);
 }
@@ -85,6 +86,6 @@ static bool add_picture(const gm_raster *raster, gm_rope *body, gm_error *err)
 
 bool gm_encode_nav2(const gm_answer *answer, gm_rope *body, gm_error *err)
 {
-    return add_yaml(&answer->raster->grid, body, err) && add_picture(answer->raster, body, err) &&
-           gm_rope_borrow(body, zeros, sizeof zeros, err);
+    return add_yaml(&answer->raster->grid, answer->raster->units.across, body, err) &&
+           add_picture(answer->raster, body, err) && gm_rope_borrow(body, zeros, sizeof zeros, err);
 }

@@ -1,8 +1,9 @@
 /* The options that shape an answer. */
+#include <stdio.h>
 #include <strings.h>
 
+#include "proto/in/crs.h"
 #include "proto/out/formats.h"
-#include "proto/out/geokeys.h"
 
 gm_output_options gm_output_defaults(void)
 {
@@ -83,18 +84,49 @@ static bool parse_columns(GM_UNUSED const gm_option *row, const char *text, void
     return true;
 }
 
+static bool parse_code(const char *text, size_t length, uint32_t *code)
+{
+    char digits[16];
+    uint64_t number = 0;
+    bool ok = length < sizeof digits && snprintf(digits, sizeof digits, "%.*s", (int)length, text) &&
+              gm_parse_integer(digits, GM_MIN_EPSG, GM_MAX_EPSG, &number, &(gm_error){0});
+    *code = (uint32_t)number;
+    return ok;
+}
+
+static const char *past_authority(const char *text)
+{
+    text += strspn(text, " \t");
+    return strncasecmp(text, "EPSG:", 5) == 0 ? text + 5 + strspn(text + 5, " \t") : NULL;
+}
+
+/* A bare + arrives as a space. */
+static bool parse_codes(const char *text, gm_output_options *options)
+{
+    size_t length = strcspn(text, "+ \t");
+    const char *rest = text + length + strspn(text + length, " \t"), *second = rest + (*rest == '+');
+    second = past_authority(second) ? past_authority(second) : second;
+    return parse_code(text, length, &options->epsg) &&
+           (!*rest || parse_code(second, strlen(second), &options->vertical_epsg));
+}
+
 static bool parse_crs(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     gm_output_options *options = settings;
-    uint64_t code = 0;
-    text += strspn(text, " \t");
-    if (!is_word(text, "none") && (strncasecmp(text, "EPSG:", 5) != 0 ||
-                                   !gm_parse_integer(text + 5, GM_MIN_EPSG, GM_MAX_EPSG, &code, err)))
-        return gm_fail(err, GM_BAD_INPUT, "expected EPSG:N with N from %d to %d, as in EPSG:32633; or none",
-                       GM_MIN_EPSG, GM_MAX_EPSG);
     options->has_crs = true;
-    options->epsg = (uint32_t)code;
-    return true;
+    return is_word(text, "none") || (past_authority(text) && parse_codes(past_authority(text), options)) ||
+           gm_fail(err, GM_BAD_INPUT,
+                   "expected EPSG:N with N from %d to %d, as in EPSG:32633; with a system of heights, as in "
+                   "EPSG:25832+5799; or none",
+                   GM_MIN_EPSG, GM_MAX_EPSG);
+}
+
+static bool parse_compress(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
+{
+    static const char *const names[] = {"none", "deflate", "lzw", "zstd"};
+    gm_output_options *options = settings;
+    options->has_compression = true;
+    return GM_PARSE_NAME(text, names, &options->compression, err);
 }
 
 const gm_option gm_output_option_table[] = {
@@ -109,6 +141,8 @@ const gm_option gm_output_option_table[] = {
     {"shade", GM_OUTPUT_OPTIONS, parse_shade, .meaning = "Whether to shade a picture, or by which layer.",
      .standard = "false"},
     {"columns", GM_OUTPUT_OPTIONS, parse_columns, .meaning = "The width of a map in text.", .standard = "80"},
-    {"crs", GM_OUTPUT_OPTIONS, parse_crs, .meaning = "The coordinate system that a GeoTIFF names."},
+    {"compress", GM_OUTPUT_OPTIONS, parse_compress, .meaning = "How a GeoTIFF is compressed."},
+    {"crs", GM_OUTPUT_OPTIONS | GM_INPUT_OPTIONS, parse_crs,
+     .meaning = "The grid's coordinate system, in place of the file's."},
     {0},
 };

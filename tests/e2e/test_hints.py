@@ -49,10 +49,11 @@ def test_files_in_different_systems(daemon, clouds):
     assert not warnings_for("autzen-trim.laz", "autzen-trim.laz")
 
 
-def test_feet_matter_to_terrain_and_maps(daemon, clouds):
+def test_feet_need_no_warning(daemon, clouds):
     feet, asked = clouds / "autzen-trim.laz", {"bounds": "auto", "resolution": 10, "format": "summary"}
-    assert "in feet" in daemon.rasterize(feet, layers="slope", **asked)["warnings"][0]
-    assert "in feet" in " ".join(Map.create(daemon, size="4x4").add(feet.read_bytes())["warnings"])
+    answer = daemon.rasterize(feet, layers="slope", **asked)
+    assert (answer["units"], answer["warnings"]) == ({"xy": 0.3048, "z": 0.3048}, [])
+    assert "feet" not in " ".join(Map.create(daemon, size="4x4").add(feet.read_bytes())["warnings"])
     assert not daemon.rasterize(feet, layers="max,median", **asked)["warnings"]
     assert not daemon.rasterize(feet, layers="slope", pose=FEET, **asked)["warnings"]
     assert not daemon.rasterize(clouds / "topography.laz", layers="slope", **asked)["warnings"]

@@ -145,7 +145,7 @@ def test_the_example_succeeds_as_described(served, method, path):
 def test_a_route_takes_the_options_that_it_lists_and_no_others(served, defaults, method, path):
     listed = parameters_of(method, path, "query")
     # A lookup passes over the options of other formats, and refuses the rest with its own words.
-    ignored = {"format", "window", "dtype", "colormap", "range", "shade", "columns", "crs", "at"}
+    ignored = {"format", "window", "dtype", "colormap", "range", "shade", "columns", "crs", "compress", "at"}
     for name in sorted(defaults.keys() | BUFFER_OPTIONS):
         if name not in listed and name in ignored and path.endswith(("/cell", "/sample")):
             continue

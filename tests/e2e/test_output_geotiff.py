@@ -10,6 +10,7 @@ import pytest
 import tifffile
 
 from harness import model
+from harness.georeferenced import ASCII, DOUBLES, KEYS, WKT, gdal_info, key_record, las_with
 from harness.input_checks import skip_without_laszip
 from harness.workloads import scatter
 
@@ -22,7 +23,6 @@ SITE_GRID = (
     'PARAMETER["central_meridian",-77.125],PARAMETER["scale_factor",1],PARAMETER["false_easting",5000],'
     'PARAMETER["false_northing",0],UNIT["metre",1,AUTHORITY["EPSG","9001"]]]'
 )
-WKT, KEYS, DOUBLES, ASCII = 2112, 34735, 34736, 34737
 
 
 @pytest.fixture
@@ -48,23 +48,6 @@ def crs_of(gdal):
         return "".join(map(str.strip, info.get("coordinateSystem", {}).get("wkt", "").splitlines())) or None
 
     return find
-
-
-def las_with(records):
-    laspy = pytest.importorskip("laspy")
-    las = laspy.create(
-        point_format=6 if WKT in records else 1, file_version="1.4" if WKT in records else "1.2"
-    )
-    las.x, las.y, las.z = np.array([[10.0], [20.0], [3.0]])
-    las.header.global_encoding.wkt = WKT in records
-    las.vlrs.extend(laspy.VLR("LASF_Projection", number, "", data) for number, data in records.items())
-    file = io.BytesIO()
-    las.write(file)
-    return file.getvalue()
-
-
-def key_record(*keys):
-    return np.array([(1, 1, 0, len(keys)), *keys], "<u2").tobytes()
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -185,17 +168,57 @@ def test_real_files_keep_their_crs(daemon, crs_of, clouds, name, parts):
 @pytest.mark.parametrize(
     ("records", "unit"),
     [
-        ({KEYS: key_record((3072, 0, 1, 2263), (3076, 0, 1, 9003))}, "feet"),
-        ({KEYS: key_record((3072, 0, 1, 26917), (4099, 0, 1, 9002))}, "feet"),
+        ({KEYS: key_record((3072, 0, 1, 2263), (3076, 0, 1, 9003))}, None),
+        ({KEYS: key_record((3072, 0, 1, 26917), (4099, 0, 1, 9002))}, None),
         ({KEYS: key_record((1024, 0, 1, 2), (2048, 0, 1, 4326))}, "degrees"),
         ({WKT: NAD83.encode()}, "degrees"),
-        ({WKT: SITE_GRID.replace('"metre",1', '"Foot_US",0.3048006096').encode()}, "feet"),
+        ({WKT: SITE_GRID.replace('"metre",1', '"Foot_US",0.3048006096').encode()}, None),
         ({WKT: SITE_GRID.encode()}, None),
         ({WKT: b'GEODCRS["WGS 84",CS[ellipsoidal,2],ID["EPSG",4326]]'}, "degrees"),
         ({WKT: b'GEODCRS["WGS 84",CS[Cartesian,3],ID["EPSG",4978]]'}, None),
-        ({WKT: b'PROJCRS["Site",LENGTHUNIT[\n  "foot",\n  0.3048]]'}, "feet"),
+        ({WKT: b'PROJCRS["Site",LENGTHUNIT[\n  "foot",\n  0.3048]]'}, None),
     ],
 )
-def test_terrain_warns_of_other_units(daemon, records, unit):
+def test_terrain_warns_of_what_is_no_length(daemon, records, unit):
     warnings = daemon.rasterize(las_with(records), layers="slope", bounds="auto")["warnings"]
     assert [f"in {unit}," in text for text in warnings] == ([True] if unit else [])
+
+
+@pytest.mark.parametrize("format", ["geotiff", "cog"])
+@pytest.mark.parametrize("compress", ["none", "deflate", "lzw", "zstd"])
+def test_gdal_reads_the_same_cells_however_they_are_stored(daemon, tool, tmp_path, format, compress):
+    cloud, path = scatter(50_000, -12, 12), tmp_path / "a.tif"
+    asked = {"fields": "xyzi", "size": "601x259", "layers": "max,count", "crs": "EPSG:32633"}
+    plain = daemon.answer(cloud, format="geotiff", **asked)
+    path.write_bytes(daemon.answer(cloud, format=format, compress=compress, **asked))
+    subprocess.run(
+        [tool("gdal_translate"), "-q", "-co", "INTERLEAVE=BAND", path, tmp_path / "b.tif"], check=True
+    )
+    np.testing.assert_array_equal(tifffile.imread(tmp_path / "b.tif"), tifffile.imread(io.BytesIO(plain)))
+    info = gdal_info(path)
+    assert info["metadata"]["IMAGE_STRUCTURE"].get("COMPRESSION", "NONE") == compress.upper()
+    assert (info["bands"][1]["description"], info["geoTransform"]) == ("count", [-30, 0.1, 0, 13, 0, -0.1])
+    assert "32633" in info["coordinateSystem"]["wkt"]
+    assert compress == "none" or path.stat().st_size < len(plain) / 2
+
+
+@pytest.mark.parametrize(("size", "layers"), [("1301x515", "max"), ("1100x3", "max,count"), ("1x1", "max")])
+def test_gdal_s_validator_passes_a_cog(daemon, tmp_path, size, layers):
+    validator = ["/usr/bin/python3", "-m", "osgeo_utils.samples.validate_cloud_optimized_geotiff"]
+    if b"Usage" not in subprocess.run(validator, capture_output=True).stdout:
+        pytest.skip("NO python3-gdal")
+    body = daemon.answer(scatter(50_000, -12, 12), fields="xyzi", format="cog", size=size, layers=layers)
+    (tmp_path / "a.tif").write_bytes(body)
+    result = subprocess.run([*validator, tmp_path / "a.tif"], capture_output=True, text=True)
+    assert (result.returncode, result.stderr, "warnings" in result.stdout) == (0, "", False), result.stdout
+
+
+@pytest.mark.filterwarnings("ignore:Mean of empty slice")
+def test_an_overview_is_the_mean_of_the_known_cells(daemon):
+    asked = {"fields": "xyzi", "format": "cog", "size": "301x201", "layers": "max", "dtype": "float64"}
+    full, half = (
+        page.asarray()
+        for page in tifffile.TiffFile(io.BytesIO(daemon.answer(scatter(50_000, -12, 16), **asked))).pages
+    )
+    blocks = np.pad(full, (0, 1), constant_values=np.nan).reshape(101, 2, 151, 2)
+    np.testing.assert_allclose(half, np.nanmean(blocks, axis=(1, 3)), atol=1e-12)
