@@ -47,7 +47,7 @@ function showGrid(layer, grid, request) {
   const range = grid.range(layer.name);
   showScene({ grid, layer, top: source.top, image: paint(grid, layer.name, range) });
   showError(null);
-  page.caption.textContent = layer.unit ? `${layer.name} (${layer.unit})` : layer.name;
+  page.caption.textContent = layer.unit ? `${layer.name} (${grid.unitOf(layer)})` : layer.name;
   [page.low.textContent, page.high.textContent] = legendEnds(range);
   const about = grid.points ? `${grid.points.binned} of ${grid.points.received} points` : `version ${grid.version}`;
   page.status.textContent = `${source.name}\n${grid.width} x ${grid.height} cells of ${grid.resolution}, ${about}`;

@@ -9,11 +9,18 @@ export class Grid {
     const text = (start, end) => new TextDecoder().decode(bytes.slice(start, end));
     const [count, height, width] = /\((\d+), (\d+), (\d+)\)/.exec(text(10, NPY_HEADER_SIZE)).slice(1).map(Number);
     const start = (layer) => NPY_HEADER_SIZE + 4 * layer * width * height;
-    const { grid, stats, points, warnings } = JSON.parse(text(start(count)));
-    Object.assign(this, grid, { points, warnings });
+    const { grid, stats, points, warnings, units } = JSON.parse(text(start(count)));
+    Object.assign(this, grid, { points, warnings, units });
     this.layers = new Map(
       Object.keys(stats).map((name, i) => [name, new Float32Array(bytes, start(i), width * height)]),
     );
+  }
+
+  // A layer's unit. The daemon lists lengths as metres, and answers in those of the points.
+  unitOf({ name, unit }) {
+    const length = name === "distance" ? this.units?.xy : this.units?.z;
+    if (!length || length === 1) return unit;
+    return unit.replace(/^m(?=$|\^)/, length === 0.3048 ? "ft" : length === 1200 / 3937 ? "US ft" : `${length} m`);
   }
 
   // The index of the cell at a place, or -1.

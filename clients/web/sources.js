@@ -15,42 +15,16 @@ async function fetchGrid(daemon, request, signal) {
 export class FileSource {
   top = "max";
   kind = "rasterize";
-  #fitted = {};
 
   constructor(files) {
     this.files = files;
     this.name = files.map((file) => file.name).join(", ");
   }
 
-  // A cloud may span a hand or a county, so its extent is found first, from coarse grids.
-  async #fittingResolution(daemon, request, signal) {
-    for (let resolution = 4, tries = 1; ; tries++) {
-      const query = withOptions(request.query, { resolution, layers: "count", format: "summary" });
-      try {
-        const { grid, points } = await daemon.document({ ...request, query }, signal);
-        const cells = Math.max(grid.width, grid.height);
-        if (cells >= 8 || tries >= 4) {
-          const wanted = (cells * resolution) / Math.max(16, Math.min(1200, Math.sqrt(points.binned)));
-          const decade = 10 ** Math.floor(Math.log10(wanted));
-          const round = ([5, 2].find((n) => n * decade <= wanted) ?? 1) * decade;
-          return Number(round.toPrecision(1));
-        }
-        resolution /= 20;
-      } catch (error) {
-        if (error.status !== 413 || tries >= 4) throw error;
-        resolution *= 100;
-      }
-    }
-  }
-
   async run(daemon, query, { onGrid }, signal) {
     const request = { path: "v1/rasterize", query, files: this.files };
     if (!["bounds", "size", "center"].some((name) => query.has(name))) query.set("bounds", "auto");
-    if (!query.has("resolution") && query.get("bounds") === "auto") {
-      const key = String(withOptions(query, { layers: "" }));
-      this.#fitted[key] ??= await this.#fittingResolution(daemon, request, signal);
-      query.set("resolution", this.#fitted[key]);
-    }
+    if (!query.has("resolution") && query.get("bounds") === "auto") query.set("resolution", "auto");
     onGrid(await fetchGrid(daemon, request, signal), request);
   }
 }

@@ -17,6 +17,7 @@ from gridmapd import Client, DaemonError  # noqa: E402
 from harness import ROOT, model, workloads  # noqa: E402
 from harness.checks import assert_same  # noqa: E402
 from harness.clients import assert_grid  # noqa: E402
+from harness.georeferenced import FOOT, WKT, codes_of, las_with, system_in, wkt_of  # noqa: E402
 from harness.gridmapd import Daemon  # noqa: E402
 from harness.operating import eventually  # noqa: E402
 
@@ -150,6 +151,75 @@ def test_a_bad_file_is_named_and_inexact_layers_are_refused(cluster, files, tmp_
         gridmapd.dask.rasterize([tmp_path / "cut.npy"], bounds=(0, 0, 1, 1))
     with pytest.raises(ValueError, match="median"):
         gridmapd.dask.rasterize(files, layers="max,median")
+    assert cluster.maps() == [[], []]
+
+
+def town(folder, system="EPSG:2222+8228"):
+    """Hills with houses and lakes that lie across the edges of tiles and files, as nine LAS files in feet."""
+    random = np.random.default_rng(2)
+    x, y = random.uniform(0, 420, (2, 150_000))
+    z = (
+        9 * np.sin(x / 45) * np.cos(y / 60)
+        + 7 * ((x % 47 < 14) & (y % 39 < 15))
+        + random.normal(0, 0.03, x.size)
+    )
+    points = np.column_stack([x, y, z])[np.hypot(x % 90 - 45, y % 70 - 35) > 8]
+    parts = (points[:, 0] // 140 * 3 + points[:, 1] // 140).astype(int)
+    for part in range(9):
+        (folder / f"{part}.las").write_bytes(las_with({WKT: wkt_of(system)}, points[parts == part] / FOOT))
+    return sorted(folder.glob("*.las"))
+
+
+@pytest.mark.parametrize(
+    ("layers", "options"),
+    [
+        ("ground,filled,height,slope,count", {"fill": 20, "tile": 110, "resolution": 4}),
+        (
+            "ground,height",
+            {"tile": 200, "resolution": 1.1, "bounds": (100.3, 90.7, 760, 520), "object_size": 8},
+        ),
+        ("filled,slope", {"fill": 20, "radius": 3, "tile": 170, "resolution": 3}),
+        ("ground,max", {"fill": 20, "resolution": 4}),
+    ],
+)
+def test_terrain_has_no_seams(cluster, daemon, tmp_path, layers, options):
+    paths, asked = town(tmp_path), {"bounds": "auto", "layers": layers, "dtype": "float64", **options}
+    grid = gridmapd.dask.rasterize(paths, url=daemon.url, **asked)
+    asked.pop("tile", None)
+    want = Client(daemon.url).rasterize(paths, **asked)
+    assert (grid.geometry, grid.crs, grid.units) == (want.geometry, "EPSG:2222+8228", (FOOT, FOOT))
+    np.testing.assert_array_equal(np.asarray(grid.array), want.array)
+
+
+@pytest.mark.parametrize("tile", [20, 80])
+def test_the_result_keeps_the_system(cluster, tool, tmp_path, tile):
+    tool("gdalinfo")
+    paths, asked = town(tmp_path), {"resolution": 40, "layers": "max", "tile": tile, "files_per_task": 2}
+    grid = gridmapd.dask.rasterize(paths, **asked)
+    for name in ("a.tif", "a.nc"):
+        grid.save(tmp_path / name)
+        assert codes_of(system_in(tmp_path / name)) == [2222, 8228]
+    assert gridmapd.dask.rasterize(paths[:1], crs="EPSG:32633", **asked).crs == "EPSG:32633"
+    paths[-1].write_bytes(las_with({WKT: wkt_of("EPSG:2223")}))
+    with pytest.warns(gridmapd.CloudWarning, match="the files .* not reprojected"):
+        gridmapd.dask.rasterize(paths, **asked)
+
+
+@pytest.mark.parametrize(
+    ("layers", "option"),
+    [
+        ("max", {"fill": 2}),
+        ("max", {"noise": "depth"}),
+        ("max", {"colormap": "gray"}),
+        ("max", {"clear_rays": True}),
+        ("ground", {"robot_radius": 1}),
+        ("ground", {"radius": 1}),
+        ("ground", {"start_radius": 1}),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(cluster, files, layers, option):
+    with pytest.raises(TypeError, match=f"^{next(iter(option))}"):
+        gridmapd.dask.rasterize(files, layers=layers, **option)
     assert cluster.maps() == [[], []]
 
 

@@ -5,6 +5,7 @@
 """
 
 from gridmapd.client import Client
+from gridmapd.crs import CoordinateSystem
 from gridmapd.errors import CloudWarning, DaemonError, Error, Timeout, Unreachable
 from gridmapd.grid import Geometry, Grid, Summary
 from gridmapd.maps import Event, Map
@@ -12,6 +13,7 @@ from gridmapd.maps import Event, Map
 __all__ = [
     "Client",
     "CloudWarning",
+    "CoordinateSystem",
     "DaemonError",
     "Error",
     "Event",

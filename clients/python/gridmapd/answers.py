@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gridmapd.crs import CoordinateSystem
 from gridmapd.errors import CloudWarning, Error
 from gridmapd.grid import Geometry, Grid, Summary
 from gridmapd.transport import Reply
@@ -17,9 +18,9 @@ NPY_HEADER = re.compile(rb"\x93NUMPY.{4}\{'descr': '(<f[48])', .*'shape': \((\d+
 NPY_HEADER_SIZE = 128
 
 
-def members_of(document: bytes, reply: Reply) -> dict[str, Any]:
+def members_of(document: bytes, reply: Reply, quiet: bool = False) -> dict[str, Any]:
     parsed, version = json.loads(document), reply.headers["Gridmapd-Version"]
-    for text in parsed["warnings"]:
+    for text in () if quiet else parsed["warnings"]:
         warnings.warn(text, CloudWarning, stacklevel=4)
     return {
         **vars(Geometry.of(parsed["grid"])),
@@ -28,6 +29,10 @@ def members_of(document: bytes, reply: Reply) -> dict[str, Any]:
         "warnings": parsed["warnings"],
         "version": None if version is None else int(version),
         "alignment": parsed.get("alignment"),
+        "system": CoordinateSystem.of(parsed["crs"]) if "crs" in parsed else None,
+        "units": (float(parsed["units"]["xy"]), float(parsed["units"]["z"]))
+        if "units" in parsed
+        else (1.0, 1.0),
     }
 
 
@@ -35,13 +40,13 @@ def summary_of(reply: Reply) -> Summary:
     return Summary(**members_of(reply.content.tobytes(), reply))
 
 
-def grid_of(reply: Reply) -> Grid:
+def grid_of(reply: Reply, quiet: bool = False) -> Grid:
     header = NPY_HEADER.match(reply.content[:NPY_HEADER_SIZE].tobytes())
     if not header:
         raise Error(f"the answer is {reply.headers['Content-Type']}, not arrays; is this gridmapd?")
     dtype, shape = np.dtype(header[1].decode()), [int(length) for length in header.groups()[1:]]
     end = NPY_HEADER_SIZE + math.prod(shape) * dtype.itemsize
-    members = members_of(reply.content[end:].tobytes(), reply)
+    members = members_of(reply.content[end:].tobytes(), reply, quiet)
     array = reply.content[NPY_HEADER_SIZE:end].view(dtype).reshape(shape)
     return Grid(**members, layers=tuple(members["stats"]), array=array)
 

@@ -56,10 +56,20 @@ class Client:
     def health(self) -> dict[str, Any]:
         return self._session.document("GET", "/healthz", {})
 
+    def layers(self) -> dict[str, Any]:
+        """The daemon's layers, and the options that they read."""
+        return self._session.document("GET", "/v1/layers", {})
+
     def rasterize(self, points: Points, **options: object) -> Grid:
         """Takes an (N, 3+) or structured array, a tensor, a file's path or bytes, or a list of paths."""
         options = asking_for("arrays", options)
         return grid_of(self._session.call("POST", "/v1/rasterize", options, points=points, cells=True))
+
+    def rasterize_quietly(self, points: Points, **options: object) -> Grid:
+        """As rasterize, but leaves the grid's warnings to the caller."""
+        options = asking_for("arrays", options)
+        reply = self._session.call("POST", "/v1/rasterize", options, points=points, cells=True)
+        return grid_of(reply, quiet=True)
 
     def summarize(self, points: Points, **options: object) -> Summary:
         """As rasterize, without the cells."""

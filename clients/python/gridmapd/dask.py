@@ -1,11 +1,13 @@
 """Rasterizes more files, or a larger grid, than one daemon can, on a Dask cluster.
 
-Each task fills a scratch map on its own node's daemon and hands on the exact state. A task has no effect
-but its result, so Dask may run it again anywhere.
+Each task fills a scratch map on its own node's daemon and hands on the exact state. For terrain, it
+rasterizes one tile with a margin. A task has no effect but its result, so Dask may run it again anywhere.
 """
 
 import math
+import numbers
 import os
+import re
 import socket
 import uuid
 import warnings
@@ -20,17 +22,24 @@ import dask
 import dask.array
 import distributed
 import numpy as np
-from numpy.typing import NDArray
 
-from gridmapd import Client, CloudWarning, DaemonError, Geometry, Grid, Map
+from gridmapd import Client, CloudWarning, DaemonError, Geometry, Grid, Map, Summary
+from gridmapd.dask_options import (
+    EXACT,
+    FILE_OPTIONS,
+    GRID_OPTIONS,
+    TERRAIN,
+    check_layers,
+    check_options,
+    margin_cells,
+    reach_of,
+)
 from gridmapd.points import FilePath
 
-# The layers that merge exactly, and do not look across a tile's edge.
-EXACT = ("count", "min", "max", "mean", "variance", "stddev", "range", "intensity", "top_intensity", "color")
 FAN_IN = 4
-RESERVED = ("size", "center", "window", "format", "value")
 # Warnings about a scratch map, not the job: one file may well miss one tile, and exact layers take any unit.
-BESIDE_THE_POINT = ("the cloud misses the grid", "the file's coordinate system is in")
+BESIDE_THE_POINT = ("the cloud misses the grid", "a map's elevation and terrain layers")
+SCRATCH_HOLDERS = re.compile("^the map and the (batch|state)")
 
 Box = tuple[float, float, float, float]
 Partial = tuple[bytes, Counter[str]]  # A state, and the counts of its points.
@@ -43,6 +52,7 @@ class Job:
     layers: tuple[str, ...]
     dtype: str
     options: Mapping[str, Any]
+    margin: int | None = None  # In cells, around a tile of terrain. None without terrain.
 
 
 @dataclass(frozen=True)
@@ -56,11 +66,20 @@ class Tile:
         x, y = grid.origin[0] + self.col * grid.resolution, grid.origin[1] + self.row * grid.resolution
         return Geometry((x, y), grid.resolution, self.width, self.height).bounds
 
+    def inner_box(self, grid: Geometry, margin: int = 0) -> Box:
+        """Ends inside the outermost cells, so that no rounding adds or drops one."""
+        (west, south, east, north), more = self.box(grid), (margin - 0.25) * grid.resolution
+        return west - more, south - more, east + more, north + more
+
 
 def scratch_prefix() -> str:
     """The same for all processes that can see each other's ids."""
     namespace = os.readlink("/proc/self/ns/pid") if os.path.exists("/proc/self/ns/pid") else ""
     return f"dask-{zlib.crc32((socket.gethostname() + namespace).encode()):08x}-"
+
+
+def scratch_name() -> str:
+    return f"{scratch_prefix()}{os.getpid()}-{uuid.uuid4().hex}"
 
 
 def remove_orphans(url: str | None) -> None:
@@ -83,8 +102,7 @@ def scratch_map(job: Job, tile: Tile) -> Iterator[Map]:
     with Client(job.url) as client:
         # Made at the grid's corner and slid into place, so that every tile has the whole grid's lattice.
         bounds = x, y, x + (tile.width - 0.5) * side, y + (tile.height - 0.5) * side
-        name = f"{scratch_prefix()}{os.getpid()}-{uuid.uuid4().hex}"
-        scratch = client.map(name, resolution=side, bounds=bounds, persist="never", follow=False)
+        scratch = client.map(scratch_name(), resolution=side, bounds=bounds, persist="never", follow=False)
         try:
             west, south, east, north = tile.box(job.grid)
             scratch.move(((west + east) / 2, (south + north) / 2))
@@ -101,7 +119,30 @@ def about(path: str) -> Iterator[None]:
         raise DaemonError(error.status, f"{path}: {error.detail}", error.request_id) from None
 
 
-def survey(url: str | None, path: str, options: Mapping[str, Any], needed: bool) -> Geometry | bool:
+def pass_on(texts: Sequence[str], source: str = "") -> None:
+    """From a worker to the caller."""
+    for text in texts:
+        if not any(words in text for words in BESIDE_THE_POINT):
+            distributed.warn(source + SCRATCH_HOLDERS.sub("the files", text), CloudWarning)
+
+
+def settle(url: str | None, layers: Sequence[str], options: Mapping[str, Any]) -> float:
+    """Refuses options that would do nothing. Gives terrain's reach, by the daemon's presets and defaults."""
+    with Client(url) as client:
+        known = client.layers()
+        check_options(options, layers, known)
+        if not set(layers) & set(TERRAIN):
+            return 0
+        defaults = {each["name"]: each["default"] for each in known["options"]}
+        asked = {name: value for name, value in options.items() if name in defaults or name == "preset"}
+        scratch = client.map(scratch_name(), size="1x1", resolution=1e6, persist="never", **asked)
+        try:
+            return reach_of(layers, defaults | scratch.describe()["options"])
+        finally:
+            scratch.delete()
+
+
+def survey(url: str | None, path: str, options: Mapping[str, Any], needed: bool) -> Summary | bool:
     """The cells that a file touches; or False for none, and True for too many to tell."""
     with about(path), Client(url) as client:
         try:
@@ -110,7 +151,7 @@ def survey(url: str | None, path: str, options: Mapping[str, Any], needed: bool)
             if error.status != 413 or needed:
                 raise
             return True
-    return summary.geometry if summary.points["binned"] else False
+    return summary if summary.points["binned"] else False
 
 
 def bin_files(job: Job, tile: Tile, paths: Sequence[str]) -> Partial:
@@ -120,9 +161,7 @@ def bin_files(job: Job, tile: Tile, paths: Sequence[str]) -> Partial:
             with about(path):
                 summary = scratch.add_quietly(path, stamp=0, clear_rays=False, **job.options)
             counts.update(summary["points"])
-            for text in summary["warnings"]:
-                if not text.startswith(BESIDE_THE_POINT):
-                    warnings.warn(f"{path}: {text}", CloudWarning, stacklevel=1)
+            pass_on(summary["warnings"], f"{path}: ")
         return scratch.state(), counts
 
 
@@ -131,7 +170,7 @@ def merged(job: Job, tile: Tile, partials: Sequence[Partial]) -> Iterator[tuple[
     total: Counter[str] = Counter()
     with scratch_map(job, tile) as scratch:
         for state, counts in partials:
-            scratch.merge(state)
+            pass_on(scratch.merge_quietly(state)["warnings"])
             total.update(counts)
         yield scratch, total
 
@@ -148,8 +187,29 @@ def read_cells(job: Job, tile: Tile, *partials: Partial) -> Grid:
         return replace(grid, array=grid.array.copy(), points=dict(counts), version=None)
 
 
-def read_array(job: Job, tile: Tile, *partials: Partial) -> NDArray[Any]:
-    return read_cells(job, tile, *partials).array
+def read_terrain(job: Job, tile: Tile, paths: Sequence[str]) -> Grid:
+    """On the whole grid's lattice, and with all the points that bear on the tile."""
+    (x, y), side = job.grid.origin, job.grid.resolution
+    with Client(job.url) as client:
+        grid = client.rasterize_quietly(
+            list(paths),
+            **job.options,
+            resolution=side,
+            bounds=(x, y, x + (job.grid.width - 0.5) * side, y + (job.grid.height - 0.5) * side),
+            crop=tile.inner_box(job.grid, job.margin or 0),
+            window=tile.inner_box(job.grid),
+            layers=job.layers,
+            dtype=job.dtype,
+        )
+        pass_on(grid.warnings)
+        return replace(grid, array=grid.array.copy())
+
+
+def cells_of(job: Job, tile: Tile, paths: Sequence[str], files_per_task: int) -> Any:
+    """A delayed grid."""
+    if job.margin is not None:
+        return dask.delayed(read_terrain)(job, tile, paths)
+    return dask.delayed(read_cells)(job, tile, *tree(job, tile, paths, files_per_task))
 
 
 def tree(job: Job, tile: Tile, paths: Sequence[str], files_per_task: int) -> list[Any]:
@@ -208,12 +268,12 @@ def touches(extent: Geometry | bool, box: Box) -> bool:
 def tiled(job: Job, side: int, extents: Sequence[tuple[str, Geometry | bool]], files_per_task: int) -> Grid:
     def block(col: int, row: int) -> Any:
         tile = Tile(col, row, min(side, job.grid.width - col), min(side, job.grid.height - row))
-        shape, box = (len(job.layers), tile.height, tile.width), tile.box(job.grid)
+        shape, box = (len(job.layers), tile.height, tile.width), tile.inner_box(job.grid, job.margin or 0)
         paths = [path for path, extent in extents if touches(extent, box)]
         if not paths:
             blank = np.array([0 if name == "count" else np.nan for name in job.layers], job.dtype)
             return dask.array.broadcast_to(blank[:, None, None], shape)
-        cells = dask.delayed(read_array)(job, tile, *tree(job, tile, paths, files_per_task))
+        cells = cells_of(job, tile, paths, files_per_task).array
         return dask.array.from_delayed(cells, shape, job.dtype)
 
     rows, cols = range(0, job.grid.height, side), range(0, job.grid.width, side)
@@ -221,6 +281,17 @@ def tiled(job: Job, side: int, extents: Sequence[tuple[str, Geometry | bool]], f
     return Grid(
         **vars(job.grid), stats={}, points={}, warnings=[], version=None, layers=job.layers, array=array
     )
+
+
+def system_of(extents: Sequence[Summary | bool]) -> dict[str, Any]:
+    """The `system` and `units` of the first file that has any."""
+    known = [each for each in extents if isinstance(each, Summary) and (each.crs or each.units != (1, 1))]
+    systems = list(dict.fromkeys((each.crs, each.units) for each in known))
+    if len(systems) > 1:
+        names = "; ".join((crs or "none")[:60] for crs, _ in systems[:4])
+        text = f"the files describe different coordinate systems ({names}), and were not reprojected"
+        warnings.warn(text, CloudWarning, stacklevel=3)
+    return {"system": known[0].system, "units": known[0].units} if known else {}
 
 
 def rasterize(
@@ -240,37 +311,43 @@ def rasterize(
 
     A grid of more than `tile` x `tile` cells is lazy: its layers are Dask arrays, and it has no `stats`.
     Each worker reaches its daemon at `url`, or else at its own GRIDMAPD_URL, or else on its own host.
-    The other options are the daemon's input, pose and filter options.
+    The other options are the daemon's input, pose, filter, unit and terrain options.
     """
     names = tuple(layers.split(",") if isinstance(layers, str) else layers)
-    if inexact := [name for name in names if name not in EXACT]:
-        raise ValueError(f"{', '.join(inexact)} cannot be merged exactly; these can: {', '.join(EXACT)}")
-    if refused := [name for name in RESERVED if name in options]:
+    options = {name: value for name, value in options.items() if value is not None}
+    check_layers(names)
+    if refused := [name for name in GRID_OPTIONS if name in options]:
         raise TypeError(f"{', '.join(refused)} cannot be used on a cluster; give the grid by bounds")
+    if not isinstance(resolution, numbers.Real):
+        raise ValueError(f"on a cluster, resolution is a number, not {resolution!r}")
     if isinstance(files, str | os.PathLike) or not len(files) or min(tile, files_per_task, resolution) <= 0:
         raise ValueError("give a list of files, and a resolution, tile and files_per_task above zero")
     cluster, paths = client or distributed.get_client(), [os.path.abspath(path) for path in files]
+    has_terrain, reach = bool(set(names) & set(TERRAIN)), 0.0
+    if has_terrain or options.keys() - FILE_OPTIONS:
+        reach = cluster.compute(dask.delayed(settle)(url, names, options)).result()
 
     if isinstance(bounds, str):
         grid = None if bounds == "auto" else grid_between([float(n) for n in bounds.split(",")], resolution)
     else:
         grid = grid_between(bounds, resolution)
-    extents: list[Geometry | bool] = []
+    extents: list[Summary | bool] = []
     if not grid or grid.width * grid.height > tile**2:
-        asked = {**options, "resolution": resolution}
+        asked = {name: options[name] for name in options.keys() & FILE_OPTIONS} | {"resolution": resolution}
         surveys = [dask.delayed(survey)(url, path, asked, not grid) for path in paths]
         extents = cluster.gather(cluster.compute(surveys))
     grid = grid or grid_around([each for each in extents if isinstance(each, Geometry)], resolution)
 
-    job = Job(url, grid, names, dtype, options)
+    job = Job(url, grid, names, dtype, options, 0 if has_terrain else None)
     if grid.width * grid.height > tile**2:
+        system = system_of(extents)
+        if has_terrain:
+            job = replace(job, margin=margin_cells(reach, resolution * system.get("units", (1, 1))[0]))
         if not any(touches(extent, grid.bounds) for extent in extents):
             warnings.warn("no file has points in the grid", CloudWarning, stacklevel=2)
-        return tiled(job, tile, list(zip(paths, extents, strict=True)), files_per_task)
+        return replace(tiled(job, tile, list(zip(paths, extents, strict=True)), files_per_task), **system)
     whole = Tile(0, 0, grid.width, grid.height)
-    result: Grid = cluster.compute(
-        dask.delayed(read_cells)(job, whole, *tree(job, whole, paths, files_per_task))
-    ).result()
+    result: Grid = cluster.compute(cells_of(job, whole, paths, files_per_task)).result()
     cluster.run(remove_orphans, url, on_error="ignore")
     if not result.points["binned"]:
         warnings.warn(f"no point fell in the grid: {result.points}", CloudWarning, stacklevel=2)

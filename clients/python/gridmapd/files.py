@@ -8,6 +8,8 @@ from xml.sax.saxutils import escape
 import numpy as np
 from numpy.typing import NDArray
 
+from gridmapd.crs import CoordinateSystem
+
 PIXEL_SCALE, TIE_POINT, GDAL_METADATA, GDAL_NODATA = 33550, 33922, 42112, 42113
 
 
@@ -22,10 +24,18 @@ def write_npy(path: Path, array: NDArray[Any]) -> None:
 
 
 def write_geotiff(
-    path: Path, array: NDArray[Any], layers: Sequence[str], bounds: Sequence[float], resolution: float
+    path: Path,
+    array: NDArray[Any],
+    layers: Sequence[str],
+    bounds: Sequence[float],
+    resolution: float,
+    system: CoordinateSystem | None = None,
+    compress: str = "none",
 ) -> None:
     import tifffile
 
+    if compress not in ("none", "deflate"):
+        raise ValueError(f"compress is 'none' or 'deflate', not {compress!r}; encode() has the others")
     west, _, _, north = bounds
     names = "".join(
         f'<Item name="DESCRIPTION" sample="{band}" role="description">{escape(name)}</Item>'
@@ -36,6 +46,7 @@ def write_geotiff(
         (TIE_POINT, "d", 6, (0, 0, 0, west, north, 0)),
         (GDAL_METADATA, "s", 0, f"<GDALMetadata>{names}</GDALMetadata>"),
         (GDAL_NODATA, "s", 0, "nan"),
+        *(system.tiff_tags if system else ()),
     ]
     bands, several = np.asarray(array)[:, ::-1], len(layers) > 1
     tifffile.imwrite(
@@ -43,6 +54,8 @@ def write_geotiff(
         bands if several else bands[0],
         photometric="minisblack",
         planarconfig="separate" if several else None,
+        compression="zlib" if compress == "deflate" else None,
+        tile=(256, 256) if compress == "deflate" else None,
         metadata=None,
         extratags=tags,
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridmapd.crs import CoordinateSystem, axis_attributes
 from gridmapd.files import write_geotiff, write_npy, write_npz, write_png
 from gridmapd.points import FilePath
 
@@ -60,10 +61,17 @@ class Summary(Geometry):
     version: int | None  # Of a map.
     # Of a batch that a map aligns: corrected, height, roll, pitch, cells, offset, and if not, the reason.
     alignment: dict[str, Any] | None = field(default=None, kw_only=True)
+    system: CoordinateSystem | None = field(default=None, kw_only=True)
+    units: tuple[float, float] = field(default=(1.0, 1.0), kw_only=True)  # Of x and y, and of z, in metres.
 
     # Geometry's would call two answers equal whatever their cells.
     __eq__ = object.__eq__
     __hash__ = object.__hash__
+
+    @property
+    def crs(self) -> str | None:
+        """The system's code, or else its WKT, as pyproj and rasterio take it."""
+        return (self.system.code or self.system.wkt) if self.system else None
 
     @property
     def geometry(self) -> Geometry:
@@ -122,22 +130,43 @@ class Grid(Summary, Mapping[str, NDArray[Any]]):
         """A variable for each layer, over the cells' centres. Shares the grid's memory."""
         import xarray
 
-        return xarray.Dataset(
-            {name: (("y", "x"), values) for name, values in self.items()},
-            coords={"x": self.x, "y": self.y},
-            attrs={"resolution": self.resolution, "origin": list(self.origin)},
+        west, _, _, north = self.bounds
+        place = {
+            "GeoTransform": " ".join(
+                map(repr, map(float, (west, self.resolution, 0, north, 0, -self.resolution)))
+            )
+        }
+        if self.system and self.system.wkt:
+            place |= {"crs_wkt": self.system.wkt, "spatial_ref": self.system.wkt}
+        axes = {"x": self.x, "y": self.y}
+        dataset = xarray.Dataset(
+            {name: (("y", "x"), values, {"grid_mapping": "spatial_ref"}) for name, values in self.items()},
+            coords={
+                **{
+                    name: (name, at, axis_attributes(name, self.system, self.units[0]))
+                    for name, at in axes.items()
+                },
+                "spatial_ref": ((), np.int32(0), place),
+            },
+            attrs={"Conventions": "CF-1.8", "resolution": self.resolution, "origin": list(self.origin)},
         )
+        return dataset.assign_attrs(crs=self.crs) if self.crs else dataset
 
-    def save(self, path: FilePath) -> None:
-        """By extension: .npz, .npy, .tif, .nc or .png."""
+    def save(self, path: FilePath, *, compress: str = "none") -> None:
+        """By extension: .npz, .npy, .tif, .nc or .png. A TIFF may have compress="deflate"."""
         file = Path(path)
+        if compress != "none" and file.suffix.lower() not in (".tif", ".tiff"):
+            raise ValueError(f"compress is for a .tif, not '{path}'")
         match file.suffix.lower():
             case ".npz":
-                write_npz(file, {"origin": self.origin, "resolution": self.resolution, **self})
+                named = {"crs": self.crs} if self.crs else {}
+                write_npz(file, {"origin": self.origin, "resolution": self.resolution, **named, **self})
             case ".npy":
                 write_npy(file, self.array)
             case ".tif" | ".tiff":
-                write_geotiff(file, self.array, self.layers, self.bounds, self.resolution)
+                write_geotiff(
+                    file, self.array, self.layers, self.bounds, self.resolution, self.system, compress
+                )
             case ".nc":
                 # Gathered first: SciPy cannot write from Dask's workers, which may not share our disk.
                 self.to_xarray().compute().to_netcdf(file)

@@ -74,8 +74,8 @@ class Map:
         asked = asking_for("summary", options)
         return self._session.document("POST", f"{self.path}/points", asked, points=points, key=new_key())
 
-    def _change(self, route: str, options: dict[str, object], body: Body | None = None) -> int:
-        answer = self._session.document("POST", f"{self.path}/{route}", options, body=body, key=new_key())
+    def _change(self, route: str, options: dict[str, object]) -> int:
+        answer = self._session.document("POST", f"{self.path}/{route}", options, key=new_key())
         return int(answer["version"])
 
     def move(self, center: ArrayLike) -> int:
@@ -86,7 +86,13 @@ class Map:
         return self._change("clear", {"window": window})
 
     def merge(self, state: bytes) -> int:
-        return self._change("state", {}, Body([bytes_of(state)]))
+        return int(self.merge_quietly(state)["version"])
+
+    def merge_quietly(self, state: bytes) -> dict[str, Any]:
+        """As merge, but gives the answer's JSON, with its warnings."""
+        return self._session.document(
+            "POST", f"{self.path}/state", {}, body=Body([bytes_of(state)]), key=new_key()
+        )
 
     def state(self, window: ArrayLike | None = None) -> bytes:
         """The exact state, for another map to merge."""
