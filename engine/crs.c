@@ -24,9 +24,11 @@ bool gm_crs_is_sound(const gm_crs *crs)
            !crs->wkt[sizeof crs->wkt - 1];
 }
 
-static bool lengths_agree(double a, double b)
+static bool units_agree(gm_units a, gm_units b)
 {
-    return a == 0 || b == 0 || a == b;
+    if (a.across == 0 || b.across == 0)
+        return a.up == 0 || b.up == 0 || a.up == b.up;
+    return a.across == b.across && gm_units_or_metres(a).up == gm_units_or_metres(b).up;
 }
 
 /* By their codes if both have one, else by their definitions. A part that one of them lacks is no conflict.
@@ -62,7 +64,7 @@ void gm_crs_join(gm_crs *kept, const gm_crs *other, const char *holders, gm_warn
             gm_warn(warnings,
                     "%s describe different coordinate systems (%.100s; %.100s), and were not reprojected",
                     holders, title_of(kept, first), title_of(other, second));
-    } else if (!lengths_agree(ours.across, theirs.across) || !lengths_agree(ours.up, theirs.up)) {
+    } else if (!units_agree(ours, theirs)) {
         gm_warn(warnings, "%s are in different units, and were not converted", holders);
     } else {
         if (!gm_crs_is_named(kept) || (other->has_vertical && !kept->has_vertical))

@@ -310,15 +310,27 @@ static void copy_horizontal(GTIF *from, GTIF *to)
     set_code(to, GTModelTypeGeoKey, is_projected(from) ? ModelTypeProjected : ModelTypeGeographic);
 }
 
+/* GDAL reports vertical systems only from that version on. */
+static void use_version_1_1(GTIF *keys)
+{
+    GTIFSetVersionNumbers(keys, GEOTIFF_SPEC_1_1_VERSION, GEOTIFF_SPEC_1_1_KEY_REVISION,
+                          GEOTIFF_SPEC_1_1_MINOR_REVISION);
+}
+
 static bool set_horizontal(PJ_CONTEXT *proj, const gm_crs_parts *parts, GTIF *origin, GTIF *keys)
 {
     const gm_crs_part *part = &parts->horizontal;
     if (part->code && part->kind != GM_OTHER_KIND) {
+        /* Under the geocentric model GDAL would drop the code, so such a system goes as geographic. */
         set_code(keys, GTModelTypeGeoKey,
-                 part->kind == GM_PROJECTED    ? ModelTypeProjected
-                 : part->kind == GM_GEOGRAPHIC ? ModelTypeGeographic
-                                               : ModelTypeGeocentric);
-        set_code(keys, part->kind == GM_PROJECTED ? ProjectedCSTypeGeoKey : GeographicTypeGeoKey, part->code);
+                 part->kind == GM_PROJECTED ? ModelTypeProjected : ModelTypeGeographic);
+        uint32_t flat = part->kind == GM_GEOGRAPHIC ? gm_code_in_2d(proj, part) : part->code;
+        set_code(keys, part->kind == GM_PROJECTED ? ProjectedCSTypeGeoKey : GeographicTypeGeoKey, flat);
+        /* GeoTIFF 1.1 has a geographic system with heights under the vertical key. */
+        if (flat != part->code && !gm_part_is_named(&parts->vertical))
+            set_code(keys, VerticalCSTypeGeoKey, part->code);
+        if (flat != part->code)
+            use_version_1_1(keys);
         return true;
     }
     if (origin) {
@@ -334,17 +346,16 @@ static bool set_horizontal(PJ_CONTEXT *proj, const gm_crs_parts *parts, GTIF *or
 static void set_vertical(const gm_crs_part *part, GTIF *keys)
 {
     if (gm_part_is_named(part)) {
-        /* GDAL reports vertical systems from GeoTIFF 1.1 on. */
-        GTIFSetVersionNumbers(keys, GEOTIFF_SPEC_1_1_VERSION, GEOTIFF_SPEC_1_1_KEY_REVISION,
-                              GEOTIFF_SPEC_1_1_MINOR_REVISION);
+        use_version_1_1(keys);
         set_code(keys, VerticalCSTypeGeoKey, part->code ? part->code : KvUserDefined);
     }
-    if (part->object && !part->code) {
+    if (part->object) {
         char name[MOST_NAME];
         snprintf(name, sizeof name, "%s", proj_get_name(part->object));
         GTIFKeySet(keys, VerticalCitationGeoKey, TYPE_ASCII, 0, name);
-        set_code(keys, VerticalDatumGeoKey, part->datum ? part->datum : KvUserDefined);
     }
+    if (part->object && !part->code)
+        set_code(keys, VerticalDatumGeoKey, part->datum ? part->datum : KvUserDefined);
     if (!part->object || !part->code)
         set_code(keys, VerticalUnitsGeoKey,
                  part->unit == 1            ? Linear_Meter

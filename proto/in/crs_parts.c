@@ -116,6 +116,14 @@ static gm_crs_part examine(PJ_CONTEXT *proj, PJ *object, double *third)
     return part;
 }
 
+uint32_t gm_code_in_2d(PJ_CONTEXT *proj, const gm_crs_part *part)
+{
+    PJ *flat = part->object ? proj_crs_demote_to_2D(proj, NULL, part->object) : NULL;
+    uint32_t code = code_of(flat);
+    proj_destroy(flat);
+    return code ? code : part->code;
+}
+
 void gm_part_move(gm_crs_part *to, gm_crs_part *from)
 {
     proj_destroy(to->object);
@@ -236,14 +244,31 @@ void gm_parts_free(gm_crs_parts *parts)
     *parts = (gm_crs_parts){0};
 }
 
+/* An area of use may list every country. What is left of the room is zeros. */
+static bool copy_without_areas(const char *wkt, char *text, size_t room)
+{
+    size_t size = 0;
+    memset(text, 0, room);
+    while (*wkt && size < room) {
+        const char *area_end = strncmp(wkt, ",AREA[\"", 7) == 0 ? strstr(wkt, "\"]") : NULL;
+        if (area_end)
+            wkt = area_end + 2;
+        else
+            text[size++] = *wkt++;
+    }
+    if (size == room)
+        memset(text, 0, room);
+    return size < room;
+}
+
 /* WKT 1 is the shorter and the more widely read, but cannot say everything. */
 static bool write_wkt(PJ_CONTEXT *proj, const PJ *system, char *text, size_t room)
 {
     static const PJ_WKT_TYPE dialects[] = {PJ_WKT1_GDAL, PJ_WKT2_2019, PJ_WKT2_2019_SIMPLIFIED};
     for (size_t i = 0; system && i < GM_COUNT_OF(dialects); i++) {
         const char *wkt = proj_as_wkt(proj, system, dialects[i], (const char *[]){"MULTILINE=NO", NULL});
-        if (wkt && strlen(wkt) < room)
-            return memcpy(text, wkt, strlen(wkt) + 1);
+        if (wkt && copy_without_areas(wkt, text, room))
+            return true;
     }
     return false;
 }
@@ -256,7 +281,8 @@ void gm_parts_write_wkt(PJ_CONTEXT *proj, const gm_crs_parts *parts, char *text,
         snprintf(name, sizeof name, "%s + %s", proj_get_name(horizontal), proj_get_name(vertical));
         both = proj_create_compound_crs(proj, name, horizontal, vertical);
     }
-    if (!write_wkt(proj, both, text, room) && !write_wkt(proj, horizontal, text, room))
-        text[0] = '\0';
+    text[0] = '\0';
+    if (!write_wkt(proj, both, text, room))
+        write_wkt(proj, horizontal, text, room);
     proj_destroy(both);
 }

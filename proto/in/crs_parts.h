@@ -35,6 +35,8 @@ gm_crs_parts gm_parts_of(PJ_CONTEXT *proj, PJ *system);
 gm_crs_parts gm_parts_of_code(PJ_CONTEXT *proj, uint32_t code, gm_crs_kind likely);
 /* Makes it the same system in another unit, which its code no longer means. */
 void gm_part_set_unit(PJ_CONTEXT *proj, gm_crs_part *part, double unit);
+/* The code of a part without its third axis; its own if it has none, or that has no code. */
+uint32_t gm_code_in_2d(PJ_CONTEXT *proj, const gm_crs_part *part);
 /* Frees what `to` held, and leaves `from` empty. */
 void gm_part_move(gm_crs_part *to, gm_crs_part *from);
 void gm_parts_free(gm_crs_parts *parts);

@@ -22,7 +22,10 @@ static const gm_output_format *most_acceptable(const char *accept)
     gm_preference best = {0};
     for (size_t i = 0; accept && i < GM_COUNT_OF(formats); i++) {
         gm_preference preference = gm_preference_for(accept, formats[i].content_type);
-        if (gm_prefers(preference, best)) {
+        /* Its type is a GeoTIFF's, and only a parameter tells them apart. */
+        bool is_meant = formats[i].encode == gm_encode_cog && chosen->encode == gm_encode_geotiff &&
+                        strcasestr(accept, "cloud-optimized");
+        if (gm_prefers(preference, best) || is_meant) {
             best = preference;
             chosen = &formats[i];
         }

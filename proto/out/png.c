@@ -9,6 +9,7 @@ typedef struct {
     const gm_geometry *grid;
     const gm_band *band;
     const double *heights; /* NULL for no shading. */
+    double steepness;      /* Of a rise of 1 from one cell to the next. */
     const gm_colormap *colormap;
     gm_scale scale;
 } picture;
@@ -45,8 +46,8 @@ static double brightness_at(const picture *self, uint32_t col, uint32_t row)
     const double *at = self->heights + (size_t)row * grid->width + col;
     if (gm_is_null(*at))
         return 1;
-    double east = rise_at(at, 1, col, grid->width) * grid->inverse;
-    double north = rise_at(at, grid->width, row, grid->height) * grid->inverse;
+    double east = rise_at(at, 1, col, grid->width) * self->steepness;
+    double north = rise_at(at, grid->width, row, grid->height) * self->steepness;
     double sunlight = (1 + (east - north) * M_SQRT1_2) / sqrt(1 + east * east + north * north);
     return ambient + (1 - ambient) * fmax(sunlight, 0);
 }
@@ -144,6 +145,8 @@ bool gm_encode_png(const gm_answer *answer, gm_rope *body, gm_error *err)
         return false;
     picture self = {.grid = &raster->grid,
                     .band = &band,
+                    .steepness = answer->raster->grid.inverse *
+                                 (answer->raster->units.up / answer->raster->units.across),
                     .heights = answer->options->shade ? relief.values : NULL,
                     .colormap = answer->options->colormap,
                     .scale = gm_band_scale(answer, &band)};

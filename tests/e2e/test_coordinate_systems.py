@@ -3,6 +3,7 @@
 import re
 import struct
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 
@@ -152,6 +153,26 @@ def test_wkt_that_means_nothing_gets_a_warning(daemon):
 @pytest.mark.parametrize("text", ["EPSG:25832+5799", "EPSG:25832%2B5799", "epsg:25832%2BEPSG:5799"])
 def test_the_option_takes_a_vertical_system(daemon, system_of, text):
     assert codes_of(system_of(daemon.answer([[1, 2, 3]], f"crs={text}", format="geotiff"))) == [25832, 5799]
+
+
+def test_a_system_that_only_wkt_2_can_say(daemon):
+    answer = daemon.rasterize([[1, 2, 3]], crs="EPSG:4979", **GRID)
+    assert pyproj.CRS(answer["crs"]["wkt"]).equals(pyproj.CRS(4979))
+
+
+def test_no_records_fail_a_request(daemon):
+    """Sound records, with bytes changed, dropped and repeated."""
+    random = Random(1)
+    sound = [records for records, _ in [*CODES.values(), *PLACES.values()]]
+    for _ in range(300):
+        records = {number: bytearray(record) for number, record in random.choice(sound).items()}
+        for record in random.choices(list(records.values()), k=random.randint(1, 3)):
+            at = random.randrange(len(record) + 1)
+            record[at : at + random.choice([0, 1, 1, 8])] = random.choice(
+                [b"]", b"[", b'"', b"", b"e99", random.randbytes(1)]
+            )
+        body = las_with({number: bytes(record) for number, record in records.items()})
+        assert daemon.rasterize(body, **{**GRID, "layers": "count,slope"})["layers"]["count"] == [[1]]
 
 
 def test_codes_that_proj_does_not_know_are_kept_and_wrong_ones_refused(daemon):

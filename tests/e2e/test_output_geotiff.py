@@ -84,7 +84,7 @@ def test_gdal_finds_each_survey_point_in_its_place(gdal):
     assert list(map(float, found.split())) == [z for _, _, z in points]
 
 
-@pytest.mark.parametrize("code", [32633, 2154, 4326, 4087, 6318])
+@pytest.mark.parametrize("code", [32633, 2154, 4326, 4087, 6318, 4979, 4978])
 def test_the_crs_option(crs_of, code):
     assert crs_of([[10, 20, 3]], crs=f"epsg:{code}").endswith(f'ID["EPSG",{code}]]')
 
@@ -222,3 +222,10 @@ def test_an_overview_is_the_mean_of_the_known_cells(daemon):
     )
     blocks = np.pad(full, (0, 1), constant_values=np.nan).reshape(101, 2, 151, 2)
     np.testing.assert_allclose(half, np.nanmean(blocks, axis=(1, 3)), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "accept", ["image/tiff; application=geotiff", "image/tiff; application=geotiff; profile=cloud-optimized"]
+)
+def test_accept_tells_a_cog_by_its_profile(daemon, accept):
+    assert daemon.post([], size="2x2", headers={"Accept": accept}).headers["Content-Type"] == accept
