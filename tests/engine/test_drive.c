@@ -208,6 +208,7 @@ static void go(drive *self, const char *backend)
 
     drift(self);
     rasterize(self, GRID "&radius=0.6&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
+    rasterize(self, "size=60x60&resolution=0.2&fill=4&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=33000x1&resolution=0.2&pose=0,0,1,0,0,0,1&format=npy");
     gm_engine_release(self->rig.engine, map);
     gm_engine_release(self->rig.engine, fleet);
