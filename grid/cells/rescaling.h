@@ -47,7 +47,8 @@ GM_INLINE uint64_t gm_rescaled_slabs(const gm_details *details, uint64_t slabs, 
 
 GM_INLINE gm_pass gm_rescaled_pass(gm_pass pass, double scale)
 {
-    return pass ? gm_pass_of(gm_pass_height(pass) * scale, gm_pass_eye(pass) * scale) : 0;
+    return pass ? gm_pass_of(gm_pass_height(pass) * scale, gm_pass_eye(pass) * scale) | (pass & GM_UNVOUCHED)
+                : 0;
 }
 
 GM_INLINE void gm_rescale_column(gm_details *details, gm_sight *sight, double scale)
@@ -59,7 +60,8 @@ GM_INLINE void gm_rescale_column(gm_details *details, gm_sight *sight, double sc
     if (sight->topside > GM_ERASED)
         sight->topside =
             (uint64_t)((1LL << 32) + gm_rescaled_slab(details, (int64_t)sight->topside - (1LL << 32), scale));
-    uint64_t slabs = gm_rescaled_slabs(details, details->slabs, scale);
+    /* A cell of noise alone has none. */
+    uint64_t slabs = details->slabs ? gm_rescaled_slabs(details, details->slabs, scale) : 0;
     if (sight->airborne)
         sight->airborne = slabs & ~gm_rescaled_slabs(details, details->slabs & ~sight->airborne, scale);
     details->slabs = slabs;

@@ -70,6 +70,12 @@ def test_what_a_cell_in_feet_did_not_record_is_not_free(daemon):
     assert (terrain.layers(daemon, points, "occupancy", robot_height=1, **grid)[0][bar] == 0).all()
 
 
+def test_noise_in_feet_is_no_terrain(daemon):
+    rows = "x,y,z,classification\n0.5,0.5,1,2\n1.5,0.5,-70,7\n1.5,0.5,90,18\n"
+    answer = daemon.rasterize(rows, unit="ft", resolution=1, bounds="auto", layers="filled,ground")
+    assert answer["layers"] == {"filled": [[1, None]], "ground": [[1, None]]}
+
+
 FILES = {
     "a code alone": ({KEYS: key_record((3072, 2263))}, US_FOOT, US_FOOT),
     "a vertical code": ({KEYS: key_record((3072, 26917), (4096, 8228))}, 1, FOOT),

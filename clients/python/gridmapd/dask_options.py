@@ -15,7 +15,8 @@ FILE_OPTIONS = (
     *("pose", "end_pose", "span", "sensor", "zmin", "zmax", "ceiling", "min_range", "max_range"),
     *("exclude", "classes", "returns"),
 )
-GROUND_REACH = 4  # In widths of the widest object.
+# The ground grows outwards in rounds, from what is left once objects are cut away.
+GROWTH_METRES, OBJECT_WIDTHS = 64, 4
 
 
 def check_layers(layers: Sequence[str]) -> None:
@@ -43,10 +44,10 @@ def reach_of(layers: Sequence[str], settings: Mapping[str, Any]) -> float:
         )
     reach = float(settings["fill"]) + float(settings["radius"])
     if {"ground", "height"} & set(layers):
-        reach += GROUND_REACH * max(float(settings["object_size"]), 8)
+        reach += GROWTH_METRES + OBJECT_WIDTHS * float(settings["object_size"])
     return reach
 
 
 def margin_cells(reach: float, side: float) -> int:
     """The ground is found in blocks of cells, so it also looks some way in cells, however large they are."""
-    return math.ceil(reach / side) + 16
+    return math.ceil(reach / side) + 32
