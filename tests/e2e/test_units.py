@@ -71,8 +71,9 @@ def test_what_a_cell_in_feet_did_not_record_is_not_free(daemon):
 
 
 def test_noise_in_feet_is_no_terrain(daemon):
-    rows = "x,y,z,classification\n0.5,0.5,1,2\n1.5,0.5,-70,7\n1.5,0.5,90,18\n"
-    answer = daemon.rasterize(rows, unit="ft", resolution=1, bounds="auto", layers="filled,ground")
+    points = np.array([(0.5, 0.5, 1, 2), (1.5, 0.5, -70, 7), (1.5, 0.5, 90, 18)], "f4,f4,f4,u1")
+    asked = {"fields": "x:f32,y:f32,z:f32,classification:u8", "bounds": "auto", "layers": "filled,ground"}
+    answer = daemon.rasterize(points, unit="ft", resolution=1, **asked)
     assert answer["layers"] == {"filled": [[1, None]], "ground": [[1, None]]}
 
 
