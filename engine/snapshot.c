@@ -13,10 +13,12 @@ gm_snapshot *gm_snapshot_like(const gm_snapshot *other, gm_error *err)
         .view = {.version = other->view.version, other->view.wiped_at, other->view.resident}, .holders = 1);
     if (!copy)
         return NULL;
-    if (gm_tiles_put(&copy->tiles, &other->tiles, err))
-        return copy;
-    free(copy);
-    return NULL;
+    if (!gm_tiles_put(&copy->tiles, &other->tiles, err)) {
+        free(copy);
+        return NULL;
+    }
+    copy->zones = gm_zones_hold(other->zones);
+    return copy;
 }
 
 void gm_snapshot_seal(gm_snapshot *snapshot)
@@ -44,6 +46,7 @@ void gm_snapshot_release(gm_snapshot *snapshot)
     if (snapshot->serial && !snapshot->passes_layers_on)
         gm_layer_cache_drop(snapshot->resources->layers, snapshot->serial);
     gm_tiles_free(&snapshot->tiles);
+    gm_zones_release(snapshot->zones);
     free(snapshot);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
 
     const gm_options *options; /* The map's. */
     gm_history *history;
+    gm_zones *zones; /* Held. */
     uint64_t serial; /* Snapshots with the same hold the same cells. */
     /* All that there are in view.resident, and elsewhere those that the store does not have yet. */
     gm_tile_list tiles;

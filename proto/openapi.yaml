@@ -204,6 +204,46 @@ paths:
       parameters: [{$ref: "#/components/parameters/name"}, {$ref: "#/components/parameters/Idempotency-Key"},
         {$ref: "#/components/parameters/window"}]
       responses: {"200": {$ref: "#/components/responses/Map"}, default: {$ref: "#/components/responses/Problem"}}
+  /v1/maps/{name}/zones:
+    get:
+      operationId: listZones
+      summary: List the keep-out zones, by id
+      parameters: [{$ref: "#/components/parameters/name"}, {$ref: "#/components/parameters/If-None-Match"}]
+      responses:
+        "200":
+          description: A GeoJSON FeatureCollection.
+          content:
+            application/geo+json:
+              schema: {type: object, required: [type, features],
+                properties: {type: {const: FeatureCollection}, features: {type: array, items: {$ref: "#/components/schemas/Zone"}}}}
+        "304": {$ref: "#/components/responses/Unchanged"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/maps/{name}/zones/{id}:
+    parameters: [{$ref: "#/components/parameters/name"},
+      {name: id, in: path, required: true, example: pond, schema: {type: string, pattern: "^[A-Za-z0-9_-][A-Za-z0-9_.-]*$", maxLength: 100}}]
+    get:
+      operationId: getZone
+      summary: Read one zone
+      parameters: [{$ref: "#/components/parameters/If-None-Match"}]
+      responses: {"200": {description: A GeoJSON Feature., content: {application/geo+json: {schema: {$ref: "#/components/schemas/Zone"}}}},
+        "304": {$ref: "#/components/responses/Unchanged"}, default: {$ref: "#/components/responses/Problem"}}
+    put:
+      operationId: putZone
+      summary: Add a zone (201) or replace it (200); every cell that it touches is blocked
+      parameters: [{$ref: "#/components/parameters/Idempotency-Key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {type: Polygon, coordinates: [[[0, 0], [1, 0], [1, 1], [0, 0]]]}
+            schema: {anyOf: [{$ref: "#/components/schemas/Polygon"}, {$ref: "#/components/schemas/Zone"}]}
+      responses: {"200": {$ref: "#/components/responses/Map"}, "201": {$ref: "#/components/responses/Map"},
+        default: {$ref: "#/components/responses/Problem"}}
+    delete:
+      operationId: deleteZone
+      summary: Delete a zone
+      parameters: [{$ref: "#/components/parameters/Idempotency-Key"}]
+      responses: {"204": {description: Deleted. Gridmapd-Version has the new version.}, default: {$ref: "#/components/responses/Problem"}}
   /v1/maps/{name}/events:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
@@ -480,6 +520,12 @@ components:
     Health: {description: It works., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
 
   schemas:
+    Polygon: {type: object, required: [type, coordinates],
+      description: "In the map's frame: the outline, and then any holes. Each ring ends with its first position.",
+      properties: {type: {const: Polygon}, coordinates: {type: array, minItems: 1,
+        items: {type: array, minItems: 4, items: {type: array, items: {type: number}, minItems: 2, maxItems: 3}}}}}
+    Zone: {type: object, required: [type, geometry],
+      properties: {type: {const: Feature}, id: {type: string}, geometry: {$ref: "#/components/schemas/Polygon"}}}
     Count: {type: integer, minimum: 0}
     Value: {type: [number, "null"]}
     Pair: {type: array, items: {type: number}, minItems: 2, maxItems: 2}

@@ -1,12 +1,14 @@
-/* The routes that change a map: points, move, clear, and merging a state. */
+/* The routes that change a map: points, move, clear, zones, and merging a state. */
 #include "daemon/http/map_request.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
 #include "engine/map/add.h"
 #include "engine/map/clear.h"
 #include "engine/map/merge.h"
+#include "engine/map/zoning.h"
 #include "engine/read/read.h"
 #include "proto/descriptions.h"
+#include "proto/geojson.h"
 #include "proto/out/formats.h"
 
 typedef struct {
@@ -185,6 +187,50 @@ const http_route http_clear_route = {.methods = HTTP_POST,
                                      .take = refuse_body,
                                      .finish = finish_clear,
                                      .end = map_request_end};
+
+static bool begin_zone(http_request *request, gm_error *err)
+{
+    return http_refuse_options(request, err) && begin_change(request, 0, err) &&
+           gm_check_zone_id(request->item, err);
+}
+
+static bool finish_put_zone(http_request *request, gm_error *err)
+{
+    change_request *self = request->state;
+    const gm_buffer *text = &self->base.body;
+    gm_buffer zone = {0};
+    bool is_new = false;
+    bool ok = gm_zone_from_json(request->item, (const char *)text->bytes, text->size, &zone, err) &&
+              gm_map_put_zone(self->base.map, &request->task, (const gm_zone *)zone.bytes, &is_new,
+                              &self->change, err);
+    gm_buffer_free(&zone);
+    request->status = is_new ? 201 : 200;
+    return end_change(request, ok);
+}
+
+const http_route http_put_zone_route = {.methods = HTTP_PUT,
+                                        .path = "/v1/maps/*/zones/*",
+                                        .state_size = sizeof(change_request),
+                                        .begin = begin_zone,
+                                        .take = map_request_take_json,
+                                        .finish = finish_put_zone,
+                                        .end = map_request_end};
+
+static bool finish_delete_zone(http_request *request, gm_error *err)
+{
+    change_request *self = request->state;
+    self->change.show = NULL;
+    request->status = 204;
+    return end_change(request,
+                      gm_map_delete_zone(self->base.map, &request->task, request->item, &self->change, err));
+}
+
+const http_route http_delete_zone_route = {.methods = HTTP_DELETE,
+                                           .path = "/v1/maps/*/zones/*",
+                                           .state_size = sizeof(change_request),
+                                           .begin = begin_zone,
+                                           .finish = finish_delete_zone,
+                                           .end = map_request_end};
 
 static bool begin_merge(http_request *request, gm_error *err)
 {

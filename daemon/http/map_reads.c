@@ -1,4 +1,4 @@
-/* The routes that read a map: its cells, one cell, values at positions, and its state. */
+/* The routes that read a map: its cells, one cell, values at positions, its zones, and its state. */
 #include <stdio.h>
 
 #include "daemon/http/map_request.h"
@@ -8,6 +8,7 @@
 #include "engine/read/export.h"
 #include "engine/read/read.h"
 #include "engine/read/sample.h"
+#include "proto/geojson.h"
 #include "proto/out/formats.h"
 #include "proto/out/lookups.h"
 #include "proto/positions.h"
@@ -27,7 +28,8 @@ typedef bool snapshot_reader(http_request *request, const gm_snapshot *snapshot,
 static bool answer_from_snapshot(http_request *request, snapshot_reader *read, gm_error *err)
 {
     map_request *self = request->state;
-    if (request->route != &http_export_route)
+    bool reads_zones = request->route == &http_zones_route || request->route == &http_get_zone_route;
+    if (request->route != &http_export_route && !reads_zones)
         gm_map_wake(self->map);
     gm_snapshot *snapshot = gm_map_snapshot(self->map, err);
     if (!snapshot)
@@ -37,7 +39,10 @@ static bool answer_from_snapshot(http_request *request, snapshot_reader *read, g
     const char *known = strcmp(request->method, "POST") == 0 ? NULL : http_header(request, "If-None-Match");
     char tag[96];
     snprintf(tag, sizeof tag, "\"%016jx-%ju-%s\"", (uintmax_t)gm_map_lineage(self->map),
-             (uintmax_t)snapshot->head.version, format ? format->name : "state");
+             (uintmax_t)snapshot->head.version,
+             reads_zones ? "zones"
+             : format    ? format->name
+                         : "state");
     if (known && (strstr(known, tag) || strcmp(known, "*") == 0))
         request->status = 304;
     bool ok = request->status == 304 || read(request, snapshot, err);
@@ -182,6 +187,33 @@ const http_route http_sample_route = {.methods = HTTP_GET | HTTP_POST,
                                       .take = map_request_take_json,
                                       .finish = finish_sample,
                                       .end = end_read};
+
+static bool read_zones(http_request *request, const gm_snapshot *snapshot, gm_error *err)
+{
+    request->content_type = "application/geo+json";
+    if (request->route == &http_zones_route)
+        return gm_encode_zones(snapshot->zones, &request->body, err);
+    const gm_zone *zone = gm_zones_find(snapshot->zones, request->item, err);
+    return zone && gm_encode_zone(zone, &request->body, err);
+}
+
+static bool finish_zones(http_request *request, gm_error *err)
+{
+    return http_refuse_options(request, err) && map_request_begin(request, 0, err) &&
+           answer_from_snapshot(request, read_zones, err);
+}
+
+const http_route http_zones_route = {.methods = HTTP_GET,
+                                     .path = "/v1/maps/*/zones",
+                                     .state_size = sizeof(map_request),
+                                     .finish = finish_zones,
+                                     .end = map_request_end};
+
+const http_route http_get_zone_route = {.methods = HTTP_GET,
+                                        .path = "/v1/maps/*/zones/*",
+                                        .state_size = sizeof(map_request),
+                                        .finish = finish_zones,
+                                        .end = map_request_end};
 
 static ssize_t stream_state(http_request *request, char *bytes, size_t room)
 {

@@ -14,7 +14,7 @@ typedef enum { HTTP_BY_METHOD, HTTP_READERS, HTTP_ANYONE } http_audience;
 /* Every call but `finish` may be NULL. After one fails, only `end` follows. */
 typedef struct {
     unsigned methods;
-    const char *path; /* A * stands for one segment, the request's `name`. */
+    const char *path; /* A * stands for one segment, the request's `name`, and a second for its `item`. */
     http_audience access;
     bool is_always_admitted; /* It takes no slot, so it is answered past max_connections too. */
     bool is_listener;        /* It mostly waits, so it takes a listener's slot. */
@@ -37,7 +37,7 @@ struct http_request {
     char method[16];
     char *target;        /* As it was sent. */
     char authority[300]; /* The target's, if that is in absolute form. */
-    char name[256];
+    char name[256], item[256];
     gm_params query;
     gm_task task;
     const http_route *route;

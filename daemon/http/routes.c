@@ -12,6 +12,7 @@ static const http_route *const routes[] = {
     &http_put_map_route,     &http_get_map_route,      &http_delete_map_route,  &http_layers_route,
     &http_metrics_route,     &http_list_buffers_route, &http_make_buffer_route, &http_viewer_route,
     &http_viewer_file_route, &http_json_spec_route,    &http_yaml_spec_route,   &http_options_route,
+    &http_zones_route,       &http_get_zone_route,     &http_put_zone_route,    &http_delete_zone_route,
 };
 
 static const struct {
@@ -21,14 +22,16 @@ static const struct {
     {"GET", HTTP_GET}, {"HEAD", HTTP_GET}, {"POST", HTTP_POST}, {"PUT", HTTP_PUT}, {"DELETE", HTTP_DELETE}};
 
 /* The path is still escaped, so an escaped slash stays inside its segment. */
-static bool matches(const char *pattern, const char *path, char *name, size_t room)
+static bool matches(const char *pattern, const char *path, http_request *request)
 {
-    for (; *pattern; pattern++) {
+    for (char *name = request->name; *pattern; pattern++) {
         size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
         if (length == 0)
             return false;
-        if (*pattern == '*')
-            snprintf(name, room, "%.*s", (int)length, path);
+        if (*pattern == '*') {
+            snprintf(name, sizeof request->name, "%.*s", (int)length, path);
+            name = request->item;
+        }
         path += length;
     }
     return !*path || strcmp(path, "/") == 0;
@@ -40,8 +43,10 @@ static bool refuse_path(const char *path, gm_error *err)
     for (size_t i = 0; i < GM_COUNT_OF(routes); i++)
         gm_nearest_offer(&nearest, routes[i]->path);
     const char *star = strchrnul(nearest.best, '*');
-    return gm_fail(err, GM_NOT_FOUND, "there is no route %.200s; did you mean %.*s%s%s?", path,
-                   (int)(star - nearest.best), nearest.best, *star ? "NAME" : "", star + (*star != 0));
+    const char *rest = star + (*star != 0), *second = strchrnul(rest, '*');
+    return gm_fail(err, GM_NOT_FOUND, "there is no route %.200s; did you mean %.*s%s%.*s%s?", path,
+                   (int)(star - nearest.best), nearest.best, *star ? "NAME" : "", (int)(second - rest), rest,
+                   *second ? "ID" : "");
 }
 
 static bool refuse_method(http_request *request, const char *path, unsigned allowed, gm_error *err)
@@ -57,7 +62,7 @@ static bool refuse_method(http_request *request, const char *path, unsigned allo
 static const http_route *find(http_request *request, const char *path, unsigned method, unsigned *allowed)
 {
     for (size_t i = 0; i < GM_COUNT_OF(routes); i++) {
-        if (!matches(routes[i]->path, path, request->name, sizeof request->name))
+        if (!matches(routes[i]->path, path, request))
             continue;
         if (routes[i]->methods & method)
             return routes[i];
@@ -111,6 +116,6 @@ bool http_find_route(http_request *request, gm_error *err)
     }
     if (!request->route)
         return allowed ? refuse_method(request, path, allowed, err) : refuse_path(path, err);
-    return gm_percent_decode(request->name, err) &&
+    return gm_percent_decode(request->name, err) && gm_percent_decode(request->item, err) &&
            gm_params_add_query(&request->query, query + (*query != 0), err);
 }

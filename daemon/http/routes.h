@@ -11,7 +11,8 @@ extern const http_route http_list_maps_route, http_put_map_route, http_get_map_r
 extern const http_route http_points_route, http_move_route, http_clear_route, http_merge_route;
 extern const http_route http_cells_route, http_cell_route, http_sample_route, http_export_route,
     http_events_route;
+extern const http_route http_zones_route, http_get_zone_route, http_put_zone_route, http_delete_zone_route;
 extern const http_route http_viewer_route, http_viewer_file_route;
 
-/* Reads the request's target, and sets its authority, route, name and query. */
+/* Reads the request's target, and sets its authority, route, name, item and query. */
 bool http_find_route(http_request *request, gm_error *err);

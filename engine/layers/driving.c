@@ -2,6 +2,7 @@
 #include "engine/layers/blind_spot.h"
 #include "engine/layers/gaps.h"
 #include "engine/layers/heights.h"
+#include "engine/layers/zone_cells.h"
 
 static double *find_risk(gm_workbench *bench, const double *floors)
 {
@@ -69,12 +70,22 @@ const double *gm_make_floor(gm_workbench *bench)
     return bench->floors;
 }
 
+/* The cells that are blocked whatever was seen there. They cast no shadows, as nothing need stand in them. */
+static void need_forced(gm_workbench *bench)
+{
+    if (bench->has_forced)
+        return;
+    bench->has_forced = true;
+    bench->forced = gm_zone_flags(bench->queue, bench->zones, bench->grid);
+}
+
 static const double *read_occupancy(gm_workbench *bench, bool graded)
 {
     need_risks(bench);
+    need_forced(bench);
     double *values = gm_new_values(bench);
     GM_RUN(bench->queue, read_occupancy, bench->cells, 1, .risks = bench->risks, .hidden = bench->hidden,
-           .graded = graded, .values = values);
+           .forced = bench->forced, .graded = graded, .values = values);
     return values;
 }
 
@@ -121,39 +132,85 @@ static double *find_distances(gm_workbench *bench, const double *occupancy, uint
     return distances;
 }
 
-const double *gm_make_distance(gm_workbench *bench)
+static const double *measure_distances(gm_workbench *bench)
 {
-    if (bench->distances)
-        return bench->distances;
-    const double *occupancy = gm_make_occupancy(bench);
+    const double *occupancy = bench->occupancy;
     uint32_t width = bench->width, height = bench->height;
     if (width <= LONGEST_RUN)
-        return bench->distances = find_distances(bench, occupancy, width, height);
+        return find_distances(bench, occupancy, width, height);
     double *turned = gm_new_values(bench);
     GM_RUN(bench->queue, transpose, width, height, occupancy, width, height, turned);
     double *distances = find_distances(bench, turned, bench->height, bench->width);
     GM_RUN(bench->queue, transpose, height, width, distances, height, width, turned);
     gm_free(bench->queue, distances);
-    return bench->distances = turned;
+    return turned;
+}
+
+/* Runs a recipe that reads only occupancy, so that it also sees the zones within a margin of the grid. */
+static const double *with_zones_around(gm_workbench *bench, double margin, gm_recipe *recipe)
+{
+    const double *occupancy = gm_make_occupancy(bench);
+    gm_geometry wider = gm_grid_with_zones(bench->zones, bench->grid, margin);
+    const uint8_t *flags =
+        gm_cell_count(&wider) > bench->cells ? gm_zone_flags(bench->queue, bench->zones, &wider) : NULL;
+    if (!flags)
+        return recipe(bench);
+    gm_workbench wide = {.queue = bench->queue,
+                         .source = bench->source,
+                         .options = bench->options,
+                         .width = wider.width,
+                         .height = wider.height,
+                         .cells = (uint32_t)gm_cell_count(&wider)};
+    double *widened = gm_new_values(&wide), *values = gm_new_values(bench);
+    GM_RUN(bench->queue, widen_occupancy, wider.width, wider.height, .occupancy = occupancy,
+           .grid = *bench->grid, .wider = wider, .flags = flags, .values = widened);
+    wide.occupancy = widened;
+    const double *whole = recipe(&wide);
+    GM_RUN(bench->queue, crop, bench->width, bench->height, .from = whole, .grid = wider,
+           .area = *bench->grid, .to = values);
+    gm_free(bench->queue, flags);
+    gm_free(bench->queue, widened);
+    gm_free(bench->queue, whole);
+    return values;
+}
+
+const double *gm_make_distance(gm_workbench *bench)
+{
+    enum { ZONE_MARGIN = 100 }; /* In cells. */
+    if (!bench->distances)
+        bench->distances = with_zones_around(bench, ZONE_MARGIN, measure_distances);
+    return bench->distances;
+}
+
+/* In cells. */
+static double inflation_reach(const gm_workbench *bench)
+{
+    return gm_whole_cells(fmax(bench->options->robot_radius, bench->options->inflation_radius),
+                          bench->source->grid.resolution);
+}
+
+static const double *inflate(gm_workbench *bench)
+{
+    enum { LONGEST_SEARCH = 100 }; /* In cells. Beyond it, all the distances are cheaper. */
+    const gm_options *options = bench->options;
+    const double *occupancy = bench->occupancy;
+    double resolution = bench->source->grid.resolution, reach = inflation_reach(bench);
+    gm_columns columns = {.width = bench->width};
+    const double *distances = bench->distances;
+    if (!distances && reach > LONGEST_SEARCH)
+        distances = measure_distances(bench);
+    if (!distances)
+        columns = spread_columns(bench->queue, occupancy, bench->width, bench->height, (uint32_t)reach + 1);
+    double *costs = gm_new_values(bench);
+    GM_RUN(bench->queue, inflate, bench->width, bench->height, .occupancy = occupancy, .distances = distances,
+           .columns = columns, .resolution = resolution, .robot_radius = options->robot_radius,
+           .inflation_radius = options->inflation_radius, .scaling = options->cost_scaling_factor,
+           .costs = costs);
+    gm_free(bench->queue, columns.nearness);
+    return costs;
 }
 
 const double *gm_make_cost(gm_workbench *bench)
 {
-    enum { LONGEST_SEARCH = 100 }; /* In cells. Beyond it, all the distances are cheaper. */
-    const gm_options *options = bench->options;
-    const double *occupancy = gm_make_occupancy(bench);
-    double resolution = bench->source->grid.resolution;
-    double reach = gm_whole_cells(fmax(options->robot_radius, options->inflation_radius), resolution);
-    gm_columns columns = {.width = bench->width};
-    if (bench->distances || reach > LONGEST_SEARCH)
-        gm_make_distance(bench);
-    else
-        columns = spread_columns(bench->queue, occupancy, bench->width, bench->height, (uint32_t)reach + 1);
-    double *costs = gm_new_values(bench);
-    GM_RUN(bench->queue, inflate, bench->width, bench->height, .occupancy = occupancy,
-           .distances = bench->distances, .columns = columns, .resolution = resolution,
-           .robot_radius = options->robot_radius, .inflation_radius = options->inflation_radius,
-           .scaling = options->cost_scaling_factor, .costs = costs);
-    gm_free(bench->queue, columns.nearness);
-    return costs;
+    return with_zones_around(bench, inflation_reach(bench) + 1, inflate);
 }

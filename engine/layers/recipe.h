@@ -3,6 +3,7 @@
 
 #include "engine/layers/table.h"
 #include "engine/options/options.h"
+#include "engine/zones.h"
 #include "grid/backend/ops.h"
 
 /* One read's work. A step is NULL until a layer needs it, and is then kept for the others. */
@@ -13,7 +14,9 @@ typedef struct {
     const double *start;  /* Where it was when the map began. */
     bool is_robots;       /* The points are of a sensor on a robot, so its storey counts. */
     const gm_options *options;
-    double percent; /* Of the percentile that is being made. */
+    const gm_zones *zones;
+    const gm_geometry *grid; /* That of `source`, in the units of the map and its zones. */
+    double percent;          /* Of the percentile that is being made. */
     uint32_t width, height, cells;
 
     double *highs, *lows;
@@ -24,7 +27,8 @@ typedef struct {
     const gm_fit *start_plane;
     const uint8_t *assumed;
     const double *risks, *occupancy, *distances;
-    const uint8_t *hidden;
+    const uint8_t *hidden, *forced;
+    bool has_forced; /* `forced` has been looked for. It stays NULL if no cell is. */
 } gm_workbench;
 
 /* Returns a value for each cell of the grid, in backend memory that it never frees. */

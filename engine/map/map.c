@@ -124,6 +124,7 @@ static gm_snapshot *first_snapshot(gm_map *map, gm_error *err)
                          .head = map->head,
                          .options = &map->options,
                          .history = &map->history,
+                         .zones = map->store ? gm_store_zones(map->store) : NULL,
                          .store = map->store,
                          .view.resident = window};
     return gm_snapshot_like(&empty, err);

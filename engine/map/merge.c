@@ -154,6 +154,8 @@ static void merge_rest(gm_draft *draft, merging *self, gm_buffer *merged_places)
         (state->offset != 0 || state->shift != 0 || head->offset != 0 || head->clocks.shift != 0);
     if (self->is_outdated)
         gm_fail(&draft->error, GM_CONFLICT, "the map had its first batch during the merge");
+    if (gm_draft_ok(draft))
+        gm_zones_merge(&draft->next->zones, state->zones, &draft->task->warnings, &draft->error);
     gm_crs_join(&head->crs, &state->crs, "the map and the state", &draft->task->warnings);
     if (has_newer_sensor(incoming, head))
         take_sensor(draft, incoming);

@@ -49,6 +49,21 @@ static bool count_tiles(gm_export *self, const gm_snapshot *snapshot, gm_state_h
     return true;
 }
 
+static bool write_head(gm_export *self, const gm_snapshot *snapshot, const gm_box *box, gm_state_head *head,
+                       gm_error *err)
+{
+    /* The box takes whole cells, and so the zones that block any of them. */
+    double side = head->area.resolution;
+    head->zones = gm_zones_hold(snapshot->zones);
+    bool ok = (!box ||
+               gm_zones_keep_near(
+                   &head->zones,
+                   (gm_box){box->xmin - side, box->ymin - side, box->xmax + side, box->ymax + side}, err)) &&
+              gm_state_write_head(head, &self->piece, err);
+    gm_zones_release(head->zones);
+    return ok;
+}
+
 gm_export *gm_export_open(gm_task *task, const gm_snapshot *snapshot, const gm_box *box, gm_error *err)
 {
     gm_state_head head = {.area = snapshot->head.extent,
@@ -73,7 +88,7 @@ gm_export *gm_export_open(gm_task *task, const gm_snapshot *snapshot, const gm_b
     gm_tile_range range = gm_tiles_under(&head.area);
     if (!pack_held_tiles(self, task, snapshot, &range, err) ||
         (self->store && !gm_store_list(self->store, &self->view, range, &self->stored, err)) ||
-        !count_tiles(self, snapshot, &head, err) || !gm_state_write_head(&head, &self->piece, err)) {
+        !count_tiles(self, snapshot, &head, err) || !write_head(self, snapshot, box, &head, err)) {
         gm_export_close(self);
         return NULL;
     }

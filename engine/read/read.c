@@ -129,6 +129,8 @@ static bool make_recipe_layers(reading *self, gm_error *err)
                           .is_robots = self->options->start_radius > 0 ||
                                        (self->snapshot->options && self->snapshot->options->clear_rays),
                           .options = self->options,
+                          .zones = self->snapshot->zones,
+                          .grid = &self->context,
                           .width = self->context.width,
                           .height = self->context.height,
                           .cells = (uint32_t)gm_cell_count(&self->context)};

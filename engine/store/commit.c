@@ -1,6 +1,7 @@
 /* Writing to a store: commits, and tiles that are staged for one. */
 #include "engine/store/store.h"
 #include "engine/store/tidy.h"
+#include "engine/store/zone_table.h"
 
 static bool insert_tile(sqlite3 *db, const gm_packed_tile *tile, int64_t key, gm_error *err)
 {
@@ -64,6 +65,7 @@ static bool write_commit(gm_store *store, const gm_commit *commit, gm_error *err
     if (commit->head->wiped_at > store->file.head.version)
         store->untidy = GM_ALL_TILES;
     bool ok = gm_sql_begin(db, err) && gm_map_file_write_head(&store->file, commit->head, err) &&
+              (commit->zones == store->zones || gm_write_zone_table(db, commit->zones, err)) &&
               (!commit->staged_but || adopt_staged(store, commit, err));
     GM_EACH(const gm_packed_tile, tile, commit->tiles)
         ok = ok && write_tile(store, commit->head, tile, &rows, err);
@@ -82,8 +84,12 @@ bool gm_store_commit(gm_store *store, const gm_commit *commit, gm_error *err)
 {
     bool ok = gm_store_lock(store, err) && gm_map_file_migrate(&store->file, err) &&
               gm_sql_end(store->file.db, write_commit(store, commit, err), err);
-    if (ok)
+    if (ok) {
+        gm_zones *before = store->zones;
         store->file.head = *commit->head;
+        store->zones = gm_zones_hold(commit->zones);
+        gm_zones_release(before);
+    }
     return gm_store_unlock(store, ok);
 }
 

@@ -5,11 +5,13 @@
 
 #include "engine/store/map_file.h"
 #include "engine/store/view.h"
+#include "engine/zones.h"
 
 struct gm_store {
     pthread_mutex_t gate; /* The next in line holds it, so that a loop of short turns cannot keep the file. */
     pthread_mutex_t mutex; /* For the file, and all down to `pinning`. */
     gm_map_file file;
+    gm_zones *zones;       /* Those in the file, held. */
     gm_tile_range untidy;  /* Around the rows that may have to go. */
     gm_tile_range tidying; /* What a pass that is under way took over from that. */
     gm_tile_place next_to_tidy;

@@ -23,7 +23,8 @@ typedef struct {
     uint64_t size;
     double oldest, start[3];
     double offset, shift;
-    gm_crs crs; /* Left out if there is none. */
+    gm_crs crs;                          /* Left out if there is none, and nothing follows. */
+    uint32_t zones_size, zones_checksum; /* Of the zones, which come after the header. Left out with none. */
 } header;
 
 typedef struct {
@@ -40,6 +41,8 @@ static uint32_t checksum_of(const header *head, size_t size)
 bool gm_state_write_head(const gm_state_head *head, gm_buffer *bytes, gm_error *err)
 {
     const gm_geometry *area = &head->area;
+    gm_buffer zones = head->zones ? head->zones->bytes : (gm_buffer){0};
+    size_t plain_size = gm_crs_is_known(&head->crs) ? offsetof(header, zones_size) : offsetof(header, crs);
     header out = {.format = FORMAT,
                   .resolution = area->resolution,
                   .anchor_x = area->anchor_x,
@@ -50,16 +53,19 @@ bool gm_state_write_head(const gm_state_head *head, gm_buffer *bytes, gm_error *
                   .height = area->height,
                   .now = head->now,
                   .tile_count = head->tile_count,
-                  .size = gm_crs_is_known(&head->crs) ? sizeof out : offsetof(header, crs),
+                  .size = zones.size ? sizeof out : plain_size,
                   .oldest = head->oldest,
                   .offset = head->offset,
                   .shift = head->shift,
-                  .crs = head->crs};
+                  .crs = head->crs,
+                  .zones_size = (uint32_t)zones.size,
+                  .zones_checksum = (uint32_t)crc32(0, zones.bytes, (unsigned)zones.size)};
     memcpy(out.sensor, head->sensor, sizeof out.sensor);
     memcpy(out.start, head->start, sizeof out.start);
     memcpy(out.magic, magic, sizeof magic);
     out.checksum = checksum_of(&out, out.size);
-    return gm_buffer_append(bytes, &out, out.size, err);
+    return gm_buffer_append(bytes, &out, out.size, err) &&
+           gm_buffer_append(bytes, zones.bytes, zones.size, err);
 }
 
 static bool refuse_foreign(gm_error *err)
@@ -108,12 +114,14 @@ static bool take_header(gm_state *state, const header *in, gm_error *err)
     memcpy(head->sensor, in->sensor, sizeof head->sensor);
     memcpy(head->start, state->part.size >= offsetof(header, offset) ? in->start : in->sensor,
            sizeof head->start);
-    state->next_part = state->received;
+    state->next_part = state->received + in->zones_size;
+    state->zones_checksum = in->zones_checksum;
     bool sound = in->checksum == checksum_of(in, state->part.size) && in->resolution > 0 &&
                  isfinite(in->resolution) && isfinite(in->start[0] + in->start[1] + in->start[2]) &&
                  isfinite(in->anchor_x + in->anchor_y + in->sensor[0] + in->sensor[1] + in->sensor[2]) &&
                  fabs((double)in->col) < GM_FARTHEST_CELL && fabs((double)in->row) < GM_FARTHEST_CELL &&
-                 in->width && in->height && fabs(in->offset) < GM_HEIGHT_LIMIT && gm_crs_is_sound(&in->crs) &&
+                 in->width && in->height && in->zones_size <= GM_MOST_ZONE_BYTES &&
+                 fabs(in->offset) < GM_HEIGHT_LIMIT && gm_crs_is_sound(&in->crs) &&
                  fabs(in->shift) <= 2 * GM_TIME_LIMIT &&
                  (fabs(in->now) <= GM_TIME_LIMIT || in->now == -HUGE_VAL);
     return sound || gm_fail(err, GM_BAD_INPUT, "the state's header is damaged");
@@ -181,7 +189,7 @@ bool gm_state_feed(gm_state *state, const uint8_t *bytes, size_t size, gm_error 
         if (state->received < state->next_part) {
             taken = GM_MIN(size, state->next_part - state->received);
             state->received += taken;
-            if (!gm_buffer_append(&state->bytes, bytes, taken, err))
+            if (!gm_buffer_append(state->index.size ? &state->bytes : &state->zone_bytes, bytes, taken, err))
                 return false;
         } else if (!take_part(state, bytes, &taken, err)) {
             return false;
@@ -194,14 +202,21 @@ bool gm_state_finish(gm_state *state, gm_error *err)
 {
     if (!state->next_part)
         return state->received < sizeof magic ? refuse_foreign(err) : refuse_mangled(err);
-    return (state->received == state->next_part && tiles_so_far(state) == state->head.tile_count) ||
-           gm_fail(err, GM_BAD_INPUT, "the state is cut off at byte %ju", (uintmax_t)state->received);
+    if (state->received != state->next_part || tiles_so_far(state) != state->head.tile_count)
+        return gm_fail(err, GM_BAD_INPUT, "the state is cut off at byte %ju", (uintmax_t)state->received);
+    const gm_buffer *zones = &state->zone_bytes;
+    if (crc32(0, zones->bytes, (unsigned)zones->size) != state->zones_checksum)
+        return gm_fail(err, GM_BAD_INPUT, "the state is damaged: its zones fail the checksum");
+    return gm_zones_read(&state->head.zones, zones->bytes, zones->size, err) ||
+           gm_fail_at(err, "in the state");
 }
 
 void gm_state_free(gm_state *state)
 {
     gm_buffer_free(&state->part);
     gm_buffer_free(&state->index);
+    gm_buffer_free(&state->zone_bytes);
+    gm_zones_release(state->head.zones);
     gm_buffer_free(&state->bytes);
     if (state->spooled)
         close(state->spool);

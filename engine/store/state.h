@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "engine/crs.h"
 #include "engine/store/state_dir.h"
+#include "engine/zones.h"
 #include "grid/geometry/tile.h"
 
 typedef struct {
@@ -17,9 +18,10 @@ typedef struct {
     double shift;     /* ...and that of its clock. */
     uint64_t tile_count;
     gm_crs crs;
+    gm_zones *zones; /* A state that is read has them once it is finished, and holds them. */
 } gm_state_head;
 
-/* A state is its head, and then for each tile, by row and then column, this and its bytes. */
+/* A state is its head with its zones, and then for each tile, by row and then column, this and its bytes. */
 typedef struct {
     gm_tile_place place;
     uint64_t size;
@@ -32,7 +34,8 @@ typedef struct {
     gm_state_head head;
     uint64_t received, next_part; /* Where the next head or record starts. */
     gm_buffer part;               /* What has come of it. */
-    gm_buffer index;
+    gm_buffer index, zone_bytes;
+    uint32_t zones_checksum;
     gm_buffer bytes;         /* The tiles', but for the first `spooled`. */
     const gm_state_dir *dir; /* Where a large one waits. With none, it must fit in memory. */
     int spool;

@@ -5,6 +5,7 @@
 #include <uv.h>
 
 #include "engine/store/rows.h"
+#include "engine/store/zone_table.h"
 
 static bool take_receipt(sqlite3_stmt *found, void *receipts, gm_error *err)
 {
@@ -30,7 +31,7 @@ gm_store *gm_store_open(const gm_state_dir *dir, const char *name, gm_head *head
         return NULL;
     gm_map_file *file = &store->file;
     int64_t is_untidy = 0;
-    if (gm_map_file_open(file, dir, name, options, err) &&
+    if (gm_map_file_open(file, dir, name, options, err) && gm_read_zone_table(file->db, &store->zones, err) &&
         (file->format == 1 || gm_sql_number(file->db, "SELECT untidy FROM map", &is_untidy, err)) &&
         gm_sql_each_row(file->db,
                         gm_sql_prepare(file->db, "SELECT * FROM receipts ORDER BY version", NULL, 0),
@@ -45,6 +46,11 @@ gm_store *gm_store_open(const gm_state_dir *dir, const char *name, gm_head *head
     return NULL;
 }
 
+gm_zones *gm_store_zones(gm_store *store)
+{
+    return store->zones;
+}
+
 void gm_store_abandon(gm_store *store)
 {
     pthread_mutex_lock(&store->mutex);
@@ -57,8 +63,10 @@ void gm_store_abandon(gm_store *store)
 
 void gm_store_close(gm_store *store)
 {
-    if (store)
-        gm_sql_close(store->file.db);
+    if (!store)
+        return;
+    gm_sql_close(store->file.db);
+    gm_zones_release(store->zones);
     free(store);
 }
 

@@ -7,10 +7,13 @@
 #include "engine/store/map_file.h"
 #include "engine/store/receipts.h"
 #include "engine/store/view.h"
+#include "engine/zones.h"
 
 /* Reads all but the tiles. A file that cannot be read is left as it is. */
 gm_store *gm_store_open(const gm_state_dir *dir, const char *name, gm_head *head, gm_params *options,
                         gm_receipts *receipts, gm_error *err);
+/* Those of the last commit. They last until the next. */
+gm_zones *gm_store_zones(gm_store *store);
 /* Lets go of the file, and leaves its log as it is. Later calls fail. */
 void gm_store_abandon(gm_store *store);
 void gm_store_close(gm_store *store); /* Folds the log into the file. Accepts NULL. */
@@ -46,6 +49,7 @@ typedef struct {
     const gm_buffer *tiles, *receipts; /* Of gm_packed_tile and gm_receipt. */
     /* Unless this is NULL, the staged tiles become part of the commit, but for those at these places. */
     const gm_buffer *staged_but;
+    gm_zones *zones;
 } gm_commit;
 
 /* Once this returns true, the commit survives a power cut. A disk that will not take it is GM_NO_SPACE. */

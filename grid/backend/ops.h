@@ -18,6 +18,7 @@
 #include "grid/output/arrays.h"
 #include "grid/output/interpolation.h"
 #include "grid/output/reshape.h"
+#include "grid/planning/zone_cells.h"
 #include "grid/sensors/survey.h"
 #include "grid/sensors/timing.h"
 #include "grid/terrain/blind_spot.h"
@@ -95,6 +96,8 @@
     OP(subtract, 65536)         \
     OP(mark_cells, 65536)       \
     OP(cast_shadows, 128)       \
+    OP(draw_zones, 256)         \
+    OP(widen_occupancy, 65536)  \
     OP(read_occupancy, 65536)   \
     OP(spread_columns, 32768)   \
     OP(spread_farther, 65536)   \

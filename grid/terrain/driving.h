@@ -115,14 +115,16 @@ GM_INLINE void gm_doubt_fills(const gm_doubt_fills_args *args, uint32_t col, uin
 typedef struct {
     const double *risks;
     const uint8_t *hidden;
-    bool graded; /* Traversability, not occupancy. */
+    const uint8_t *forced; /* Blocked whatever was seen. May be NULL. */
+    bool graded;           /* Traversability, not occupancy. */
     double *values;
 } gm_read_occupancy_args;
 
 GM_INLINE void gm_read_occupancy(const gm_read_occupancy_args *args, uint32_t i, GM_UNUSED uint32_t row)
 {
-    double risk = args->risks[i];
-    bool unknown = gm_is_null(risk) | (args->hidden[i] != 0);
+    bool is_forced = args->forced && args->forced[i];
+    double risk = is_forced ? 1 : args->risks[i];
+    bool unknown = gm_is_null(risk) | ((args->hidden[i] != 0) & !is_forced);
     double known = args->graded ? gm_greater(0, 1 - risk) : risk >= 1 ? (double)GM_OCCUPIED : (double)GM_FREE;
     args->values[i] = unknown ? (args->graded ? gm_null() : (double)GM_UNKNOWN) : known;
 }

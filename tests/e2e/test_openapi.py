@@ -86,6 +86,8 @@ def send_example(daemon, method, path, /, **options):
         names["name"] = "fresh"
         daemon.request("DELETE", "/v1/maps/fresh")
         body = None if options else body
+    if "id" in names and method != "put":
+        send_example(daemon, "put", path)
     query = query_of(required | options)
     return daemon.request(method, path.format(**names), params=query, data=body, stream="events" in path)
 

@@ -5,9 +5,11 @@
 
 #include "engine/map/clear.h"
 #include "engine/map/merge.h"
+#include "engine/map/zoning.h"
 #include "engine/read/export.h"
 #include "engine/read/read.h"
 #include "engine/read/sample.h"
+#include "proto/geojson.h"
 #include "tests/engine/rig.h"
 
 /* Neither side is whole tiles or blocks, so that kernels meet their edges. */
@@ -173,6 +175,25 @@ static void drift(drive *self)
     gm_engine_release(self->rig.engine, map);
 }
 
+/* A fence, thinner than a cell, that runs north through the ground ahead and out of the window. */
+static void plan(drive *self)
+{
+    static const char fence[] =
+        "{\"type\":\"Polygon\",\"coordinates\":[[[3.05,1],[3.1,1],[3.1,9],[3.05,1]]]}";
+    gm_map *map = rig_put(&self->rig, "fenced", GRID);
+    add_sweep(self, map, 0, 1, false);
+    gm_task task = rig_task(&self->rig);
+    gm_buffer zone = {0};
+    MUST(gm_zone_from_json("fence", fence, strlen(fence), &zone, &failure));
+    MUST(gm_map_put_zone(map, &task, (const gm_zone *)zone.bytes, &(bool){false}, &(gm_change){0}, &failure));
+    gm_task_end(&task);
+    gm_buffer_free(&zone);
+    ck_assert_double_eq(sample(self, map, "layers=cost", (double[]){3.1, 2.1}), 254);
+    ck_assert_double_eq_tol(sample(self, map, "layers=distance", (double[]){2.1, 2.1}), 1, 1e-9);
+    read_map(self, map, "layers=traversability,distance,cost&format=npy&dtype=float64");
+    gm_engine_release(self->rig.engine, map);
+}
+
 static void go(drive *self, const char *backend)
 {
     rig_open(&self->rig, backend, NULL);
@@ -207,6 +228,7 @@ static void go(drive *self, const char *backend)
     read_map(self, fleet, "layers=count,mean,elevation&format=sparse");
 
     drift(self);
+    plan(self);
     rasterize(self, GRID "&radius=0.6&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=60x60&resolution=0.2&fill=4&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=33000x1&resolution=0.2&pose=0,0,1,0,0,0,1&format=npy");
