@@ -8,7 +8,7 @@ static __global__ void lock_per_point_kernel(const __grid_constant__ gm_bin_job 
         const uint8_t *record = records + i * job.layout.stride;
         double at[3], value;
         gm_tally unused{};
-        gm_read_position(&job.layout, record, at);
+        gm_read_xyz(&job.layout, record, at);
         int32_t cell = place_point(job, record, at, &value, &unused);
         plain_part part{};
         gm_stats_add(&part.stats, value, GM_TICKS);

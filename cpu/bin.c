@@ -48,8 +48,9 @@ GM_INLINE void add_samples(const gm_bin_job *job, const slice *points, const uin
                 coming = points->places[point_at(order, GM_MIN(i + 8, count - 1))];
         if (place < 0)
             continue;
-        gm_sample sample = gm_sample_of(&job->rules, &job->layout,
-                                        points->records + point_at(order, i) * job->layout.stride);
+        gm_sample sample =
+            gm_sample_of(&job->rules, &job->layout, points->records + point_at(order, i) * job->layout.stride,
+                         point_at(order, i));
         GM_POINT_CHANNELS(ADD_TO_CHANNEL)
     }
 }
@@ -178,7 +179,7 @@ GM_INLINE void bin_slice_body(void *context, size_t part)
 {
     const cpu_binning *binning = context;
     /* A copy, which the compiler knows that no store can change. */
-    const gm_bin_job job = binning->job;
+    const gm_bin_job job = gm_job_from(&binning->job, part * SLICE);
     size_t stride = job.layout.stride, count = GM_MIN((size_t)SLICE, binning->count - part * SLICE);
     const uint8_t *records = binning->records + part * SLICE * stride;
     slice points;
@@ -191,7 +192,7 @@ GM_INLINE void bin_slice_body(void *context, size_t part)
     for (size_t first = 0; first < count; first += BLOCK) {
         size_t size = GM_MIN((size_t)BLOCK, count - first);
         int32_t *places = points.places + first;
-        place_block(&job, records + first * stride, size, places, points.values + first, &tally);
+        place_block(&job, records + first * stride, first, size, places, points.values + first, &tally);
         if (places[0] >= 0 && !gm_needs_samples(&job) && is_one_place(places, size)) {
             if (heap.place != places[0])
                 unload_pile(&job, &heap, banded);

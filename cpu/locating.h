@@ -53,6 +53,24 @@ GM_INLINE void read_leading_floats(const uint8_t *records, size_t stride, size_t
     }
 }
 
+/* A row at a time, so that no pixel needs a division to find its column. */
+GM_INLINE void read_pixels(const gm_layout *layout, const uint8_t *records, size_t index, size_t count,
+                           point_block *restrict block)
+{
+    const gm_camera camera = layout->camera;
+    if (layout->fields[GM_Z].type == GM_U16)
+        read_column_as(layout->fields[GM_Z], GM_U16, records, layout->stride, count, block->z);
+    else
+        read_column(layout, GM_Z, records, count, block->z);
+    uint32_t pixel = camera.first + (uint32_t)index, row = pixel / camera.width, col = pixel % camera.width;
+    for (size_t done = 0, run; done < count; done += run, row++, col = 0) {
+        run = GM_MIN(count - done, (size_t)(camera.width - col));
+        double *x = block->x + done, *y = block->y + done, *z = block->z + done;
+        for (int i = 0; i < (int)run; i++)
+            gm_unproject(&camera, (int)col + i, row, z[i], &x[i], &y[i], &z[i]);
+    }
+}
+
 GM_INLINE void read_positions(const gm_layout *layout, const uint8_t *records, size_t count,
                               point_block *restrict block)
 {
@@ -107,13 +125,16 @@ GM_INLINE void move_block(const gm_bin_job *job, const uint8_t *records, size_t 
         gm_apply_motion(&job->rules, shares[i], &block->x[i], &block->y[i], &block->z[i]);
 }
 
-GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t count,
+GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t index, size_t count,
                            int32_t *restrict places, double *restrict values, gm_tally *tally)
 {
     point_block block;
     for (size_t at = 0; at < count * job->layout.stride && at < FETCHED_AHEAD; at += 64)
         __builtin_prefetch(records + count * job->layout.stride + at);
-    read_positions(&job->layout, records, count, &block);
+    if (gm_is_image(&job->layout))
+        read_pixels(&job->layout, records, index, count, &block);
+    else
+        read_positions(&job->layout, records, count, &block);
     filter_block(job, records, count, &block);
     if (job->rules.has_pose)
         for (size_t i = 0; i < count; i++)

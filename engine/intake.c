@@ -2,10 +2,16 @@
 
 #include <inttypes.h>
 
-static bool pass_on(gm_intake *intake, const uint8_t *staged, size_t count, gm_error *err)
+/* `records` are the staged ones as the host can read them. */
+static bool pass_on(gm_intake *intake, const uint8_t *staged, const uint8_t *records, size_t count,
+                    gm_error *err)
 {
     intake->received += count;
-    return intake->take(intake, staged, count, err) && gm_queue_check(intake->queue, err);
+    if (!intake->take(intake, staged, count, err) || !gm_queue_check(intake->queue, err))
+        return false;
+    gm_spot_check(&intake->checks, intake->rules, &intake->layout, records, count);
+    intake->layout.camera.first += (uint32_t)count;
+    return true;
 }
 
 static bool submit_chunk(gm_intake *intake, gm_error *err)
@@ -17,8 +23,7 @@ static bool submit_chunk(gm_intake *intake, gm_error *err)
     if (intake->chunk_used % stride)
         return gm_fail(err, GM_BAD_INPUT, "the body ends inside point %" PRIu64 ", after %zu of its %u bytes",
                        intake->received + count + 1, intake->chunk_used % stride, stride);
-    gm_spot_check(&intake->checks, intake->rules, &intake->layout, intake->chunk, count);
-    if (!pass_on(intake, intake->chunk, count, err))
+    if (!pass_on(intake, intake->chunk, intake->chunk, count, err))
         return false;
     intake->chunk = NULL;
     intake->chunk_used = 0;
@@ -33,9 +38,8 @@ static bool pass_lent_records(gm_intake *intake, const uint8_t *records, size_t 
     for (size_t part; count; count -= part, records += part * stride) {
         part = count;
         const uint8_t *staged = gm_stage_lent(intake->queue, records, stride, &part, read_once);
-        if (!(staged ? pass_on(intake, staged, part, err) : gm_wait(intake->queue, err)))
+        if (!(staged ? pass_on(intake, staged, records, part, err) : gm_wait(intake->queue, err)))
             return false;
-        gm_spot_check(&intake->checks, intake->rules, &intake->layout, records, part);
     }
     return true;
 }

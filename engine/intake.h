@@ -13,7 +13,7 @@ typedef struct gm_intake {
     bool (*reads_once)(struct gm_intake *intake); /* Whether `take` will read each record only once. */
 
     uintptr_t lent_start, lent_end; /* Records between these need no copy on the host. */
-    gm_layout layout;
+    gm_layout layout;               /* An image's first pixel moves on with each chunk. */
     const gm_rules *rules;
     gm_spot_checks checks;
     unsigned roles;    /* The fields that any layout had. */

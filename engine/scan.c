@@ -187,6 +187,8 @@ static bool take_records(gm_intake *intake, const uint8_t *staged, size_t count,
 
 static bool describe(gm_sink *sink, const gm_layout *layout, gm_error *err)
 {
+    if (gm_is_image(layout) && !((gm_scan *)sink)->plan.options->has.noise)
+        ((gm_scan *)sink)->job.rules.noise = gm_noise_model(GM_DEPTH_NOISE);
     return gm_intake_describe(&((scanner *)sink)->intake, layout, &((gm_scan *)sink)->job.rules, err);
 }
 

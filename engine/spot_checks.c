@@ -11,10 +11,9 @@ enum {
 
 static const double markers[] = {-9999, -999, -99999, -999999, -32768, 9999, 99999};
 
-static unsigned filters_dropping(const gm_rules *rules, const gm_layout *layout, const uint8_t *record)
+static unsigned filters_dropping(const gm_rules *rules, const gm_layout *layout, const uint8_t *record,
+                                 const double at[3])
 {
-    double at[3];
-    gm_read_position(layout, record, at);
     double x = at[0], y = at[1], z = at[2], range = gm_range_of(rules, x, y, z);
     gm_apply_pose(rules, &x, &y, &z);
     bool withheld = gm_field_read(&layout->fields[GM_WITHHELD], record) > 0;
@@ -43,13 +42,14 @@ __attribute__((noinline)) static void note_marker(gm_spot_checks *checks, const 
                                                   const gm_layout *layout, const uint8_t *record,
                                                   gm_role role)
 {
-    double number = gm_field_read(&layout->fields[role], record);
+    double at[3], number = gm_field_read(&layout->fields[role], record);
+    gm_read_xyz(layout, record, at);
     unsigned *met = &checks->markers_met[role == GM_VALUE],
              *crowded = &checks->markers_crowded[role == GM_VALUE];
     for (size_t i = 0; i < GM_COUNT_OF(markers) && may_be_near_marker(number); i++) {
         if (!is_marker(number, i))
             *crowded |= (unsigned)(fabs(number - markers[i]) < fabs(markers[i]) / 10) << i;
-        else if (!(*met >> i & 1) && !filters_dropping(rules, layout, record))
+        else if (!(*met >> i & 1) && !filters_dropping(rules, layout, record, at))
             *met |= 1U << i;
     }
 }
@@ -101,11 +101,22 @@ static int spacing_at(const gm_field *field, double number)
     return GM_MAX(exponent - (field->type == GM_F32 ? 23 : 10), FINEST_SPACING);
 }
 
+static void note_filters(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout,
+                         const uint8_t *record, const double at[3])
+{
+    if (checks->any_passed)
+        return;
+    unsigned filters = filters_dropping(rules, layout, record, at);
+    checks->dropped_any |= filters;
+    checks->passed_any |= ~filters;
+    checks->any_passed = !filters;
+}
+
 static void sample(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout,
                    const uint8_t *record, uint64_t weight)
 {
     double at[3];
-    gm_read_position(layout, record, at);
+    gm_read_xyz(layout, record, at);
     checks->weight += gm_is_origin(at[0], at[1], at[2]) ? 0 : weight;
     if (!layout->is_parsed && !is_plausible(at) && is_plausible_swapped(layout, record))
         checks->swapped += weight;
@@ -121,27 +132,41 @@ static void sample(gm_spot_checks *checks, const gm_rules *rules, const gm_layou
         note_marker(checks, rules, layout, record, GM_Z);
     if (gm_layout_has(layout, GM_VALUE))
         note_marker(checks, rules, layout, record, GM_VALUE);
-    if (!checks->any_passed) {
-        unsigned filters = filters_dropping(rules, layout, record);
-        checks->dropped_any |= filters;
-        checks->passed_any |= ~filters;
-        checks->any_passed = !filters;
-    }
+    note_filters(checks, rules, layout, record, at);
+}
+
+/* A depth is no height, so it is no no-data marker either, and nothing is stored of x and y. */
+static void sample_pixel(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout,
+                         const uint8_t *record, size_t index, uint64_t weight)
+{
+    double at[3];
+    gm_read_xyz(layout, record, at);
+    checks->weight += at[2] == 0 ? 0 : weight;
+    if (!is_plausible(at) && !isinf(at[2]) && is_plausible_swapped(layout, record))
+        checks->swapped += weight;
+    checks->met_saturated |= gm_is_saturated(layout, record);
+    gm_read_position(layout, record, index, at);
+    if (gm_is_finite(at[0], at[1], at[2]))
+        note_filters(checks, rules, layout, record, at);
 }
 
 void gm_spot_check(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout,
                    const uint8_t *records, size_t count)
 {
-    size_t searched = count;
+    size_t searched = gm_is_image(layout) ? 0 : count;
     if (!layout->is_parsed)
-        searched = GM_MIN(count, SEARCHED_RECORDS - GM_MIN(checks->seen, SEARCHED_RECORDS));
+        searched = GM_MIN(searched, SEARCHED_RECORDS - GM_MIN(checks->seen, SEARCHED_RECORDS));
     search_field(checks, rules, layout, records, searched, GM_Z);
     search_field(checks, rules, layout, records, searched, GM_VALUE);
     while (checks->next_sample < checks->seen + count) {
         uint64_t step = 1 + checks->next_sample / THINNING;
         /* A step that divides a sweep's rings would always meet the same ones. */
         step |= step > 2;
-        sample(checks, rules, layout, records + (checks->next_sample - checks->seen) * layout->stride, step);
+        size_t index = checks->next_sample - checks->seen;
+        if (gm_is_image(layout))
+            sample_pixel(checks, rules, layout, records + index * layout->stride, index, step);
+        else
+            sample(checks, rules, layout, records + index * layout->stride, step);
         checks->next_sample += step;
     }
     checks->seen += count;

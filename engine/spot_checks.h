@@ -27,6 +27,7 @@ typedef struct {
     uint64_t by_spacing[32]; /* By how far apart their type's x and y lie, in powers of two from 2^-16. */
     unsigned dropped_any, passed_any; /* A bit for each gm_point_filter. */
     bool any_passed;
+    bool met_saturated;                          /* A pixel; see gm_is_saturated. */
     unsigned markers_met[2], markers_crowded[2]; /* In z and in the value: a bit for each no-data marker. */
 } gm_spot_checks;
 

@@ -181,7 +181,7 @@ static const uint8_t *stage_lent(gm_queue *queue, const uint8_t *records, size_t
 
 static void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
 {
-    bool tiled = !gm_needs_samples(job) && !job->cells.slots &&
+    bool tiled = !gm_needs_samples(job) && !job->cells.slots && !gm_is_image(&job->layout) &&
                  gm_cell_count(&job->cells.grid) <= GPU_MOST_TILED_CELLS;
     (tiled ? gpu_bin_tiles : gpu_bin_runs)(queue, job, records, count);
 }

@@ -50,7 +50,7 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
         if (point < group.count) {
             const uint8_t *record = group.records + (size_t)point * job.layout.stride;
             double at[3], value;
-            gm_read_position(&job.layout, record, at);
+            gm_read_position(&job.layout, record, point, at);
             place = gm_slot_of(&job, place_point(job, record, at, &value, &tally));
             group.cells[point] = place;
             group.words[point] = Part::word_of(value, point);
@@ -228,11 +228,11 @@ extern "C" void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8
                           total.memory};
         constexpr unsigned DETAILED = GM_CHANNEL(stats) | GM_CHANNEL(details);
         if (!gm_needs_samples(job))
-            launch<plain_part>(own, *job, group);
+            launch<plain_part>(own, gm_job_from(job, done), group);
         else if (gm_channels_in(&job->cells.planes) == DETAILED)
-            launch<cell_part<DETAILED>>(own, *job, group);
+            launch<cell_part<DETAILED>>(own, gm_job_from(job, done), group);
         else
-            launch<cell_part<GM_ALL_POINT_CHANNELS>>(own, *job, group);
+            launch<cell_part<GM_ALL_POINT_CHANNELS>>(own, gm_job_from(job, done), group);
         gpu_check(queue, cudaGetLastError(), "binning points");
     }
 }

@@ -81,7 +81,7 @@ static __global__ void __launch_bounds__(DEALERS, 2)
             } else {
                 double at[3];
                 gm_tally later{};
-                gm_read_position(&job.layout, record_of(i), at);
+                gm_read_xyz(&job.layout, record_of(i), at);
                 place = place_point(job, record_of(i), at, &values[i], &later);
                 notable |= (uint32_t)(place < 0 || gm_is_origin(at[0], at[1], at[2])) << i;
             }
@@ -129,7 +129,7 @@ static __global__ void __launch_bounds__(DEALERS, 2)
     for (; notable; notable &= notable - 1) {
         const uint8_t *record = record_of(__ffs(notable) - 1);
         double at[3], value;
-        gm_read_position(&job.layout, record, at);
+        gm_read_xyz(&job.layout, record, at);
         place_point(job, record, at, &value, &tally);
     }
     publish_tally(tally, job.tally);

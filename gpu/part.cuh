@@ -91,7 +91,7 @@ template <unsigned CHANNELS> struct cell_part {
         if constexpr (IS_PLAIN)
             sample.value = gm_double_of(word);
         else
-            sample = gm_sample_of(&job.rules, &job.layout, records + word * job.layout.stride);
+            sample = gm_sample_of(&job.rules, &job.layout, records + word * job.layout.stride, word);
         GM_POINT_CHANNELS(PART_ADD)
     }
 

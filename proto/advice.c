@@ -74,6 +74,9 @@ static void advise_on_measurements(const gm_point_counts *points, const gm_input
                                     : "correct the endianness that the header or the message claims");
         return;
     }
+    if (points->checks.met_saturated)
+        gm_warn(warnings, "some depths are 65535, which often means no reading; they cast no rays, but count "
+                          "as measured; max_range drops them");
     doubt_no_data(points, purpose, warnings);
     doubt_precision(points, purpose, warnings);
 }
@@ -126,6 +129,10 @@ static void advise_on_validity(const gm_point_counts *points, const gm_input_rep
     gm_box cloud = points->outside_extent;
     bool absurd = fmax(fmax(-cloud.xmin, cloud.xmax), fmax(-cloud.ymin, cloud.ymax)) > 1e15;
     bool all_invalid = points->received && points->invalid == points->received;
+    if (input->is_image && all_invalid && !has_span) {
+        gm_warn(warnings, "no pixel has a reading: a depth must be above 0 and finite");
+        return;
+    }
     if (input->layout_given && (absurd || all_invalid))
         gm_warn(warnings,
                 "fields looks wrong, as it gives impossible coordinates; check the types, the offsets, "

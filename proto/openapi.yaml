@@ -19,6 +19,7 @@ paths:
       {$ref: "#/components/parameters/exclude"}, {$ref: "#/components/parameters/classes"}, {$ref: "#/components/parameters/returns"},
       {$ref: "#/components/parameters/input"}, {$ref: "#/components/parameters/fields"}, {$ref: "#/components/parameters/stride"},
       {$ref: "#/components/parameters/endian"}, {$ref: "#/components/parameters/value"}, {$ref: "#/components/parameters/decimal_mark"},
+      {$ref: "#/components/parameters/intrinsics"}, {$ref: "#/components/parameters/depth_scale"}, {$ref: "#/components/parameters/width"},
       {$ref: "#/components/parameters/layers"}, {$ref: "#/components/parameters/format"}, {$ref: "#/components/parameters/window"},
       {$ref: "#/components/parameters/decimals"}, {$ref: "#/components/parameters/dtype"}, {$ref: "#/components/parameters/colormap"},
       {$ref: "#/components/parameters/range"}, {$ref: "#/components/parameters/shade"}, {$ref: "#/components/parameters/columns"},
@@ -65,6 +66,7 @@ paths:
         {$ref: "#/components/parameters/classes"}, {$ref: "#/components/parameters/returns"}, {$ref: "#/components/parameters/input"},
         {$ref: "#/components/parameters/fields"}, {$ref: "#/components/parameters/stride"}, {$ref: "#/components/parameters/endian"},
         {$ref: "#/components/parameters/value"}, {$ref: "#/components/parameters/decimal_mark"}, {$ref: "#/components/parameters/radius"},
+        {$ref: "#/components/parameters/intrinsics"}, {$ref: "#/components/parameters/depth_scale"}, {$ref: "#/components/parameters/width"},
         {$ref: "#/components/parameters/fill"}, {$ref: "#/components/parameters/start_radius"},
         {$ref: "#/components/parameters/object_size"}, {$ref: "#/components/parameters/max_slope"},
         {$ref: "#/components/parameters/max_step"}, {$ref: "#/components/parameters/max_roughness"},
@@ -103,6 +105,7 @@ paths:
       {$ref: "#/components/parameters/classes"}, {$ref: "#/components/parameters/returns"}, {$ref: "#/components/parameters/input"},
       {$ref: "#/components/parameters/fields"}, {$ref: "#/components/parameters/stride"}, {$ref: "#/components/parameters/endian"},
       {$ref: "#/components/parameters/value"}, {$ref: "#/components/parameters/decimal_mark"}, {$ref: "#/components/parameters/layers"},
+      {$ref: "#/components/parameters/intrinsics"}, {$ref: "#/components/parameters/depth_scale"}, {$ref: "#/components/parameters/width"},
       {$ref: "#/components/parameters/format"}, {$ref: "#/components/parameters/window"}, {$ref: "#/components/parameters/decimals"},
       {$ref: "#/components/parameters/dtype"}, {$ref: "#/components/parameters/colormap"}, {$ref: "#/components/parameters/range"},
       {$ref: "#/components/parameters/shade"}, {$ref: "#/components/parameters/columns"}, {$ref: "#/components/parameters/crs"},
@@ -382,7 +385,7 @@ components:
       description: "Drop the box XMIN,YMIN,ZMIN,XMAX,YMAX,ZMAX in the points' frame."}
     classes: {name: classes, in: query, example: "2,9", schema: {type: string}, description: "Classes to keep (2,9) or to drop (-7,-18)."}
     returns: {name: returns, in: query, example: last, schema: {type: string}, description: "Returns to keep, as first, last or numbers."}
-    input: {name: input, in: query, example: json, schema: {type: string, enum: [raw, json, text, pcd, ply, las, laz, npy, pointcloud2]},
+    input: {name: input, in: query, example: json, schema: {type: string, enum: [raw, json, text, pcd, ply, las, laz, npy, pointcloud2, png, image]},
       description: "The body's format, which is otherwise told from its content."}
     fields: {name: fields, in: query, example: xyz, schema: {type: string},
       description: "The layout of headerless binary, as xyzi or x:f32@0,...; or the columns of text."}
@@ -394,6 +397,12 @@ components:
       description: "The field whose statistics are taken in place of z. Not for maps."}
     decimal_mark: {name: decimal_mark, in: query, example: point, schema: {type: string, enum: [point, comma]},
       description: "For text; otherwise told from the numbers."}
+    intrinsics: {name: intrinsics, in: query, example: "585,585,320,240", schema: {type: string},
+      description: "FX,FY,CX,CY, or the 3x3 matrix. The body is then a depth image: a 16-bit PNG, a 2D NPY, a sensor_msgs/Image or raw pixels."}
+    depth_scale: {name: depth_scale, in: query, example: 0.0002, schema: {type: number, minimum: 1.0e-12, maximum: 1000000},
+      description: "The length of a stored depth of 1; otherwise 0.001 for whole numbers and 1 for floats."}
+    width: {name: width, in: query, example: 640, schema: {type: integer, minimum: 1, maximum: 32768},
+      description: "The pixels in a row of a headerless depth image."}
     layers: {name: layers, in: query, example: "count,max", schema: {type: string},
       description: "Up to 32 of the names that /v1/layers lists. Otherwise the format chooses: for most, count,min,max,mean,variance."}
     format: {name: format, in: query, example: sparse,
@@ -429,7 +438,7 @@ components:
     variance_growth: {name: variance_growth, in: query, example: 0.001, schema: {type: number, minimum: 0, maximum: 1000, default: 0.00001},
       description: "What each second adds to elevation_variance."}
     noise: {name: noise, in: query, example: depth, schema: {type: string, enum: [lidar, depth, kinect], default: lidar},
-      description: "The sensor's noise model."}
+      description: "The sensor's noise model. A depth image's is depth, unless one is given."}
     noise_floor: {name: noise_floor, in: query, example: 0.02, schema: {type: number, minimum: 0, maximum: 1000, default: 0.01},
       description: "A deviation that each measurement has besides."}
     gate: {name: gate, in: query, example: 4, schema: {type: number, minimum: 0, maximum: 1000000000, default: 3},

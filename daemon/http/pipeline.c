@@ -42,6 +42,11 @@ bool http_pipeline_expect_points(http_request *request, gm_scan *scan, gm_error 
     if (!scan->job.rules.moves &&
         (gm_params_get(&request->query, "time") || gm_params_get(&request->query, "span")))
         gm_warn(input.warnings, "time and span do nothing without end_pose, so the points were not deskewed");
+    if (input.options.camera.fx == 0 &&
+        (gm_params_get(&request->query, "width") || gm_params_get(&request->query, "depth_scale")))
+        return gm_fail(err, GM_BAD_INPUT,
+                       "width and depth_scale are of a depth image, which needs intrinsics=FX,FY,CX,CY; a "
+                       "grid's cells are set by size");
     self->reader = gm_reader_open(&input, err);
     return self->reader;
 }

@@ -57,6 +57,14 @@ typedef struct {
     gm_tally *tally; /* In backend memory. */
 } gm_bin_job;
 
+/* The job for the records from that one on. */
+GM_INLINE gm_bin_job gm_job_from(const gm_bin_job *job, size_t first)
+{
+    gm_bin_job rest = *job;
+    rest.layout.camera.first += (uint32_t)first;
+    return rest;
+}
+
 /* Whether cells need more of a point than its value. */
 GM_INLINE bool gm_needs_samples(const gm_bin_job *job)
 {

@@ -20,7 +20,7 @@ GM_INLINE void gm_list_values(const gm_list_values_args *args, uint32_t i, GM_UN
     const uint8_t *record = args->records + (size_t)i * args->layout.stride;
     gm_sample sample;
     double at[3];
-    gm_read_position(&args->layout, record, at);
+    gm_read_position(&args->layout, record, i, at);
     gm_sample_locate(&sample, rules, &args->layout, record, at);
     int32_t place = gm_place(rules, &args->grid, sample.x, sample.y, sample.z, sample.value,
                              gm_is_dropped(rules, &args->layout, record, at));

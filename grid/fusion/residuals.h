@@ -94,7 +94,7 @@ GM_INLINE void gm_pick_residuals(const gm_pick_residuals_args *args, uint32_t i,
     const uint8_t *record = args->records + (size_t)i * args->layout.stride;
     gm_sample point;
     double at[3];
-    gm_read_position(&args->layout, record, at);
+    gm_read_position(&args->layout, record, i, at);
     gm_sample_locate(&point, rules, &args->layout, record, at);
     int32_t cell = gm_place(rules, &args->map.grid, point.x, point.y, point.z, point.z,
                             gm_is_dropped(rules, &args->layout, record, at));

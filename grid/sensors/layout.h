@@ -3,7 +3,7 @@
  * Binary formats reach a backend as they arrived, with a layout, so the host never unpacks them. */
 #pragma once
 
-#include "base/portable.h"
+#include "grid/sensors/camera.h"
 
 enum { GM_MAX_STRIDE = 1 << 16 };
 
@@ -55,6 +55,7 @@ typedef struct {
 
 typedef struct {
     gm_field fields[GM_ROLES];
+    gm_camera camera; /* In an image, x, y and z all name the depth. */
     uint32_t stride;
     bool is_parsed; /* The host made the records, from written numbers. */
 } gm_layout;
@@ -85,6 +86,11 @@ GM_INLINE uint32_t gm_type_size(unsigned type)
 GM_INLINE bool gm_layout_has(const gm_layout *layout, gm_role role)
 {
     return layout->fields[role].type != GM_ABSENT;
+}
+
+GM_INLINE bool gm_is_image(const gm_layout *layout)
+{
+    return layout->camera.width != 0;
 }
 
 GM_INLINE bool gm_is_plain_float(const gm_field *field)

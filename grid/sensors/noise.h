@@ -9,6 +9,8 @@ typedef struct {
     double along, along_growth, best_range, across, across_growth;
 } gm_noise;
 
+enum { GM_LIDAR_NOISE, GM_DEPTH_NOISE, GM_KINECT_NOISE };
+
 /* In the order of the option `noise`. The figures are those of ANYbotics' elevation_mapping for a Velodyne, a
  * RealSense D435 and a Kinect. */
 GM_INLINE gm_noise gm_noise_model(size_t model)

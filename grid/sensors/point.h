@@ -178,18 +178,41 @@ GM_INLINE void gm_sample_locate(gm_sample *sample, const gm_rules *rules, const 
         gm_layout_has(layout, GM_VALUE) ? gm_field_read(&layout->fields[GM_VALUE], record) : sample->z;
 }
 
-GM_INLINE void gm_read_position(const gm_layout *layout, const uint8_t *record, double at[3])
+/* Of a record that is no pixel. */
+GM_INLINE void gm_read_xyz(const gm_layout *layout, const uint8_t *record, double at[3])
 {
     at[0] = gm_field_read(&layout->fields[GM_X], record);
     at[1] = gm_field_read(&layout->fields[GM_Y], record);
     at[2] = gm_field_read(&layout->fields[GM_Z], record);
 }
 
-GM_INLINE gm_sample gm_sample_of(const gm_rules *rules, const gm_layout *layout, const uint8_t *record)
+/* `index` is the record's, among those that came with the layout. */
+GM_INLINE void gm_read_position(const gm_layout *layout, const uint8_t *record, size_t index, double at[3])
+{
+    if (!gm_is_image(layout)) {
+        gm_read_xyz(layout, record, at);
+        return;
+    }
+    const gm_camera *camera = &layout->camera;
+    uint32_t pixel = camera->first + (uint32_t)index, row = pixel / camera->width;
+    gm_unproject(camera, pixel - row * camera->width, row, gm_field_read(&layout->fields[GM_Z], record),
+                 &at[0], &at[1], &at[2]);
+}
+
+/* The greatest 16-bit depth, which some cameras and data sets write for no reading. */
+GM_INLINE bool gm_is_saturated(const gm_layout *layout, const uint8_t *record)
+{
+    const gm_field *depth = &layout->fields[GM_Z];
+    return gm_is_image(layout) && depth->type == GM_U16 &&
+           (record[depth->offset] & record[depth->offset + 1]) == UINT8_MAX;
+}
+
+GM_INLINE gm_sample gm_sample_of(const gm_rules *rules, const gm_layout *layout, const uint8_t *record,
+                                 size_t index)
 {
     gm_sample sample;
     double at[3];
-    gm_read_position(layout, record, at);
+    gm_read_position(layout, record, index, at);
     gm_sample_locate(&sample, rules, layout, record, at);
     sample.variance = gm_height_variance(&rules->noise, sample.x - rules->origin[0],
                                          sample.y - rules->origin[1], sample.z - rules->origin[2]);

@@ -40,7 +40,7 @@ GM_INLINE void gm_survey_points(const gm_survey_points_args *args, uint32_t i, G
     const uint8_t *record = args->records + (size_t)i * args->layout.stride;
     gm_sample point;
     double at[3];
-    gm_read_position(&args->layout, record, at);
+    gm_read_position(&args->layout, record, i, at);
     double range = rules->has_range ? gm_range_of(rules, at[0], at[1], at[2]) : 0;
     if (range < rules->min_range || gm_is_excluded(rules, &args->layout, record, at))
         return;
@@ -53,7 +53,7 @@ GM_INLINE void gm_survey_points(const gm_survey_points_args *args, uint32_t i, G
         gm_raise_flag(&args->touched[gm_range_index(&tiles, place)]);
     }
     /* A return that is too high, low or far for the map still shows that the way to it was free. */
-    if (!args->image)
+    if (!args->image || gm_is_saturated(&args->layout, record))
         return;
     double eye[3];
     gm_eye_towards(&args->track, point.x, point.y, eye);

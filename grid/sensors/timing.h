@@ -35,7 +35,7 @@ GM_INLINE void gm_time_sectors(const gm_time_sectors_args *args, uint32_t place,
     for (size_t i = start; i < GM_MIN(start + GM_TIMES_A_PLACE, args->count); i++) {
         const uint8_t *record = args->records + i * args->layout.stride;
         double at[3], time = gm_read_time(&args->layout, record);
-        gm_read_position(&args->layout, record, at);
+        gm_read_position(&args->layout, record, i, at);
         bool is_return = gm_is_finite(at[0], at[1], at[2]) && !gm_is_origin(at[0], at[1], at[2]);
         if (!is_return && time == 0)
             gm_raise_flag(&args->times->is_padded);

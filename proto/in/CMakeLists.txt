@@ -1,5 +1,5 @@
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
-pkg_check_modules(input_codecs REQUIRED IMPORTED_TARGET GLOBAL zlib libzstd liblzf)
+pkg_check_modules(input_codecs REQUIRED IMPORTED_TARGET GLOBAL zlib libzstd liblzf libpng)
 pkg_check_modules(proj REQUIRED IMPORTED_TARGET GLOBAL proj>=8)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.1)
 # Debian's libgeotiff has no pkg-config file.

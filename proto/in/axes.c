@@ -205,6 +205,14 @@ static bool choose(const candidates *all, const gm_column *axes[3])
     return z != NULL;
 }
 
+const gm_column *gm_find_depth(const gm_columns *columns)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        if (gm_name_means(columns->items[i].name, "depth"))
+            return &columns->items[i];
+    return NULL;
+}
+
 bool gm_find_axes(const gm_columns *columns, const gm_column *axes[3])
 {
     for (gm_role axis = GM_X; axis <= GM_Z; axis++)

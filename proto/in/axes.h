@@ -7,3 +7,5 @@
 gm_role gm_axis_in(const char *name);
 /* Plain names win. False if the names give no position, or more than one; `axes` then has the plain ones. */
 bool gm_find_axes(const gm_columns *columns, const gm_column *axes[3]);
+/* The column of an image's pixels that is called `depth`, or NULL. */
+const gm_column *gm_find_depth(const gm_columns *columns);

@@ -103,6 +103,8 @@ bool gm_fields_parse(const char *text, gm_columns *columns, uint32_t *size, gm_e
             !check_last_against_others(columns, err))
             return false;
     }
+    if (gm_find_depth(columns))
+        return true;
     gm_layout layout;
     const gm_column *axes[3];
     gm_find_axes(columns, axes);

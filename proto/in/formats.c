@@ -1,5 +1,6 @@
 #include "proto/in/formats.h"
 
+#include "proto/in/axes.h"
 #include "proto/in/foreign.h"
 
 enum { MAX_WRAPPINGS = 5 };
@@ -24,6 +25,9 @@ static const gm_format *detect_wrapping(const gm_stage *stage, gm_cursor head, g
     const char *encoding = stage->depth == 0 ? source->input.content_encoding : NULL;
     for (size_t i = 0; i < GM_COUNT_OF(wrappings); i++) {
         bool labelled = encoding && strcasestr(encoding, wrappings[i]->name);
+        /* Small 16-bit depths look like UTF-16. */
+        if (wrappings[i] == &gm_wide_text_wrapping && gm_expects_image(source))
+            continue;
         if (wrappings[i]->detect(head) >= (labelled ? GM_LIKELY : least))
             return wrappings[i];
     }
@@ -55,6 +59,10 @@ static const gm_format *choose_format(const gm_stage *stage, gm_cursor head, gm_
         return format;
 
     format = named ? gm_format_named(named, err) : detect_decoder(head, least);
+    /* A flat wall's depths can be all letters. */
+    if (!named && format == &gm_text_format && gm_expects_image(source) && gm_find_depth(&source->given) &&
+        source->given_stride)
+        format = &gm_raw_format;
     bool takes_anything = format == &gm_raw_format || format == &gm_text_format;
     const gm_foreign_format *foreign = takes_anything && !named ? gm_detect_foreign(head) : NULL;
     if (foreign && format == &gm_raw_format && source->given_stride) {

@@ -8,6 +8,7 @@
 /* clang-format off */
 #define GM_DECODERS(DECODER)                                                                                 \
     DECODER(las, las) DECODER(laz, las) DECODER(npy, npy) DECODER(ply, ply) DECODER(pcd, pcd)                \
+    DECODER(png, png) DECODER(image, image)                                                                  \
     DECODER(pointcloud2, pointcloud2) DECODER(json, json) DECODER(raw, raw) DECODER(text, text)
 /* clang-format on */
 

@@ -10,8 +10,10 @@
 typedef struct {
     const char *format; /* `input`; NULL to tell it from the content. */
     const char *fields;
-    const char *value; /* The field that takes the role GM_VALUE. */
-    const char *time;  /* Likewise GM_TIME: "" for one of a usual name, and NULL for none. */
+    const char *value;  /* The field that takes the role GM_VALUE. */
+    const char *time;   /* Likewise GM_TIME: "" for one of a usual name, and NULL for none. */
+    gm_camera camera;   /* From `intrinsics`, and `width` for raw pixels. An fx of 0 is none. */
+    double depth_scale; /* 0 for the custom of the pixels' type. */
     uint32_t stride;
     bool big_endian;
     char decimal_mark; /* In text: '.' or ','; 0 to tell it from the numbers. */
@@ -26,6 +28,7 @@ typedef struct {
     char detail[256];   /* For people: "binary_compressed, x y z rgb, gzip". */
     bool layout_given;  /* The user's `fields` laid out binary records, so it may be wrong. */
     bool has_longitude; /* By its name, the column that is x. */
+    bool is_image;
     gm_crs crs;
 } gm_input_report;
 

@@ -2,8 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "proto/in/axes.h"
 #include "proto/in/fields.h"
 #include "proto/in/formats.h"
+#include "proto/in/image.h"
 #include "proto/in/planes.h"
 
 enum { MAX_HEADER = 1 << 20, MAX_NESTING = 8, WIDEST_LIKELY_POINT = 32, MOST_LIKELY_FIELDS = 8 };
@@ -12,7 +14,7 @@ static const char magic[] = "\x93NUMPY";
 
 typedef struct {
     size_t dimensions;
-    uint64_t first, last, items; /* The first and last extent, and the product of all. */
+    uint64_t first, second, last, items; /* Extents, and the product of all. */
 } npy_shape;
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     bool started, by_column;
     gm_columns columns;
     uint64_t stride, points, written;
+    size_t item_size; /* Of an image in Fortran order. */
 } npy_reader;
 
 static gm_match detect_npy(gm_cursor head)
@@ -67,8 +70,9 @@ static bool parse_shape(gm_cursor *text, npy_shape *shape)
             __builtin_mul_overflow(shape->items, shape->last, &shape->items))
             return false;
         gm_take(text, "L"); /* Python 2's long. */
-        if (shape->dimensions++ == 0)
-            shape->first = shape->last;
+        if (shape->dimensions < 2)
+            *(shape->dimensions ? &shape->second : &shape->first) = shape->last;
+        shape->dimensions++;
     }
     return true;
 }
@@ -181,6 +185,19 @@ static bool parse_header(npy_reader *npy, gm_cursor *text, npy_header *header)
     return header->has_shape && header->has_type;
 }
 
+static bool add_items(npy_reader *npy, const npy_header *header, uint64_t count, gm_error *err)
+{
+    if (header->item.type == GM_ABSENT)
+        return gm_fail(err, GM_BAD_INPUT,
+                       "the array does not hold plain numbers; save array.astype('float64')");
+    gm_field field = header->item;
+    for (; npy->columns.count < count; field.offset += (uint32_t)header->item_size)
+        if (!gm_columns_add(&npy->columns, gm_span_of(""), field, err))
+            return false;
+    npy->stride = field.offset;
+    return true;
+}
+
 /* The last axis holds a point's fields. */
 static bool lay_out_plain(npy_reader *npy, const npy_header *header, gm_error *err)
 {
@@ -188,9 +205,8 @@ static bool lay_out_plain(npy_reader *npy, const npy_header *header, gm_error *e
     npy_shape shape = header->shape;
     if (shape.dimensions == 1 && shape.items == 0)
         shape.last = GM_MAX(source->given.count, 3);
-    if (header->item.type == GM_ABSENT)
-        return gm_fail(err, GM_BAD_INPUT,
-                       "the array does not hold plain numbers; save array.astype('float64')");
+    if (!add_items(npy, header, GM_MIN(shape.last, (uint64_t)GM_MAX_COLUMNS), err))
+        return false;
     if (shape.dimensions == 1 && shape.items &&
         (shape.last < 3 || shape.last > GM_MAX(4, source->given.count)))
         return gm_fail(err, GM_BAD_INPUT,
@@ -202,16 +218,49 @@ static bool lay_out_plain(npy_reader *npy, const npy_header *header, gm_error *e
     if (shape.last < 3 || shape.last > GM_MAX_COLUMNS || transposed)
         return gm_fail(err, GM_BAD_INPUT,
                        "the array's last axis has %" PRIu64
-                       " items; expected x, y, z and any other fields there, as in shape (N, 3)%s",
-                       shape.last, transposed ? ": save array.T" : "");
-    gm_field field = header->item;
-    for (; npy->columns.count < shape.last; field.offset += (uint32_t)header->item_size)
-        if (!gm_columns_add(&npy->columns, gm_span_of(""), field, err))
-            return false;
-    npy->stride = field.offset;
+                       " items; expected x, y, z and any other fields there, as in shape (N, 3)%s%s",
+                       shape.last, transposed ? ": save array.T" : "",
+                       shape.dimensions > 1 ? "; a depth image needs intrinsics=FX,FY,CX,CY" : "");
+    if (shape.dimensions == 2 && shape.last > WIDEST_LIKELY_POINT)
+        gm_warn(source->input.warnings,
+                "the array's rows of %" PRIu64 " numbers were read as points; if it is a depth image, give "
+                "intrinsics=FX,FY,CX,CY",
+                shape.last);
     npy->points = shape.items / shape.last;
     npy->by_column = npy->stage.holds_points = header->fortran;
     return gm_source_name_columns(source, &npy->columns, err);
+}
+
+/* (H, W), of depths or structured, or (H, W, C) with `fields` to name the C. */
+static bool describe_image(npy_reader *npy, const npy_header *header, gm_error *err)
+{
+    gm_source *source = npy->stage.source;
+    npy_shape shape = header->shape;
+    if (shape.dimensions != 2 && (shape.dimensions != 3 || header->structured))
+        return gm_fail(err, GM_BAD_INPUT,
+                       "with intrinsics the array is a depth image, of shape (H, W), or plain (H, W, C); "
+                       "this has %zu dimensions",
+                       shape.dimensions);
+    uint64_t count = shape.dimensions == 3 ? shape.last : 1;
+    if (header->structured) {
+        gm_source_ignore_fields(source, "a structured array");
+    } else if (count != 1 && !gm_find_depth(&source->given)) {
+        return gm_fail(
+            err, GM_BAD_INPUT,
+            "with intrinsics the array is a depth image, of shape (H, W, C), and its pixels have %" PRIu64
+            " numbers; name them, as in fields=depth,label",
+            count);
+    } else if (!add_items(npy, header, count, err) ||
+               (count != 1 && !gm_source_name_columns(source, &npy->columns, err))) {
+        return false;
+    } else if (count == 1) {
+        gm_column_rename(&npy->columns.items[0], gm_span_of("depth"));
+    }
+    npy->points = shape.first * shape.second;
+    npy->by_column = npy->stage.holds_points = header->fortran;
+    npy->item_size = header->structured ? npy->stride : header->item_size;
+    gm_source_note_variant(source, "%" PRIu64 "x%" PRIu64 " pixels", shape.second, shape.first);
+    return gm_describe_image(source, &npy->columns, npy->stride, shape.second, shape.first, err);
 }
 
 static bool start(npy_reader *npy, gm_cursor *in, gm_error *err)
@@ -234,6 +283,10 @@ static bool start(npy_reader *npy, gm_cursor *in, gm_error *err)
             "byte %td: expected the description of an array of numbers; one of Python objects must be "
             "saved as array.astype('float64')",
             text.at - in->at);
+    in->at += data_at;
+    npy->started = true;
+    if (gm_expects_image(source))
+        return describe_image(npy, &header, err);
     npy->points = header.shape.items;
     if (header.structured)
         gm_source_ignore_fields(source, "a structured array");
@@ -243,8 +296,6 @@ static bool start(npy_reader *npy, gm_cursor *in, gm_error *err)
                            header.structured ? "structured"
                            : npy->by_column  ? "Fortran order"
                                              : "C order");
-    in->at += data_at;
-    npy->started = true;
     return gm_source_describe_columns(source, &npy->columns, npy->stride, err);
 }
 
@@ -259,7 +310,11 @@ static bool read_by_column(npy_reader *npy, gm_cursor *in, gm_error *err)
     npy->by_column = false;
     npy->written = npy->points * npy->stride;
     in->at += npy->written;
-    return gm_write_planes(npy->stage.source, data, npy->points, sizes, npy->columns.count, err);
+    gm_source *source = npy->stage.source;
+    if (gm_is_image(&source->layout))
+        return gm_write_image_by_column(source, data, npy->points / source->layout.camera.width,
+                                        npy->item_size, err);
+    return gm_write_planes(source, data, npy->points, sizes, npy->columns.count, err);
 }
 
 static bool read_npy(gm_stage *stage, gm_cursor *in, gm_error *err)

@@ -2,28 +2,10 @@
 #include <inttypes.h>
 
 #include "proto/in/formats.h"
-
-enum { LONGEST_STRING = 1024, CDR_PREFIX = 4 };
+#include "proto/in/ros_message.h"
 
 typedef struct {
-    const char *name;
-    bool cdr, big_endian;
-    size_t before_frame; /* The stamp, and what precedes it. */
-} serialisation;
-
-static const serialisation serialisations[] = {
-    {"ROS 2", true, false, 12},
-    {"ROS 2", true, true, 12},
-    {"ROS 1", false, false, 12},
-    {"ROS 1", false, false, 16}, /* With the length that a bag or a socket puts first. */
-};
-
-/* Nothing marks a message, so it is known by being sound all the way to its data. */
-typedef struct {
-    const serialisation *form;
-    gm_cursor in;
-    bool cut, unsound;
-    size_t evidence; /* Strings that were sound and not empty. */
+    gm_ros_message ros;
     uint64_t height, width, fields, point_step, row_step, data_size, data_at;
 } message;
 
@@ -34,92 +16,61 @@ typedef struct {
     uint64_t row, written; /* Bytes of that row. */
 } message_reader;
 
-static uint64_t take_number(message *m, uint32_t size)
-{
-    size_t padding = m->form->cdr ? (size - gm_offset(&m->in) % size) % size : 0;
-    m->cut |= !m->unsound && gm_left(&m->in) < padding + size;
-    if (m->cut || m->unsound)
-        return 0;
-    m->in.at += padding + size;
-    return gm_load(m->in.at - size, size, m->form->big_endian);
-}
-
-static gm_cursor take_string(message *m)
-{
-    uint64_t length = take_number(m, 4);
-    m->unsound |= length > LONGEST_STRING;
-    m->cut |= !m->unsound && length > gm_left(&m->in);
-    if (m->cut || m->unsound)
-        return gm_span_of("");
-    gm_cursor string = gm_span(m->in.at, m->in.at + length);
-    m->in.at = string.end;
-    if (m->form->cdr && length)
-        m->unsound |= *--string.end != 0;
-    for (const uint8_t *at = string.at; at < string.end; at++)
-        m->unsound |= *at < ' ';
-    m->evidence += !m->unsound && gm_left(&string);
-    return string;
-}
-
 static void take_field(message *m, gm_columns *columns)
 {
     static const uint8_t types[] = {GM_ABSENT, GM_I8,  GM_U8,  GM_I16, GM_U16, GM_I32,
                                     GM_U32,    GM_F32, GM_F64, GM_I64, GM_U64, GM_U8};
-    gm_cursor name = take_string(m);
-    gm_field field = {.offset = (uint32_t)take_number(m, 4)};
-    uint64_t datatype = take_number(m, 1);
-    take_number(m, 4); /* Its count: only the first item is used. */
+    gm_cursor name = gm_ros_string(&m->ros);
+    gm_field field = {.offset = (uint32_t)gm_ros_number(&m->ros, 4)};
+    uint64_t datatype = gm_ros_number(&m->ros, 1);
+    gm_ros_number(&m->ros, 4); /* Its count: only the first item is used. */
     field.type = datatype < GM_COUNT_OF(types) ? types[datatype] : GM_ABSENT;
     gm_error too_many;
     if (columns && field.type)
         gm_columns_add(columns, name, field, &too_many);
 }
 
-static message parse_message(gm_cursor head, const serialisation *form, gm_columns *columns)
+static message parse_message(gm_cursor head, const gm_ros_form *form, gm_columns *columns)
 {
-    message m = {.form = form, .in = head};
-    m.unsound =
-        gm_left(&head) < CDR_PREFIX || (form->cdr && (head.at[0] != 0 || head.at[1] != !form->big_endian));
-    m.cut = !gm_skip_to(&m.in, form->before_frame) && !m.unsound;
-    take_string(&m);
-    m.height = take_number(&m, 4);
-    m.width = take_number(&m, 4);
-    m.fields = take_number(&m, 4);
-    m.unsound |= m.fields > GM_MAX_COLUMNS;
-    for (uint64_t i = 0; i < m.fields && !m.cut && !m.unsound; i++)
+    message m = {.ros = gm_ros_open(head, form)};
+    m.height = gm_ros_number(&m.ros, 4);
+    m.width = gm_ros_number(&m.ros, 4);
+    m.fields = gm_ros_number(&m.ros, 4);
+    m.ros.unsound |= m.fields > GM_MAX_COLUMNS;
+    for (uint64_t i = 0; i < m.fields && !m.ros.cut && !m.ros.unsound; i++)
         take_field(&m, columns);
-    uint64_t big_endian = take_number(&m, 1);
+    uint64_t big_endian = gm_ros_number(&m.ros, 1);
     for (size_t i = 0; columns && i < columns->count; i++)
         columns->items[i].field.big_endian = big_endian;
-    m.point_step = take_number(&m, 4);
-    m.row_step = take_number(&m, 4);
-    m.data_size = take_number(&m, 4);
-    m.data_at = gm_offset(&m.in);
-    m.unsound |= big_endian > 1;
+    m.point_step = gm_ros_number(&m.ros, 4);
+    m.row_step = gm_ros_number(&m.ros, 4);
+    m.data_size = gm_ros_number(&m.ros, 4);
+    m.data_at = gm_offset(&m.ros.in);
+    m.ros.unsound |= big_endian > 1;
     return m;
 }
 
 static gm_match judge(const message *m)
 {
-    bool marked = m->form->cdr && !m->form->big_endian;
-    if (m->unsound)
+    bool marked = m->ros.form->cdr && !m->ros.form->big_endian;
+    if (m->ros.unsound)
         return GM_NO_MATCH;
-    if (m->cut)
-        return m->evidence >= 2 || marked ? GM_LIKELY : GM_NO_MATCH;
-    if (m->evidence >= 2)
+    if (m->ros.cut)
+        return m->ros.evidence >= 2 || marked ? GM_LIKELY : GM_NO_MATCH;
+    if (m->ros.evidence >= 2)
         return GM_SURE;
-    bool is_empty = m->data_size == 0 && gm_left(&m->in) <= 4 && m->in.last;
-    return is_empty && (marked || m->evidence) ? GM_LIKELY : GM_NO_MATCH;
+    bool is_empty = m->data_size == 0 && gm_left(&m->ros.in) <= 4 && m->ros.in.last;
+    return is_empty && (marked || m->ros.evidence) ? GM_LIKELY : GM_NO_MATCH;
 }
 
-static gm_match find_form(gm_cursor head, const serialisation **form)
+static gm_match find_form(gm_cursor head, const gm_ros_form **form)
 {
     gm_match best = GM_NO_MATCH;
-    for (size_t i = 0; i < GM_COUNT_OF(serialisations); i++) {
-        message m = parse_message(head, &serialisations[i], NULL);
+    for (size_t i = 0; i < GM_ROS_FORMS; i++) {
+        message m = parse_message(head, &gm_ros_forms[i], NULL);
         if (judge(&m) > best) {
             best = judge(&m);
-            *form = m.form;
+            *form = m.ros.form;
         }
     }
     return best;
@@ -127,7 +78,7 @@ static gm_match find_form(gm_cursor head, const serialisation **form)
 
 static gm_match detect_message(gm_cursor head)
 {
-    const serialisation *form;
+    const gm_ros_form *form;
     return find_form(head, &form);
 }
 
@@ -162,7 +113,7 @@ static bool settle_rows(message *m, gm_warnings *warnings, gm_error *err)
 static bool start(message_reader *reader, gm_cursor *in, gm_error *err)
 {
     gm_source *source = reader->stage.source;
-    const serialisation *form = NULL;
+    const gm_ros_form *form = NULL;
     if (find_form(gm_head_of(in), &form) == GM_NO_MATCH)
         return gm_fail(
             err, GM_BAD_INPUT,
@@ -170,10 +121,10 @@ static bool start(message_reader *reader, gm_cursor *in, gm_error *err)
             "alone, give `fields` and `stride`");
     message *m = &reader->header;
     *m = parse_message(gm_head_of(in), form, &reader->columns);
-    if (m->cut)
+    if (m->ros.cut)
         return gm_fail(err, GM_BAD_INPUT,
                        "cut off at byte %" PRIu64 ", before the data; send the whole message",
-                       m->in.end_offset);
+                       m->ros.in.end_offset);
     gm_source_note_variant(source, "%s", form->name);
     gm_source_ignore_fields(source, "a PointCloud2");
     if (m->data_size == 0 && m->width * m->height == 0) {
@@ -188,20 +139,13 @@ static bool read_message(gm_stage *stage, gm_cursor *in, gm_error *err)
 {
     message_reader *reader = (message_reader *)stage;
     const message *m = &reader->header;
-    if (!m->form && !start(reader, in, err))
+    if (!m->ros.form && !start(reader, in, err))
         return false;
-    for (; reader->row < m->height; reader->row++, reader->written = 0) {
-        gm_skip_to(in, m->data_at + reader->row * m->row_step);
-        gm_cursor row = *in;
-        row.last = false;
-        if (!gm_pass_records(stage, &row, m->width, &reader->written, err))
-            return false;
-        in->at = row.at;
-        uint64_t points = reader->written / m->point_step;
-        if (points < m->width)
-            return !in->last || gm_fail_short(in, reader->row * m->width + points, m->height * m->width, err);
-    }
-    if (gm_skip_to(in, m->data_at + m->data_size + 4)) /* is_dense, and CDR's padding. */
+    gm_padded_rows rows = {m->data_at, m->height, m->width, m->row_step};
+    if (!gm_pass_rows(stage, in, rows, &reader->row, &reader->written, err))
+        return false;
+    if (reader->row == m->height &&
+        gm_skip_to(in, m->data_at + m->data_size + 4)) /* is_dense, and CDR's padding. */
         gm_skip_rest(stage, in);
     return true;
 }

@@ -1,7 +1,9 @@
 /* proto/in/raw.c: headerless binary, laid out by `fields`. */
 #include <inttypes.h>
 
+#include "proto/in/axes.h"
 #include "proto/in/formats.h"
+#include "proto/in/image.h"
 #include "proto/in/period.h"
 
 static const char *advice_for(uint32_t period)
@@ -32,6 +34,30 @@ static bool is_surely_mangled(const gm_source *source, gm_cursor head)
     return kinds >= 245;
 }
 
+static bool start_image(gm_source *source, gm_error *err)
+{
+    uint32_t stride = source->given_stride, width = source->input.options.camera.width;
+    if (!stride || (!width && gm_find_depth(&source->given)))
+        return gm_fail(err, GM_BAD_INPUT,
+                       "the layout of headerless pixels is never guessed; give `fields` and `width`, as in "
+                       "fields=depth:u16&width=640");
+    source->report.layout_given = true;
+    gm_source_note_variant(source, "%u pixels a row, %u bytes a pixel%s", width, stride,
+                           source->input.options.big_endian ? ", big-endian" : "");
+    return gm_describe_image(source, &source->given, stride, width, 0, err);
+}
+
+static bool check_rows(const gm_source *source, const gm_cursor *in, gm_error *err)
+{
+    uint64_t width = source->layout.camera.width, row_size = width * source->given_stride;
+    return gm_check_image_size(source, width, in->end_offset / row_size, err) &&
+           (!in->last || in->end_offset % row_size == 0 ||
+            gm_fail(err, GM_BAD_INPUT,
+                    "the image ends inside a row: its %" PRIu64 " bytes are %" PRIu64 " rows of %" PRIu64
+                    " bytes and %" PRIu64 " bytes more; check `width` and `fields`, and that it is whole",
+                    in->end_offset, in->end_offset / row_size, row_size, in->end_offset % row_size));
+}
+
 static bool start(gm_source *source, gm_cursor head, gm_error *err)
 {
     uint32_t stride = source->given_stride;
@@ -39,14 +65,16 @@ static bool start(gm_source *source, gm_cursor head, gm_error *err)
         return gm_fail(
             err, GM_BAD_INPUT,
             "the body is empty; send the points with curl --data-binary @FILE, and check the path");
+    if (is_surely_mangled(source, head) && stride)
+        return gm_fail(err, GM_BAD_INPUT, "bytes are missing from the points");
+    if (gm_expects_image(source))
+        return start_image(source, err);
     if (!stride)
         return gm_fail(
             err, GM_BAD_INPUT,
             "%s, and the layout of headerless binary is never guessed; give fields=xyz, fields=xyzi "
             "(KITTI), fields=xyzir (nuScenes), or a list such as fields=x:f32,y:f32,z:f32,ring:u16",
             source->given.count ? "`fields` gives no types" : "the body has no header that is known");
-    if (is_surely_mangled(source, head))
-        return gm_fail(err, GM_BAD_INPUT, "bytes are missing from the points");
 
     uint32_t period = gm_other_period(head, stride);
     if (period)
@@ -63,6 +91,7 @@ static bool read_raw(gm_stage *stage, gm_cursor *in, gm_error *err)
 {
     gm_source *source = stage->source;
     if ((gm_offset(in) == 0 && !start(source, gm_head_of(in), err)) ||
+        (gm_expects_image(source) && !check_rows(source, in, err)) ||
         !gm_source_write(source, in->at, gm_left(in), err))
         return false;
     in->at = in->end;

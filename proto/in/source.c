@@ -21,8 +21,18 @@ bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *
     source->report.has_longitude |=
         x && (strncasecmp(x->name, "lon", 3) == 0 || strncasecmp(x->name, "lng", 3) == 0);
     gm_columns_list(columns, source->names, sizeof source->names);
-    const gm_column *axes[3];
-    gm_find_axes(columns, axes);
+    const gm_column *depth = gm_find_depth(columns), *axes[3] = {depth, depth, depth};
+    layout->camera = source->input.options.camera;
+    layout->camera.width = source->image_width;
+    if (!source->image_width && gm_expects_image(source))
+        return gm_fail(err, GM_BAD_INPUT,
+                       "with intrinsics the body must be a depth image: a 16-bit PNG, a 2D NPY, a "
+                       "sensor_msgs/Image or raw pixels; send points without intrinsics");
+    if (!source->image_width && !gm_find_axes(columns, axes) && depth && !axes[GM_X])
+        return gm_fail(err, GM_BAD_INPUT,
+                       "a point needs the fields x, y and z, and these have: %s; if they are the pixels of a "
+                       "depth image, give intrinsics=FX,FY,CX,CY",
+                       source->names);
     return gm_columns_lay_out(columns, axes, gm_source_roles(source), &source->input.options, layout, err);
 }
 
@@ -82,6 +92,7 @@ static bool send_trial(gm_source *source, gm_error *err)
     source->described = source->levels >= GM_FRACTION_LEVELS;
     bool sent = (!is_news || sink->describe(sink, &layout, err)) &&
                 sink->write(sink, source->trial.bytes, source->trial.size, err);
+    source->layout.camera.first += (uint32_t)(source->trial.size / layout.stride);
     gm_buffer_free(&source->trial);
     return sent;
 }

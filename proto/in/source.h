@@ -30,12 +30,20 @@ typedef struct {
     /* The parts of report.detail. */
     char variant[64], names[128], wrappings[48];
 
+    uint32_t image_width; /* While an image is being described. */
+
     gm_layout layout;
     bool described;   /* The sink has the layout for good. */
     bool provisional; /* It has one that takes colours to run to 1, until they show otherwise. */
     gm_buffer trial;  /* The latest records, while their colours' range is not known. */
     gm_levels levels; /* Of the records that were sent on. */
 } gm_source;
+
+/* Whether the options say that the body is a depth image. */
+GM_INLINE bool gm_expects_image(const gm_source *source)
+{
+    return source->input.options.camera.fx != 0;
+}
 
 /* The roles to read, as GM_ROLE_BIT. */
 unsigned gm_source_roles(const gm_source *source);

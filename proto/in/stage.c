@@ -105,3 +105,20 @@ bool gm_pass_records(gm_stage *stage, gm_cursor *in, uint64_t count, uint64_t *w
     *written += size;
     return size == due || !in->last || gm_fail_short(in, *written / stride, count, err);
 }
+
+bool gm_pass_rows(gm_stage *stage, gm_cursor *in, gm_padded_rows rows, uint64_t *row, uint64_t *written,
+                  gm_error *err)
+{
+    for (; *row < rows.height; ++*row, *written = 0) {
+        gm_skip_to(in, rows.start + *row * rows.step);
+        gm_cursor line = *in;
+        line.last = false;
+        if (!gm_pass_records(stage, &line, rows.width, written, err))
+            return false;
+        in->at = line.at;
+        uint64_t points = *written / stage->source->layout.stride;
+        if (points < rows.width)
+            return !in->last || gm_fail_short(in, *row * rows.width + points, rows.height * rows.width, err);
+    }
+    return true;
+}

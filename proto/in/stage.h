@@ -64,3 +64,11 @@ void gm_skip_rest(gm_stage *stage, gm_cursor *in);
 
 /* Passes records to the sink until *written, in bytes, is `count` of them. Fails if the body ends first. */
 bool gm_pass_records(gm_stage *stage, gm_cursor *in, uint64_t count, uint64_t *written, gm_error *err);
+
+typedef struct {
+    uint64_t start, height, width, step; /* The start is an offset in the file, and the step is in bytes. */
+} gm_padded_rows;
+
+/* As gm_pass_records, row by row until *row is the height. *written is the bytes of that row. */
+bool gm_pass_rows(gm_stage *stage, gm_cursor *in, gm_padded_rows rows, uint64_t *row, uint64_t *written,
+                  gm_error *err);

@@ -61,7 +61,10 @@ class Client:
         return self._session.document("GET", "/v1/layers", {})
 
     def rasterize(self, points: Points, **options: object) -> Grid:
-        """Takes an (N, 3+) or structured array, a tensor, a file's path or bytes, or a list of paths."""
+        """Takes an (N, 3+) or structured array, a tensor, a file's path or bytes, or a list of paths.
+
+        With `intrinsics`, it takes a depth image: an (H, W) array, or a dict of them with one called `depth`.
+        """
         options = asking_for("arrays", options)
         return grid_of(self._session.call("POST", "/v1/rasterize", options, points=points, cells=True))
 

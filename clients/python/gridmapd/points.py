@@ -1,9 +1,10 @@
 """What a caller has, as the body of a request and the options that say how to read it."""
 
+import io
 import os
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 FilePath = str | os.PathLike[str]
-Points = ArrayLike | FilePath | Sequence[FilePath] | bytes | bytearray | memoryview
+Points = ArrayLike | Mapping[str, ArrayLike] | FilePath | Sequence[FilePath] | bytes | bytearray | memoryview
 Part = NDArray[Any] | Path
 
 XYZ, RGB = ["x", "y", "z"], ["red", "green", "blue"]
 # As the daemon names the columns of a file that has no header.
 COLUMNS = {6: [*XYZ, *RGB], 7: [*XYZ, "intensity", *RGB], 9: [*XYZ, *RGB]}
+WIDEST_LIKELY_POINT, MOST_LIKELY_FIELDS = 32, 8
 SHORT_NAMES = {"xyz": XYZ, "xyzi": [*XYZ, "intensity"], "xyzir": [*XYZ, "intensity", "ring"]}
 
 
@@ -138,6 +140,13 @@ def records_body(array: NDArray[Any]) -> Body:
     return raw_body(array, columns, array.itemsize)
 
 
+def npy_body(array: NDArray[Any]) -> Body:
+    header = io.BytesIO()
+    described = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+    np.lib.format.write_array_header_1_0(header, described)
+    return Body([bytes_of(header.getvalue()), array], {"input": "npy"})
+
+
 def rows_body(array: NDArray[Any], fields: object) -> Body:
     if array.shape == (0,):
         array = array.reshape(0, 3)
@@ -146,9 +155,21 @@ def rows_body(array: NDArray[Any], fields: object) -> Body:
     count = array.shape[-1]
     if array.ndim == 2 and len(array) in (3, 4) and count > 64:
         raise ValueError(f"points are rows, and the shape is {array.shape}; pass the transpose")
+    if array.ndim == 2 and count > WIDEST_LIKELY_POINT and len(array) > MOST_LIKELY_FIELDS and fields is None:
+        # Perhaps a depth image. The daemon knows whether a map or a preset has intrinsics, and warns if not.
+        return npy_body(array)
     array = array.astype(array.dtype.newbyteorder("<"), copy=False)
     columns = [(name, array.dtype, i * array.itemsize) for i, name in enumerate(column_names(count, fields))]
     return raw_body(array, columns, count * array.itemsize)
+
+
+def is_encoded(points: Any) -> bool:
+    """Whether they are files, or a file's bytes."""
+    if isinstance(points, list | tuple):
+        return bool(points) and isinstance(points[0], str | os.PathLike)
+    if isinstance(points, np.ndarray):
+        return points.dtype == np.uint8 and points.ndim == 1
+    return isinstance(points, str | os.PathLike | bytes | bytearray | memoryview)
 
 
 def body_of(points: Points, fields: object = None) -> Body:

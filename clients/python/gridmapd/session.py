@@ -8,6 +8,7 @@ from typing import Any
 
 from gridmapd.dates import with_numeric_times
 from gridmapd.errors import Timeout, Unreachable
+from gridmapd.images import image_body, is_image
 from gridmapd.options import target_of
 from gridmapd.points import Body, Points, body_of
 from gridmapd.shared import Lender
@@ -79,7 +80,8 @@ class Session:
         if points is not None:
             if options.get("end_pose") is not None:
                 points, options = with_numeric_times(points, options)
-            body = body_of(points, options.get("fields"))
+            lay_out = image_body if is_image(points, options) else body_of
+            body = lay_out(points, options.get("fields"))
             options = {**options, **body.options}
         headers = {} if key is None else {"Idempotency-Key": key}
 
