@@ -20,7 +20,14 @@ os.environ["no_proxy"] = "*"
 # A client that is given no address must not find a daemon that someone is using.
 os.environ["GRIDMAPD_URL"] = "unix:/nonexistent"
 
-STRICT_FILES = {"test_digests", "test_maps", "test_map_fusion", "test_map_restore", "test_units"}
+STRICT_FILES = {
+    "test_depth",
+    "test_digests",
+    "test_maps",
+    "test_map_fusion",
+    "test_map_restore",
+    "test_units",
+}
 
 
 def settings_for(backend):

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <zlib.h>
 
+#include "engine/map/add.h"
 #include "engine/map/clear.h"
 #include "engine/map/merge.h"
 #include "engine/map/zoning.h"
@@ -194,6 +195,34 @@ static void plan(drive *self)
     gm_engine_release(self->rig.engine, map);
 }
 
+/* A camera 2 m up looks straight down at ground that rises to the north. Its image comes in two chunks. */
+static void look_down(drive *self)
+{
+    enum { WIDTH = 67, HEIGHT = 45, CUT = 1000 };
+    static uint16_t depths[WIDTH * HEIGHT];
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        depths[i] = i % 11 == 0 ? 0 : i / WIDTH < HEIGHT / 2 ? 1500 : 2000;
+    const gm_field depth = {.type = GM_U16, .scale = 0.001};
+    gm_layout layout = {.fields = {depth, depth, depth}, .camera = {40, 40, 33, 22, WIDTH, 0}, .stride = 2};
+    gm_map *map = rig_put(&self->rig, "camera", MAP);
+    gm_request_options options = options_from("pose=0,0,2,1,0,0,0&stamp=1", map);
+    gm_task task = rig_task(&self->rig);
+    gm_scan *scan = gm_map_open_scan(map, &task, &options.engine, &failure);
+    MUST(scan && scan->sink.describe(&scan->sink, &layout, &failure) &&
+         scan->sink.write(&scan->sink, depths, CUT * sizeof *depths, &failure));
+    layout.camera.first = CUT;
+    MUST(scan->sink.describe(&scan->sink, &layout, &failure) &&
+         scan->sink.write(&scan->sink, depths + CUT, sizeof depths - CUT * sizeof *depths, &failure));
+    MUST(gm_scan_finish(scan, &failure) && gm_map_add(map, &task, scan, &(gm_change){0}, &failure));
+    gm_scan_close(scan);
+    gm_task_end(&task);
+    gm_options_free(&options.engine);
+    ck_assert_double_eq_tol(sample(self, map, "layers=elevation", (double[]){0.9, 0.5}), 0.5, 0.001);
+    ck_assert_double_eq_tol(sample(self, map, "layers=elevation", (double[]){-1.3, -0.9}), 0, 0.001);
+    read_map(self, map, "format=npy&dtype=float64");
+    gm_engine_release(self->rig.engine, map);
+}
+
 static void go(drive *self, const char *backend)
 {
     rig_open(&self->rig, backend, NULL);
@@ -229,6 +258,7 @@ static void go(drive *self, const char *backend)
 
     drift(self);
     plan(self);
+    look_down(self);
     rasterize(self, GRID "&radius=0.6&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=60x60&resolution=0.2&fill=4&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=33000x1&resolution=0.2&pose=0,0,1,0,0,0,1&format=npy");

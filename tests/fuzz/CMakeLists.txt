@@ -11,7 +11,7 @@ add_library(fuzz_entry OBJECT target.c)
 if(GRIDMAPD_SANITIZE MATCHES fuzzer-no-link)
   add_executable(fuzz_wrappings)
   target_link_libraries(fuzz_wrappings PRIVATE fuzz_entry fuzz_reader reading gm_in_small -fsanitize=fuzzer)
-  foreach(decoder json las npy pcd ply pointcloud2 raw text)
+  foreach(decoder image json las npy pcd ply png pointcloud2 raw text)
     add_custom_command(TARGET fuzz_wrappings POST_BUILD
       COMMAND ${CMAKE_COMMAND} -E create_symlink fuzz_wrappings fuzz_${decoder})
   endforeach()

@@ -12,7 +12,8 @@ enum {
     PRESET = 8,
     LABELLED = 16,
     COMMAS = 32,
-    FIELDS_LINE = 64
+    FIELDS_LINE = 64,
+    INTRINSICS = 128
 };
 
 static gm_input input_for(const char *target, unsigned choices)
@@ -22,6 +23,7 @@ static gm_input input_for(const char *target, unsigned choices)
     input.options.value = choices & VALUE ? "intensity" : NULL;
     input.options.fields = choices & PRESET ? "xyzi" : choices & NAMED_COLUMNS ? "_,y,x,z" : NULL;
     input.options.decimal_mark = choices & COMMAS ? ',' : 0;
+    input.options.camera = (gm_camera){choices & INTRINSICS ? 5 : 0, 5, 2, 1, .width = 4};
     input.roles = choices & ALL_ROLES ? GM_ROLE_BIT(GM_ROLES) - 1 : 0;
     input.content_encoding = choices & LABELLED && !input.options.format ? "deflate" : NULL;
     input.content_type = input.options.format ? NULL : "multipart/form-data; boundary=edge";

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../.."
 
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(text json pcd ply npy pointcloud2 las wrappings raw)
+((${#targets[@]})) || targets=(text json pcd ply npy pointcloud2 png image las wrappings raw)
 
 CC=clang CXX=clang++ cmake -S . -B build-fuzz -G Ninja --log-level=NOTICE -DCMAKE_BUILD_TYPE=RelWithDebInfo \
   -DGRIDMAPD_TESTS=ON -DGRIDMAPD_CUDA=OFF -DGRIDMAPD_SANITIZE=address,undefined,fuzzer-no-link

@@ -10,9 +10,10 @@ import numpy as np
 import zstandard
 
 from harness import cloud_files as files
+from harness import depth
 
 # The first byte of an input, as fuzz_reader.c reads it.
-ALL_ROLES, VALUE, PRESET, LABELLED, FIELDS_LINE = 1, 2, 8, 16, 64
+ALL_ROLES, VALUE, PRESET, LABELLED, FIELDS_LINE, INTRINSICS = 1, 2, 8, 16, 64, 128
 
 
 def text_seeds(cloud: files.Records) -> list[str]:
@@ -70,6 +71,12 @@ def all_seeds() -> dict[str, list[bytes]]:
         b"z:i16@4,_:u8,x:float64@8,y:f16,rgb:f32",
     )
     seeds["raw"] = [layout + b"\n" + files.sample(120).tobytes() for layout in layouts]
+    pixels = np.arange(600, dtype="u2").reshape(20, 30)
+    seeds["png"] = [depth.png(pixels)]
+    seeds["image"] = [depth.message(pixels), depth.message(pixels.astype("f4"), 1, padding=3)]
+    labelled = np.zeros((3, 4), [("depth", "u2"), ("label", "u1")], order="F")
+    seeds["npy"] += [files.npy(pixels), files.npy(pixels.T), files.npy(labelled)]
+    seeds["raw"].append(b"depth:u16,label:u8\n" + pixels.tobytes())
     return seeds
 
 
@@ -79,6 +86,8 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         choices = [FIELDS_LINE] if target == "raw" else [0, ALL_ROLES | VALUE]
         choices += [PRESET, LABELLED] if target == "wrappings" else []
+        if target in ("png", "image", "npy", "raw"):
+            choices += [choice | INTRINSICS for choice in choices]
         for number, body in enumerate(bodies):
             for choice in choices:
                 (folder / f"{number}-{choice}").write_bytes(bytes([choice, number]) + body)

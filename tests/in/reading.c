@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "grid/sensors/point.h"
+
 static void require(bool kept, const char *promise)
 {
     if (kept)
@@ -40,6 +42,9 @@ static bool keep(gm_sink *sink, const void *bytes, size_t size, gm_error *err)
         read_point point;
         for (gm_role role = GM_X; role < GM_ROLES; role++)
             point.roles[role] = gm_field_read(&result->layout.fields[role], result->partial.bytes + at);
+        if (gm_is_image(&result->layout))
+            gm_read_position(&result->layout, result->partial.bytes + at, 0, point.roles);
+        result->layout.camera.first++;
         if (!gm_buffer_append(&result->points, &point, sizeof point, err))
             return false;
     }

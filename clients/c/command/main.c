@@ -30,7 +30,8 @@ static const char usage[] =
     "Any other flag is an option of the daemon. GRIDMAPD_TOKEN and GRIDMAPD_CA_FILE are read.\n"
     "\n"
     "  gridmap rasterize scan.pcd -o map.png --bounds auto --resolution 0.2\n"
-    "  gridmap add site 000000.bin --fields xyzi --pose 1,0,0,0,0,0,1\n";
+    "  gridmap add site 000000.bin --fields xyzi --pose 1,0,0,0,0,0,1\n"
+    "  gridmap add site depth.png --intrinsics 585,585,320,240 --pose 0,0,1,-0.5,0.5,-0.5,0.5\n";
 
 typedef struct {
     const char *name, *method, *route;

@@ -46,7 +46,8 @@ def pixels_of(named: Mapping[str, Any]) -> NDArray[Any]:
 
 
 def plain_body(array: NDArray[Any], fields: object) -> Body:
-    count = 1 if array.ndim == 2 else array.shape[2]
+    array = np.atleast_3d(array)  # Shared memory would take the rows of a cropped (H, W) for records.
+    count = array.shape[2]
     if count > 1 and fields is None:
         raise ValueError(f"name the {count} numbers of a pixel, as in fields=['depth', 'label']")
     array = array.astype(array.dtype.newbyteorder("<"), copy=False)
