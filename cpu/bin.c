@@ -40,6 +40,14 @@ GM_INLINE size_t point_at(const uint16_t *order, size_t i)
         add(&job->cells.planes.name[place], &sample);                                                        \
     }
 
+static void add_fields(const gm_bin_job *job, int32_t place, const uint8_t *record, double z)
+{
+    uint64_t *words = gm_fields_of((gm_cell){&job->cells.planes, (size_t)place});
+    for (int i = 0, rule; (rule = gm_rule_of(job->cells.field_rules, i));
+         i++, words += gm_words_of_rule(rule))
+        gm_field_add(rule, words, gm_field_read(&job->layout.fields[GM_FIELD + i], record), z);
+}
+
 /* To every channel but the statistics, which need only the values. */
 GM_INLINE void add_samples(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
 {
@@ -48,10 +56,11 @@ GM_INLINE void add_samples(const gm_bin_job *job, const slice *points, const uin
                 coming = points->places[point_at(order, GM_MIN(i + 8, count - 1))];
         if (place < 0)
             continue;
-        gm_sample sample =
-            gm_sample_of(&job->rules, &job->layout, points->records + point_at(order, i) * job->layout.stride,
-                         point_at(order, i));
+        const uint8_t *record = points->records + point_at(order, i) * job->layout.stride;
+        gm_sample sample = gm_sample_of(&job->rules, &job->layout, record, point_at(order, i));
         GM_POINT_CHANNELS(ADD_TO_CHANNEL)
+        if (job->cells.planes.fields)
+            add_fields(job, place, record, sample.z);
     }
 }
 

@@ -34,6 +34,7 @@ bool gm_config_read_options(const gm_config *config, gm_option_sources sources, 
     const char *name = sources.kinds & GM_PRESET_OPTIONS ? gm_params_get(sources.own, "preset") : NULL;
     const gm_named_options *preset = name ? find_preset(&config->presets, name, err) : NULL;
     options->engine.params = (gm_params){0};
+    options->engine.own_layers = NULL;
     sources.preset = sources.preset ? sources.preset : preset ? &preset->options : NULL;
     sources.defaults = &config->defaults;
     return (!name || preset) && gm_request_options_read(options, sources, err);
@@ -84,7 +85,8 @@ static bool add_request_option(gm_params *options, const char *key, const char *
     gm_request_options trial = {0};
     bool ok = !key ||
               (gm_params_add(options, key, value, err) &&
-               gm_request_options_read(&trial, (gm_option_sources){GM_PRESET_OPTIONS, .own = options}, err));
+               gm_request_options_read(
+                   &trial, (gm_option_sources){GM_PRESET_OPTIONS, .own = options, .is_partial = true}, err));
     gm_options_free(&trial.engine);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "engine/layers/own_layers.h"
 #include "engine/map/flush.h"
 #include "engine/map/private.h"
 #include "engine/map/residence.h"
@@ -189,6 +190,9 @@ bool gm_check_map_options(const gm_options *options, uint64_t max_cells, gm_geom
     if (gm_is_automatic(options->resolution))
         return gm_fail(err, GM_BAD_INPUT,
                        "a map cannot have resolution=auto, as it is made before its points; give a number");
+    if (options->has.block && gm_block_layer(options)->needs_points)
+        return gm_fail(err, GM_BAD_INPUT,
+                       "block reads a percentile, and a map does not keep the points for one");
     if (options->bounds.is_automatic)
         return gm_fail(err, GM_BAD_INPUT,
                        "a map cannot have bounds=auto; give bounds or size, and follow=true to have it move "

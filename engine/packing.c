@@ -6,7 +6,9 @@ enum { MOST_AT_ONCE = 64, BUDGET_SHARE = 64, BRIEF_WAIT_MS = 500 };
 
 /* Tiles on their way, and the first failure of any. */
 typedef struct {
-    gm_host_tile *staged;
+    uint8_t *staged;
+    size_t tile_size;
+    const gm_field_list *fields;
     gm_tile_entry *entries;
     gm_packed_tile *packed;
     gm_tile_source *source;
@@ -17,13 +19,20 @@ typedef struct {
     gm_error cause;
 } group;
 
-static size_t stage(gm_task *task, size_t count, group *self)
+static gm_host_tile *staged_tile(const group *self, size_t i)
 {
+    return (gm_host_tile *)(self->staged + i * self->tile_size);
+}
+
+static size_t stage(gm_task *task, size_t count, const gm_field_list *fields, group *self)
+{
+    self->tile_size = gm_host_tile_size(fields);
     uint64_t affordable =
-        gm_budget_of(task->resources->budget, GM_HOST_MEMORY).limit / BUDGET_SHARE / sizeof(gm_host_tile);
+        gm_budget_of(task->resources->budget, GM_HOST_MEMORY).limit / BUDGET_SHARE / self->tile_size;
     /* Two sizes only, so that the pool has one at hand. */
     size_t room = count <= 4 ? 4 : GM_MIN((size_t)MOST_AT_ONCE, affordable + 1);
-    self->staged = gm_alloc_host(task->queue, room * sizeof(gm_host_tile));
+    self->staged = gm_alloc_host(task->queue, room * self->tile_size);
+    self->fields = fields;
     return room;
 }
 
@@ -45,8 +54,8 @@ static void plan_transfers(group *self, const gm_planes *to, const gm_planes *fr
 {
     for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
         if (channels >> channel & 1)
-            self->transfers[self->transfer_count++] =
-                (gm_transfer){to->of[channel], from->of[channel], GM_TILE_CELLS * gm_channel_size(channel)};
+            self->transfers[self->transfer_count++] = (gm_transfer){
+                to->of[channel], from->of[channel], GM_TILE_CELLS * gm_channel_size(channels, channel)};
 }
 
 static bool transfer(gm_queue *queue, group *self, gm_error *err)
@@ -63,19 +72,19 @@ static void pack_one(void *context, size_t i)
     gm_error err;
     if (!self->entries[i].tile)
         return;
-    gm_host_tile_times(&self->staged[i], &(double){0}, &packed->newest);
-    if (!gm_may_go_on(&err) || !gm_tile_encode(&self->staged[i], packed->place, &packed->bytes, &err))
+    gm_host_tile_times(staged_tile(self, i), &(double){0}, &packed->newest);
+    if (!gm_may_go_on(&err) || !gm_tile_encode(staged_tile(self, i), packed->place, &packed->bytes, &err))
         note_failure(self, &err);
 }
 
-bool gm_pack_tiles(gm_task *task, gm_workers *workers, const gm_tile_list *tiles, gm_buffer *packed,
-                   gm_error *err)
+bool gm_pack_tiles(gm_task *task, gm_workers *workers, const gm_field_list *fields, const gm_tile_list *tiles,
+                   gm_buffer *packed, gm_error *err)
 {
     size_t count;
     group self = {.entries = gm_tiles_items(tiles, &count)};
     if (count == 0)
         return true;
-    size_t room = stage(task, count, &self);
+    size_t room = stage(task, count, fields, &self);
     bool ok = gm_queue_check(task->queue, err) && gm_buffer_reserve(packed, count * sizeof *self.packed, err);
     for (size_t size; ok && count; count -= size, self.entries += size) {
         size = GM_MIN(room, count);
@@ -83,11 +92,11 @@ bool gm_pack_tiles(gm_task *task, gm_workers *workers, const gm_tile_list *tiles
         packed->size += size * sizeof *self.packed;
         for (size_t i = 0; i < size; i++) {
             const gm_tile_entry *entry = &self.entries[i];
-            gm_planes host = gm_host_tile_planes(&self.staged[i]);
+            gm_planes host = gm_host_tile_planes(gm_host_tile_in(staged_tile(&self, i), fields));
             self.packed[i] = (gm_packed_tile){.place = entry->place, .changed = entry->changed};
             if (entry->tile)
                 plan_transfers(&self, &host, &entry->tile->planes,
-                               self.staged[i].channels = gm_channels_in(&entry->tile->planes));
+                               staged_tile(&self, i)->channels = gm_channels_in(&entry->tile->planes));
         }
         ok = transfer(task->queue, &self, err) && run(workers, size, pack_one, &self, err);
     }
@@ -168,21 +177,22 @@ static void unpack_one(void *context, size_t i)
 {
     group *self = context;
     gm_error err;
-    self->staged[i].channels = 0;
-    if (!gm_may_go_on(&err) || !self->source(self->context, self->entries[i].place, &self->staged[i], &err))
+    gm_host_tile_in(staged_tile(self, i), self->fields);
+    if (!gm_may_go_on(&err) ||
+        !self->source(self->context, self->entries[i].place, staged_tile(self, i), &err))
         note_failure(self, &err);
 }
 
 static bool make_tile(gm_task *task, group *self, size_t i, gm_pool *pool, gm_error *err)
 {
-    gm_host_tile *staged = &self->staged[i];
+    gm_host_tile *staged = staged_tile(self, i);
     if (!staged->channels)
         return true;
     if (!gm_make_tile_room(task->resources, pool, staged->channels, err))
         return false;
     gm_tile *tile = self->entries[i].tile = gm_tile_like(NULL, err);
     for (int channel = 0; tile && channel < GM_CHANNEL_COUNT; channel++)
-        if ((staged->channels >> channel & 1) && !gm_tile_renew(tile, channel, pool, err))
+        if ((staged->channels >> channel & 1) && !gm_tile_renew(tile, staged->channels, channel, pool, err))
             return false;
     if (!tile)
         return false;
@@ -194,14 +204,14 @@ static bool make_tile(gm_task *task, group *self, size_t i, gm_pool *pool, gm_er
     return true;
 }
 
-bool gm_unpack_tiles(gm_task *task, gm_tile_source *source, void *context, gm_pool *pool, gm_tile_list *tiles,
-                     gm_error *err)
+bool gm_unpack_tiles(gm_task *task, gm_tile_source *source, void *context, const gm_field_list *fields,
+                     gm_pool *pool, gm_tile_list *tiles, gm_error *err)
 {
     size_t count;
     group self = {.entries = gm_tiles_items(tiles, &count), .source = source, .context = context};
     if (count == 0)
         return true;
-    size_t room = stage(task, count, &self);
+    size_t room = stage(task, count, fields, &self);
     /* Work still in the queue may be using a spare block. */
     bool ok = gm_wait(task->queue, err);
     for (size_t size; ok && count; count -= size, self.entries += size) {

@@ -7,15 +7,15 @@
 #include "engine/tiles.h"
 
 /* Appends a gm_packed_tile for each entry. With no workers, the caller's thread does the packing. */
-bool gm_pack_tiles(gm_task *task, gm_workers *workers, const gm_tile_list *tiles, gm_buffer *packed,
-                   gm_error *err);
+bool gm_pack_tiles(gm_task *task, gm_workers *workers, const gm_field_list *fields, const gm_tile_list *tiles,
+                   gm_buffer *packed, gm_error *err);
 void gm_free_packed(gm_buffer *packed);
 
 /* Fills a tile on the host, on any thread. One with no channels stands for none. */
 typedef bool gm_tile_source(void *context, gm_tile_place place, gm_host_tile *tile, gm_error *err);
 /* Gives each entry the tile that the source has for its place, in the pool's memory. */
-bool gm_unpack_tiles(gm_task *task, gm_tile_source *source, void *context, gm_pool *pool, gm_tile_list *tiles,
-                     gm_error *err);
+bool gm_unpack_tiles(gm_task *task, gm_tile_source *source, void *context, const gm_field_list *fields,
+                     gm_pool *pool, gm_tile_list *tiles, gm_error *err);
 
 /* Maps may fill half of the budget. */
 uint64_t gm_tile_bytes(unsigned channels);

@@ -42,7 +42,7 @@ static size_t dense_bytes(const gm_scan_plan *plan)
 
 static void aim(scanner *self, const gm_geometry *grid)
 {
-    self->scan.job.cells = (gm_cells){.grid = *grid};
+    self->scan.job.cells = (gm_cells){.grid = *grid, .field_rules = self->scan.plan.options->channels.rules};
     self->scan.job.room = 0;
     self->scan.job.locks = NULL;
     self->scan.job.tally = gm_alloc_zeroed(self->task->queue, sizeof(gm_tally));
@@ -225,10 +225,11 @@ gm_scan *gm_scan_open(gm_task *task, const gm_scan_plan *plan, gm_error *err)
 gm_scan *gm_scan_open_for(gm_task *task, const gm_options *options, const gm_layer_list *layers,
                           gm_error *err)
 {
-    gm_layer needs = gm_layers_joined(layers);
+    gm_layer needs = gm_layers_needs(layers, options);
+    bool has_fields = needs.channels & GM_CHANNEL(fields);
     bool with_rays = options->start_radius > 0 && (needs.options & GM_OPTION(start_radius));
     gm_scan_plan plan = {.options = options,
-                         .is_sparse = with_rays,
+                         .is_sparse = with_rays || has_fields,
                          .with_rays = with_rays,
                          .for_terrain = needs.options & GM_OPTION(fill),
                          .channels = needs.channels,
@@ -238,7 +239,7 @@ gm_scan *gm_scan_open_for(gm_task *task, const gm_options *options, const gm_lay
     if (!gm_options_grid(options, task->resources->max_cells, &plan.grid, err) ||
         !gm_options_check_spans(options, needs.options, options->resolution, err))
         return NULL;
-    if (needs.channels & ~GM_ALL_POINT_CHANNELS) {
+    if (needs.channels & GM_CHANNEL(estimate)) {
         gm_fail(
             err, GM_BAD_INPUT,
             "elevation, elevation_variance and age are layers of a map; use max or mean here, or create a "
@@ -264,8 +265,10 @@ unsigned gm_scan_roles(const gm_scan *scan)
     const gm_rules *rules = &scan->job.rules;
     /* A robot's classes may be anybody's numbers, and no obstacle may be taken for noise. */
     bool is_survey = scan->plan.for_terrain && !scan->plan.with_rays;
-    return scan->plan.roles | (is_survey ? GM_ROLE_BIT(GM_SURVEY_CLASS) : 0) | GM_ROLE_BIT(GM_WITHHELD) |
-           (rules->has_classes ? GM_ROLE_BIT(GM_CLASS) : 0) |
+    unsigned fields =
+        scan->plan.channels & GM_CHANNEL(fields) ? GM_ROLE_BIT(GM_ROLES) - GM_ROLE_BIT(GM_FIELD) : 0;
+    return scan->plan.roles | fields | (is_survey ? GM_ROLE_BIT(GM_SURVEY_CLASS) : 0) |
+           GM_ROLE_BIT(GM_WITHHELD) | (rules->has_classes ? GM_ROLE_BIT(GM_CLASS) : 0) |
            (rules->returns ? GM_ROLE_BIT(GM_RETURN) | GM_ROLE_BIT(GM_RETURNS) : 0);
 }
 

@@ -88,5 +88,6 @@ static bool load_tile(void *context, gm_tile_place place, gm_host_tile *tile, gm
 bool gm_snapshot_load(const gm_snapshot *snapshot, gm_task *task, gm_pool *pool, gm_tile_list *places,
                       gm_error *err)
 {
-    return gm_unpack_tiles(task, load_tile, (void *)snapshot, pool, places, err);
+    return gm_unpack_tiles(task, load_tile, (void *)snapshot, &snapshot->options->channels, pool, places,
+                           err);
 }

@@ -5,22 +5,24 @@
 gm_tile *gm_tile_like(const gm_tile *other, gm_error *err)
 {
     gm_tile *tile = GM_NEW(gm_tile, err, .holders = 1, .oldest = other ? other->oldest : HUGE_VAL);
-    for (int channel = 0; tile && other && channel < GM_CHANNEL_COUNT; channel++) {
+    if (!tile || !other)
+        return tile;
+    tile->planes = other->planes;
+    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
         tile->blocks[channel] = gm_block_hold(other->blocks[channel]);
-        tile->planes.of[channel] = other->planes.of[channel];
-    }
     return tile;
 }
 
-bool gm_tile_renew(gm_tile *tile, int channel, gm_pool *pool, gm_error *err)
+bool gm_tile_renew(gm_tile *tile, unsigned channels, int channel, gm_pool *pool, gm_error *err)
 {
-    gm_block *block = gm_pool_take(pool, GM_TILE_CELLS * gm_channel_size(channel), err);
+    gm_block *block = gm_pool_take(pool, GM_TILE_CELLS * gm_channel_size(channels, channel), err);
     if (!block)
         return false;
     gm_block_release(tile->blocks[channel]);
     tile->blocks[channel] = block;
-    tile->planes.of[channel] = block->memory;
-    tile->own_channels |= 1U << channel;
+    gm_set_plane(&tile->planes, channels, channel, block->memory);
+    tile->own_channels |=
+        channel == GM_CHANNEL_fields ? gm_channel_of_words(tile->planes.field_words) : 1U << channel;
     return true;
 }
 

@@ -27,8 +27,8 @@ typedef struct {
 
 /* Shares the other's planes. With NULL, it has none. */
 gm_tile *gm_tile_like(const gm_tile *other, gm_error *err);
-/* Gives a channel a plane of its own, with nothing in it yet. */
-bool gm_tile_renew(gm_tile *tile, int channel, gm_pool *pool, gm_error *err);
+/* Gives one of the channels a plane of its own, with nothing in it yet. */
+bool gm_tile_renew(gm_tile *tile, unsigned channels, int channel, gm_pool *pool, gm_error *err);
 /* Both accept NULL. */
 gm_tile *gm_tile_hold(gm_tile *tile);
 void gm_tile_release(gm_tile *tile);

@@ -186,6 +186,56 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
     }
 }
 
+/* A team is a thread, or whole warps that each meet the cell at its lock. */
+static __device__ void fold_fields(const gm_bin_job &job, const grouping &group, run work, uint32_t member,
+                                   uint32_t team)
+{
+    uint64_t *cell = gm_fields_of(gm_cell{&job.cells.planes, work.cell});
+    for (int i = 0, rule; (rule = gm_rule_of(job.cells.field_rules, i));
+         i++, cell += gm_words_of_rule(rule)) {
+        if (!gm_layout_has(&job.layout, (gm_role)(GM_FIELD + i)))
+            continue;
+        const int words = gm_words_of_rule(rule);
+        uint64_t part[GM_MOST_FIELD_WORDS], other[GM_MOST_FIELD_WORDS];
+        for (int word = 0; word < words; word++)
+            part[word] = 0;
+        for (uint32_t point = member; point < work.length; point += team) {
+            uint64_t number = group.sorted[work.start + point];
+            const uint8_t *record = group.records + number * job.layout.stride;
+            gm_field_add(rule, part, gm_field_read(&job.layout.fields[GM_FIELD + i], record),
+                         rule == GM_TOP ? gm_sample_of(&job.rules, &job.layout, record, number).z : 0);
+        }
+        for (int gap = team > 1 ? GPU_WARP / 2 : 0; gap; gap /= 2) {
+            for (int word = 0; word < words; word++)
+                other[word] = __shfl_down_sync(ALL_LANES, part[word], gap);
+            gm_field_merge(rule, part, other);
+        }
+        if (member % GPU_WARP == 0) {
+            with_cell_lock(&job.locks[work.cell], [&] {
+                for (int word = 0; word < words; word++)
+                    other[word] = __ldcg(&cell[word]);
+                gm_field_merge(rule, other, part);
+                for (int word = 0; word < words; word++)
+                    __stcg(&cell[word], other[word]);
+            });
+        }
+    }
+}
+
+/* The same runs again, so that the registers of this work are not every cloud's. */
+static __global__ void __launch_bounds__(GPU_BLOCK)
+    fold_fields_kernel(const __grid_constant__ gm_bin_job job, const __grid_constant__ grouping group)
+{
+    uint32_t thread = blockIdx.x * GPU_BLOCK + threadIdx.x, threads = gridDim.x * GPU_BLOCK;
+    uint64_t claimed = group.total->claimed;
+    for (uint32_t i = blockIdx.x; i < group.total->block_runs; i += gridDim.x)
+        fold_fields(job, group, group.block_runs[i], threadIdx.x, GPU_BLOCK);
+    for (uint32_t i = thread / GPU_WARP; i < claimed >> WARP_RUNS_AT; i += threads / GPU_WARP)
+        fold_fields(job, group, group.warp_runs[i], thread % GPU_WARP, GPU_WARP);
+    for (uint32_t i = thread; i < (claimed >> THREAD_RUNS_AT & COUNTER_MASK); i += threads)
+        fold_fields(job, group, group.thread_runs[i], 0, 1);
+}
+
 template <class Part> static void launch(const gpu_queue *queue, const gm_bin_job &job, const grouping &group)
 {
     cudaStream_t stream = queue->stream;
@@ -197,6 +247,9 @@ template <class Part> static void launch(const gpu_queue *queue, const gm_bin_jo
     place_kernel<<<gm_divide_up(group.count, GPU_BLOCK), GPU_BLOCK, 0, stream>>>(group);
     fold_kernel<Part>
         <<<gpu_blocks(queue, group.count, GPU_BLOCK, folds_resident), GPU_BLOCK, 0, stream>>>(job, group);
+    if (job.cells.planes.fields)
+        fold_fields_kernel<<<gpu_blocks(queue, group.count, GPU_BLOCK, 4), GPU_BLOCK, 0, stream>>>(job,
+                                                                                                   group);
 }
 
 extern "C" void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
@@ -229,7 +282,7 @@ extern "C" void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8
         constexpr unsigned DETAILED = GM_CHANNEL(stats) | GM_CHANNEL(details);
         if (!gm_needs_samples(job))
             launch<plain_part>(own, gm_job_from(job, done), group);
-        else if (gm_channels_in(&job->cells.planes) == DETAILED)
+        else if (!job->cells.planes.top_slabs)
             launch<cell_part<DETAILED>>(own, gm_job_from(job, done), group);
         else
             launch<cell_part<GM_ALL_POINT_CHANNELS>>(own, gm_job_from(job, done), group);

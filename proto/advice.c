@@ -163,6 +163,8 @@ void gm_advise(const gm_point_counts *points, const gm_input_report *input, cons
         unsigned missing = layers->items[i].layer->roles & ~points->roles;
         if (missing)
             gm_warn(warnings, "layer %s is empty, as the points have no %s field", layers->items[i].name,
-                    missing & GM_ROLE_BIT(GM_INTENSITY) ? "intensity" : "colour");
+                    missing & GM_ROLE_BIT(GM_INTENSITY) ? "intensity"
+                    : missing & GM_COLOR_ROLES          ? "colour"
+                                                        : "such");
     }
 }

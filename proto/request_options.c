@@ -49,6 +49,7 @@ static bool refuse_misplaced(const gm_option_sources *sources, gm_error *err)
 bool gm_request_options_read(gm_request_options *options, gm_option_sources sources, gm_error *err)
 {
     *options = (gm_request_options){.output = gm_output_defaults()};
+    options->output.layers.options = &options->engine;
     sources.groups = (gm_option_group[]){{gm_input_option_table, &options->input},
                                          {gm_output_option_table, &options->output},
                                          {preset_table, options},

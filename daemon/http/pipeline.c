@@ -37,6 +37,8 @@ bool http_pipeline_expect_points(http_request *request, gm_scan *scan, gm_error 
                       .sink = &scan->sink,
                       .workers = request->task.resources->workers,
                       .warnings = &request->task.warnings};
+    input.options.channels = input.roles & GM_ROLE_BIT(GM_FIELD) ? &self->options.engine.channels : NULL;
+    input.options.may_lack_channels = self->destination != GM_TO_RASTER;
     const char *time = input.options.time;
     input.options.time = !scan->job.rules.moves ? NULL : time ? time : "";
     if (!scan->job.rules.moves &&

@@ -85,7 +85,7 @@ static const double *read_occupancy(gm_workbench *bench, bool graded)
     need_forced(bench);
     double *values = gm_new_values(bench);
     GM_RUN(bench->queue, read_occupancy, bench->cells, 1, .risks = bench->risks, .hidden = bench->hidden,
-           .forced = bench->forced, .graded = graded, .values = values);
+           .forced = bench->forced, .blocked = bench->blocked, .graded = graded, .values = values);
     return values;
 }
 

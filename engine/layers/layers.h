@@ -7,10 +7,14 @@ typedef struct {
     const char *name, *unit, *meaning;
     unsigned channels; /* That it reads beside the statistics. */
     uint64_t options;
-    unsigned roles;    /* The fields that points need for it, as GM_ROLE_BIT. */
-    uint8_t decimals;  /* In text, unless the request says. */
-    gm_recipe *recipe; /* NULL for one that is read off its cell: its place in the table is its number. */
-    bool needs_points; /* Every value, which a map does not keep. */
+    unsigned roles;            /* The fields that points need for it, as GM_ROLE_BIT. */
+    uint8_t decimals;          /* In text, unless the request says. */
+    gm_recipe *recipe;         /* NULL for one that is read off its cell... */
+    uint8_t number;            /* ...by this. */
+    const gm_formula *formula; /* Of a user's. */
+    bool is_own;               /* A user's, which lasts only as long as its options do. */
+    bool is_code;              /* What lies between two of its values means nothing. */
+    bool needs_points;         /* Every value, which a map does not keep. */
     bool is_height;
     bool is_across;     /* A length that is level. All others go with the heights. */
     bool zero_is_empty; /* An empty cell is 0, not null. */
@@ -19,15 +23,16 @@ typedef struct {
 
 typedef struct {
     const gm_layer *layer;
-    char name[24];
+    char name[GM_LONGEST_LAYER_NAME + 1];
     double percent; /* Of a percentile. */
 } gm_layer_choice;
 
 typedef struct {
     gm_layer_choice items[GM_MAX_LAYERS];
     size_t count;
-    bool values_only;  /* Nobody will read their statistics... */
-    bool summary_only; /* ...or anything else. */
+    const gm_options *options; /* Whose own layers it may name too; may be NULL. */
+    bool values_only;          /* Nobody will read their statistics... */
+    bool summary_only;         /* ...or anything else. */
 } gm_layer_list;
 
 /* Ends with a row that has no name. */
@@ -35,5 +40,12 @@ extern const gm_layer gm_layer_table[];
 
 /* From names set apart by commas. */
 bool gm_parse_layers(const char *text, gm_layer_list *layers, gm_error *err);
+/* False if there is none of that name. `options` may be NULL. */
+bool gm_find_layer(const gm_options *options, const char *name, gm_layer_choice *choice);
+bool gm_refuse_layer(const gm_options *options, const char *name, gm_error *err);
+/* Adds to a row all that another needs. */
+void gm_layer_join(gm_layer *all, const gm_layer *other);
+/* As the next, with what `block` needs for them. */
+gm_layer gm_layers_needs(const gm_layer_list *layers, const gm_options *options);
 /* One row that needs all that any of them needs. It has a recipe if any has. */
 gm_layer gm_layers_joined(const gm_layer_list *layers);

@@ -15,8 +15,10 @@ typedef struct {
     bool is_robots;       /* The points are of a sensor on a robot, so its storey counts. */
     const gm_options *options;
     const gm_zones *zones;
-    const gm_geometry *grid; /* That of `source`, in the units of the map and its zones. */
-    double percent;          /* Of the percentile that is being made. */
+    const gm_geometry *grid;      /* That of `source`, in the units of the map and its zones. */
+    double percent;               /* Of the percentile that is being made. */
+    gm_evaluate_args *evaluation; /* Likewise of the formula. */
+    const double *blocked;        /* What `block` gives, if there is one. */
     uint32_t width, height, cells;
 
     double *highs, *lows;
@@ -36,6 +38,7 @@ typedef const double *gm_recipe(gm_workbench *bench);
 
 #define GM_DECLARE_RECIPE(name, ...) gm_recipe gm_make_##name;
 GM_RECIPE_LAYERS(GM_DECLARE_RECIPE)
+gm_recipe gm_make_formula;
 
 static inline double *gm_new_values(const gm_workbench *bench)
 {

@@ -26,7 +26,7 @@ gm_scan *gm_map_open_scan(gm_map *map, gm_task *task, const gm_options *options,
                          .offset = head.offset,
                          .align = options->align && options->has.pose ? gm_align_to_map : NULL,
                          .context = map,
-                         .channels = GM_ALL_POINT_CHANNELS,
+                         .channels = GM_ALL_POINT_CHANNELS | gm_fields_channel(options->channels.rules),
                          .roles = GM_ROLE_BIT(GM_INTENSITY) | GM_COLOR_ROLES,
                          .is_sparse = true,
                          .for_terrain = true,
@@ -79,8 +79,8 @@ static void fuse_heights(gm_draft *draft, const gm_scan *scan, double stamp, con
     if (gm_draft_ok(draft) && near.width)
         gm_view_open(&before, draft->task, draft->next, &near, &draft->error);
     gm_edit edit;
-    unsigned channels = (scan->plan.channels & gm_stored_channels()) | GM_CHANNEL(estimate) |
-                        (scan->image ? GM_CHANNEL(sight) : 0);
+    unsigned channels = (gm_channels_in(&scan->job.cells.planes) & gm_channels_of_map(draft->next->options)) |
+                        GM_CHANNEL(estimate) | (scan->image ? GM_CHANNEL(sight) : 0);
     uint32_t count = gm_draft_edit(draft, &touched, channels, stamp, &edit);
     GM_RUN(draft->task->queue, fuse_scan, GM_TILE_CELLS, count, .edit = edit, .scan = scan->job.cells,
            .kept = draft->next->store ? (gm_geometry){0} : draft->next->head.window,

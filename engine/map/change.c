@@ -33,7 +33,7 @@ static uint64_t room_to_book(gm_map *map)
 {
     gm_head head = gm_map_head(map);
     gm_tile_range window = gm_tiles_under(&head.first);
-    return map->store ? 2 * gm_range_size(&window) * gm_tile_bytes(gm_stored_channels()) : 0;
+    return map->store ? 2 * gm_range_size(&window) * gm_tile_bytes(gm_channels_of_map(&map->options)) : 0;
 }
 
 bool gm_change_begin(gm_map *map, gm_task *task, gm_change *change, uint64_t points, gm_draft *draft)

@@ -47,7 +47,7 @@ static void load(gm_draft *draft, gm_tile_list *places)
         gm_tiles_put(&draft->next->tiles, places, &draft->error);
     else if (places->size)
         judge_lack(draft, places->size / sizeof(gm_tile_entry) *
-                              gm_tile_bytes(gm_stored_channels() & ~GM_CHANNEL(sight)));
+                              gm_tile_bytes(gm_channels_of_map(draft->base->options) & ~GM_CHANNEL(sight)));
     gm_tiles_free(places);
 }
 
@@ -103,17 +103,17 @@ static bool own_tiles(gm_draft *draft, const gm_tile_list *places)
 static bool own_channels(gm_draft *draft, gm_tile *tile, unsigned channels, gm_buffer *copies)
 {
     if (channels & GM_ALL_POINT_CHANNELS)
-        channels |= gm_channels_in(&tile->planes) & GM_ALL_POINT_CHANNELS;
+        channels |= gm_channels_in(&tile->planes);
     if (channels & GM_CHANNEL(estimate))
         channels |= gm_channels_in(&tile->planes) & GM_CHANNEL(sight);
     channels &= ~tile->own_channels;
     bool ok = gm_make_tile_room(draft->task->resources, draft->pool, channels, &draft->error);
     for (int channel = 0; ok && channel < GM_CHANNEL_COUNT; channel++) {
         gm_transfer copy = {.from = tile->planes.of[channel],
-                            .size = GM_TILE_CELLS * gm_channel_size(channel)};
+                            .size = GM_TILE_CELLS * gm_channel_size(channels, channel)};
         if (!(channels >> channel & 1))
             continue;
-        ok = gm_tile_renew(tile, channel, draft->pool, &draft->error);
+        ok = gm_tile_renew(tile, channels, channel, draft->pool, &draft->error);
         copy.to = tile->planes.of[channel];
         ok = ok && gm_buffer_append(copies, &copy, sizeof copy, &draft->error);
     }
@@ -145,7 +145,7 @@ uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned cha
     gm_transfer upload = {own.uploaded, own.jobs, size};
     if ((ok = ok && gm_buffer_append(&copies, &upload, sizeof upload, &draft->error))) {
         gm_copy_all(queue, (const gm_transfer *)copies.bytes, copies.size / sizeof(gm_transfer));
-        *edit = (gm_edit){own.uploaded, draft->next->head.version};
+        *edit = (gm_edit){own.uploaded, draft->next->head.version, draft->next->options->channels.rules};
     }
     gm_buffer_free(&copies);
     uint64_t wanting = 0;

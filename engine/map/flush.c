@@ -17,7 +17,7 @@ static bool store(gm_map *map, gm_task *task, gm_workers *workers, const gm_snap
     GM_EACH(const gm_tile_entry, entry, &snapshot->tiles)
         if (ok && entry->changed > map->stored_version)
             ok = gm_buffer_append(&changed, entry, sizeof *entry, err);
-    ok = ok && gm_pack_tiles(task, workers, &changed, &packed, err) &&
+    ok = ok && gm_pack_tiles(task, workers, &map->options.channels, &changed, &packed, err) &&
          gm_store_commit(map->store,
                          &(gm_commit){&snapshot->head, &packed, receipts, staged_but, snapshot->zones}, err);
     if (ok)

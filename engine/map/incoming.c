@@ -42,7 +42,7 @@ static void rebase(const gm_incoming *self, gm_host_tile *tile)
     for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
         planes.of[channel] = tile->channels >> channel & 1 ? planes.of[channel] : NULL;
     for (uint32_t cell = 0; cell < GM_TILE_CELLS; cell++)
-        gm_rebase_cell((gm_cell){&planes, cell}, self->rise, self->delay);
+        gm_rebase_cell((gm_cell){&planes, cell}, self->fields->rules, self->rise, self->delay);
 }
 
 /* Leaves only the cells that are part of the state, and that the map would keep. No channels, if it has no
@@ -82,7 +82,7 @@ static void copy_cells(gm_host_tile *to, const gm_geometry *to_grid, gm_host_til
 {
     gm_planes target = gm_host_tile_planes(to), source = gm_host_tile_planes(from);
     for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++) {
-        size_t size = gm_channel_size(channel);
+        size_t size = gm_channel_size(from->channels, channel);
         if (!(from->channels >> channel & 1))
             continue;
         if (!(to->channels >> channel & 1))
@@ -104,9 +104,9 @@ bool gm_incoming_tile(void *context, gm_tile_place place, gm_host_tile *tile, gm
     theirs.col -= self->cols;
     theirs.row -= self->rows;
     gm_tile_range range = gm_tiles_under(&theirs);
-    gm_host_tile *part = malloc(sizeof *part);
+    gm_host_tile *part = gm_host_tile_new(self->fields, err);
     if (!part)
-        return gm_out_of_memory(err);
+        return false;
     bool ok = true;
     for (size_t i = 0; ok && i < gm_range_size(&range); i++) {
         gm_geometry cells = cells_of(self, gm_range_place(&range, i)),
@@ -135,9 +135,9 @@ bool gm_incoming_places(const gm_incoming *self, gm_tile_list *places, gm_error 
 /* So a damaged tile is refused also where none of it is taken. */
 bool gm_warn_of_cells_left_out(const gm_incoming *self, gm_warnings *warnings, gm_error *err)
 {
-    gm_host_tile *tile = malloc(sizeof *tile);
+    gm_host_tile *tile = gm_host_tile_new(self->fields, err);
     if (!tile)
-        return gm_out_of_memory(err);
+        return false;
     uint64_t left_out = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < self->state->head.tile_count; i++) {

@@ -6,10 +6,11 @@
 
 typedef struct {
     const gm_state *state;
-    int64_t cols, rows; /* To add to the state's. */
-    gm_geometry taken;  /* On the map's lattice. */
-    double rise, delay; /* To add to its heights and times. */
-    double oldest;      /* Cells last seen before this are left out. */
+    const gm_field_list *fields; /* The map's. */
+    int64_t cols, rows;          /* To add to the state's. */
+    gm_geometry taken;           /* On the map's lattice. */
+    double rise, delay;          /* To add to its heights and times. */
+    double oldest;               /* Cells last seen before this are left out. */
 } gm_incoming;
 
 /* Sets the offsets, and takes the whole state. */

@@ -5,7 +5,7 @@
 enum { MOST_TILES = 16, MOST_TRIED = 256, FEWEST_SHARED = 200 };
 
 typedef struct {
-    gm_host_tile theirs;
+    gm_host_tile *theirs;
     double gaps[MOST_TILES * GM_TILE_CELLS]; /* The map's height less the state's, where both have one. */
     size_t count;
 } overlap;
@@ -22,13 +22,13 @@ static bool compare_tile(overlap *shared, gm_incoming *incoming, const gm_snapsh
              gm_snapshot_load(map, &task, gm_backend_pool(map->resources->backend), &loaded, err);
         entry = gm_tiles_find(&loaded, place);
     }
-    const gm_estimate *ours = NULL, *theirs = shared->theirs.estimate;
-    shared->theirs.channels = 0;
+    const gm_estimate *ours = NULL, *theirs = shared->theirs->estimate;
+    shared->theirs->channels = 0;
     if (ok && entry && entry->tile && entry->tile->planes.estimate) {
         ours = gm_fetch(task.queue, entry->tile->planes.estimate, GM_TILE_CELLS * sizeof *ours);
-        ok = gm_queue_check(task.queue, err) && gm_incoming_tile(incoming, place, &shared->theirs, err);
+        ok = gm_queue_check(task.queue, err) && gm_incoming_tile(incoming, place, shared->theirs, err);
     }
-    for (size_t i = 0; ok && ours && (shared->theirs.channels & GM_CHANNEL(estimate)) && i < GM_TILE_CELLS;
+    for (size_t i = 0; ok && ours && (shared->theirs->channels & GM_CHANNEL(estimate)) && i < GM_TILE_CELLS;
          i++)
         if (gm_estimate_exists(&ours[i]) && gm_estimate_exists(&theirs[i]))
             shared->gaps[shared->count++] = ours[i].height - theirs[i].height;
@@ -70,7 +70,8 @@ static bool find_rise(gm_incoming *incoming, const gm_snapshot *map, gm_error *e
     overlap *shared = calloc(1, sizeof *shared);
     if (!shared)
         return gm_out_of_memory(err);
-    bool ok = compare_tiles(shared, incoming, map, err);
+    bool ok = (shared->theirs = gm_host_tile_new(incoming->fields, err)) &&
+              compare_tiles(shared, incoming, map, err);
     incoming->rise = shown;
     if (ok && shared->count >= FEWEST_SHARED) {
         qsort(shared->gaps, shared->count, sizeof *shared->gaps, rising);
@@ -78,6 +79,7 @@ static bool find_rise(gm_incoming *incoming, const gm_snapshot *map, gm_error *e
         if (gap > fmin(shown, 0) - slack && gap < fmax(shown, 0) + slack)
             incoming->rise = fabs(gap) < 0.005 ? 0 : gap;
     }
+    free(shared->theirs);
     free(shared);
     return ok;
 }

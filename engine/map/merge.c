@@ -26,8 +26,8 @@ static void merge_some(gm_draft *draft, gm_incoming *self, const gm_tile_entry *
     gm_task *task = draft->task;
     gm_tile_list others = {0};
     if (gm_draft_ok(draft) && gm_buffer_append(&others, places, count * sizeof *places, &draft->error))
-        gm_unpack_tiles(task, gm_incoming_tile, self, gm_backend_pool(task->resources->backend), &others,
-                        &draft->error);
+        gm_unpack_tiles(task, gm_incoming_tile, self, self->fields, gm_backend_pool(task->resources->backend),
+                        &others, &draft->error);
     gm_planes planes[TILES_AT_ONCE] = {0};
     unsigned channels = GM_CHANNEL(estimate);
     for (size_t i = 0; gm_draft_ok(draft) && i < count; i++) {
@@ -97,9 +97,10 @@ static bool stage_some(merging *self, const gm_snapshot *base, const gm_tile_ent
         gm_buffer_append(&places, &entries[i].place, sizeof(gm_tile_place), &draft.error);
     if (!gm_draft_ok(&draft))
         *err = draft.error;
-    bool ok = gm_draft_ok(&draft) &&
-              gm_pack_tiles(&task, base->resources->workers, &draft.edited, &packed, err) &&
-              gm_store_stage(base->store, &places, &packed, err);
+    bool ok =
+        gm_draft_ok(&draft) &&
+        gm_pack_tiles(&task, base->resources->workers, self->incoming.fields, &draft.edited, &packed, err) &&
+        gm_store_stage(base->store, &places, &packed, err);
     self->has_staged |= ok;
     gm_free_packed(&packed);
     gm_buffer_free(&places);
@@ -227,7 +228,10 @@ static bool try_merge(merging *self, gm_change *change, gm_error *err)
 
 bool gm_map_merge(gm_map *map, gm_task *task, const gm_state *state, gm_change *change, gm_error *err)
 {
-    merging first = {.map = map, .task = task, .incoming.state = state}, second = first;
+    merging first = {.map = map,
+                     .task = task,
+                     .incoming = {.state = state, .fields = &map->options.channels}},
+            second = first;
     if (map->store && map->options.has.max_disk && state->received > map->options.max_disk / 4 * 3)
         gm_warn(&task->warnings,
                 "the state is too large for the map's max_disk, so its oldest tiles will go");

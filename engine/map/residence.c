@@ -13,8 +13,8 @@ static gm_snapshot *with_window(const gm_snapshot *asleep, gm_tile_range window)
     gm_tile_list tiles = {0};
     gm_error err;
     bool ok = gm_snapshot_list_stored(asleep, window, &tiles, &err) &&
-              gm_has_tile_room(resources,
-                               tiles.size / sizeof(gm_tile_entry) * gm_tile_bytes(gm_stored_channels())) &&
+              gm_has_tile_room(resources, tiles.size / sizeof(gm_tile_entry) *
+                                              gm_tile_bytes(gm_channels_of_map(asleep->options))) &&
               gm_task_start(&task, &err) &&
               gm_snapshot_load(asleep, &task, resources->tile_pool, &tiles, &err);
     gm_task_end(&task);

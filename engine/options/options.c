@@ -1,5 +1,6 @@
 #include "engine/options/options.h"
 
+#include "engine/layers/own_layers.h"
 #include "grid/sensors/poses.h"
 #include "grid/terrain/gaps.h"
 
@@ -19,11 +20,17 @@ static const gm_option *table_of(const gm_option_group *groups, int group)
     return group < 0 ? gm_option_table : groups ? groups[group].table : NULL;
 }
 
+static bool is_named(const gm_option *row, const char *name)
+{
+    return row == &gm_option_table[GM_OPTION_layer] ? gm_formula_name_in(name) != NULL
+                                                    : strcmp(row->name, name) == 0;
+}
+
 static const gm_option *find(const gm_option_group *groups, unsigned kinds, const char *name, int *group)
 {
     for (*group = -1; table_of(groups, *group); ++*group)
         for (const gm_option *row = table_of(groups, *group); row->name; row++)
-            if ((row->kinds & kinds) && strcmp(row->name, name) == 0)
+            if ((row->kinds & kinds) && is_named(row, name))
                 return row;
     return NULL;
 }
@@ -38,7 +45,7 @@ static bool refuse_unknown(const gm_option_sources *sources, const char *name, g
     gm_nearest nearest = {.typed = name};
     for (int group = -1; table_of(sources->groups, group); group++)
         for (const gm_option *row = table_of(sources->groups, group); row->name; row++)
-            if (row->kinds & sources->kinds)
+            if ((row->kinds & sources->kinds) && row != &gm_option_table[GM_OPTION_layer])
                 gm_nearest_offer(&nearest, row->name);
     if (!nearest.best)
         return gm_fail(err, GM_BAD_INPUT, "unknown option '%.64s'; none is taken here", name);
@@ -69,6 +76,31 @@ static bool inherit(gm_params *params, const gm_params *lower, const gm_option_g
         if (!gm_option_find(groups, kinds & GM_PRESET_OPTIONS, items[i].name))
             gm_params_remove(params, items[i].name);
     return true;
+}
+
+/* The engine's come first, as the others may name the layers that those make. */
+static bool set_all(gm_options *options, const gm_option_sources *sources, bool of_engine, gm_error *err)
+{
+    GM_EACH(const gm_param, param, &options->params.list)
+        if ((gm_option_find(NULL, sources->kinds, param->name) != NULL) == of_engine &&
+            !set(options, sources, param, err))
+            return false;
+    return true;
+}
+
+/* A preset's give way, as it may have been written for /v1/rasterize too. */
+static bool keep_maps_channels(gm_params *params, const gm_option_sources *sources, gm_error *err)
+{
+    const char *fixed = sources->map ? gm_params_get(sources->map, "channels") : NULL;
+    const char *asked = gm_params_get(sources->own, "channels");
+    if (!sources->map || !gm_params_get(params, "channels"))
+        return true;
+    if (asked && (!fixed || strcmp(asked, fixed) != 0))
+        return gm_fail(err, GM_BAD_INPUT,
+                       "a map's channels are fixed when it is made, and this one's are: %.200s",
+                       fixed ? fixed : "none");
+    gm_params_remove(params, "channels");
+    return !fixed || gm_params_add(params, "channels", fixed, err);
 }
 
 static gm_options defaults;
@@ -103,14 +135,15 @@ bool gm_options_read(gm_options *options, const gm_option_sources *sources, gm_e
         !inherit(params, sources->map, sources->groups, kinds, err) ||
         !inherit(params, sources->defaults, sources->groups, by_default, err))
         return false;
-    GM_EACH(const gm_param, param, &params->list)
-        if (!set(options, sources, param, err))
-            return false;
-    return gm_options_check(options, err);
+    return keep_maps_channels(params, sources, err) && set_all(options, sources, true, err) &&
+           gm_own_layers_make(options, sources->is_partial, err) && set_all(options, sources, false, err) &&
+           gm_options_check(options, err);
 }
 
 void gm_options_free(gm_options *options)
 {
+    gm_own_layers_free(options->own_layers);
+    options->own_layers = NULL;
     gm_params_free(&options->params);
 }
 

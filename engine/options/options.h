@@ -16,6 +16,7 @@ typedef struct {
     unsigned kinds;
     const gm_params *own, *preset, *map, *defaults;
     const gm_option_group *groups; /* Ends with one that has no table. */
+    bool is_partial; /* More may join them, so a formula may name layers that are not known yet. */
 } gm_option_sources;
 
 /* Free the options also after a failure. An unknown name is an error that offers the nearest known one. */

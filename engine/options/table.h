@@ -21,6 +21,10 @@
            .standard = "0", .unit = "m", .most = 1e6, .most_cells = GM_LONGEST_WALK)                         \
     OPTION(object_size, number, GM_TERRAIN_OPTIONS, "The width of the widest thing that is not ground.",     \
            .standard = "16", .unit = "m", .most = 1e6)                                                       \
+    OPTION(block, formula, GM_TERRAIN_OPTIONS, "A formula. Cells where it holds are blocked.")               \
+    OPTION(channels, fields, GM_POINT_OPTIONS | GM_TERRAIN_OPTIONS,                                          \
+           "Further fields of the points, each kept as a layer: [NAME=]FIELD:RULE,...")                      \
+    OPTION(layer, text, GM_TERRAIN_OPTIONS, "Given as layer.NAME: the formula of a layer of that name.")      \
     OPTION(max_slope, number, GM_TERRAIN_OPTIONS, "The steepest slope that the robot drives on.",            \
            .standard = "25", .unit = "degrees", .least = 0.001, .most = 90)                                  \
     OPTION(max_step, number, GM_TERRAIN_OPTIONS, "The tallest ledge that the robot gets over.",              \
@@ -114,7 +118,8 @@ typedef struct {
         } has; /* Whether each was given, and is not only its default. */
         bool given[GM_OPTION_COUNT];
     };
-    gm_units units;   /* That a read takes the cells to be in. All zeros for the snapshot's own. */
+    gm_units units; /* That a read takes the cells to be in. All zeros for the snapshot's own. */
+    struct gm_own_layers *own_layers; /* Of its channels and formulas; NULL if there are none. */
     gm_params params; /* All that were given, those of other tables too. Text is borrowed from it. */
 } gm_options;
 

@@ -1,7 +1,9 @@
 /* engine/options/types.h: a row of a table of options, and the types of value that rows have. */
 #pragma once
 
+#include "engine/options/field_list.h"
 #include "engine/options/values.h"
+#include "grid/output/formula.h"
 #include "grid/sensors/noise.h"
 
 /* Where an option is taken. */
@@ -78,6 +80,8 @@ typedef struct {
     TYPE(cuboid, double, [2][3])    \
     TYPE(pose, double, [3][4])      \
     TYPE(classes, uint64_t, [4])    \
+    TYPE(fields, gm_field_list, )   \
+    TYPE(formula, gm_formula, )     \
     TYPE(returns, uint32_t, )
 /* clang-format on */
 

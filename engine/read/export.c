@@ -24,7 +24,8 @@ static bool pack_held_tiles(gm_export *self, gm_task *task, const gm_snapshot *s
     GM_EACH(const gm_tile_entry, entry, &snapshot->tiles)
         if (ok && entry->tile && gm_range_has(range, entry->place))
             ok = gm_buffer_append(&held, entry, sizeof *entry, err);
-    ok = ok && gm_pack_tiles(task, task->resources->workers, &held, &self->packed, err);
+    ok = ok && gm_pack_tiles(task, task->resources->workers, &snapshot->options->channels, &held,
+                             &self->packed, err);
     gm_buffer_free(&held);
     return ok;
 }

@@ -7,13 +7,14 @@ static gm_planes new_planes(gm_queue *queue, unsigned channels, size_t cells)
     gm_planes planes = {0};
     for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
         if (channels >> channel & 1)
-            planes.of[channel] = gm_alloc_zeroed(queue, cells * gm_channel_size(channel));
+            planes.of[channel] = gm_alloc_zeroed(queue, cells * gm_channel_size(0, channel));
     return planes;
 }
 
 static void make_scan_room(gm_queue *queue, gm_cells *cells)
 {
-    unsigned channels = gm_channels_in(&cells->planes) | (cells->sights ? GM_CHANNEL(sight) : 0);
+    unsigned channels =
+        (gm_channels_in(&cells->planes) & GM_ALL_POINT_CHANNELS) | (cells->sights ? GM_CHANNEL(sight) : 0);
     cells->planes = new_planes(queue, channels, gm_cell_count(&cells->grid));
     cells->sights = cells->planes.sight;
     cells->slots = NULL;
@@ -34,7 +35,7 @@ static bool make_map_room(gm_queue *queue, const gm_buffer *places, gm_cells *ce
             continue;
         for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
             tile->planes.of[channel] =
-                all.of[channel] ? (char *)all.of[channel] + done * gm_channel_size(channel) : NULL;
+                all.of[channel] ? (char *)all.of[channel] + done * gm_channel_size(0, channel) : NULL;
         done += GM_TILE_CELLS;
     }
     cells->tiles = gm_upload(queue, tiles.bytes, tiles.size);

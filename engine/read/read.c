@@ -1,6 +1,6 @@
 #include "engine/read/read.h"
 
-#include "engine/read/metres.h"
+#include "engine/read/recipes.h"
 #include "engine/read/summary.h"
 
 enum {
@@ -28,7 +28,11 @@ bool gm_check_map_layers(const gm_options *options, const gm_layer_list *layers,
             return gm_fail(err, GM_BAD_INPUT,
                            "%s needs every point, and a map does not keep them; ask /v1/rasterize",
                            layers->items[i].name);
-    return gm_options_check_spans(options, gm_layers_joined(layers).options, resolution, err);
+    gm_layer needs = gm_layers_needs(layers, options);
+    if (needs.needs_points)
+        return gm_fail(err, GM_BAD_INPUT,
+                       "block reads a percentile, and a map does not keep the points for one");
+    return gm_options_check_spans(options, needs.options, resolution, err);
 }
 
 /* A cell's side in metres may only be known once the points are in. */
@@ -99,6 +103,8 @@ static bool is_cropped(const reading *self, size_t band)
 static void recall_layers(reading *self)
 {
     for (size_t i = 0; self->snapshot->serial && i < self->raster->band_count; i++) {
+        if (self->raster->bands[i].choice.layer->is_own)
+            continue;
         gm_layer_key key = key_of(self, i);
         bool has_summary;
         self->whole[i] = gm_layer_cache_find(self->task->resources->layers, &key, self->task->queue,
@@ -111,6 +117,8 @@ static void recall_layers(reading *self)
 static void remember_layers(const reading *self)
 {
     for (size_t i = 0; self->snapshot->serial && i < self->raster->band_count; i++) {
+        if (self->raster->bands[i].choice.layer->is_own)
+            continue;
         gm_layer_key key = key_of(self, i);
         bool has_summary = (self->summarised >> i & 1) && !is_cropped(self, i);
         gm_layer_cache_add(self->task->resources->layers, &key, self->task->queue, self->whole[i],
@@ -120,37 +128,13 @@ static void remember_layers(const reading *self)
 
 static bool make_recipe_layers(reading *self, gm_error *err)
 {
-    gm_view view = {0};
-    gm_in_metres metric = {0};
-    gm_units units = self->raster->units;
-    gm_workbench bench = {.queue = self->task->queue,
-                          .origin = metric.origin,
-                          .start = metric.start,
-                          .is_robots = self->options->start_radius > 0 ||
-                                       (self->snapshot->options && self->snapshot->options->clear_rays),
-                          .options = self->options,
-                          .zones = self->snapshot->zones,
-                          .grid = &self->context,
-                          .width = self->context.width,
-                          .height = self->context.height,
-                          .cells = (uint32_t)gm_cell_count(&self->context)};
+    gm_recipes recipes = {self->task, self->snapshot, self->options, &self->context,
+                          .units = self->raster->units};
     bool ok = true;
-    for (size_t i = 0; ok && i < self->raster->band_count; i++) {
-        const gm_layer_choice *choice = &self->raster->bands[i].choice;
-        if (!choice->layer->recipe || self->whole[i])
-            continue;
-        ok = bench.source || gm_view_open(&view, self->task, self->snapshot, &self->context, err);
-        bool is_terrain = choice->layer->options;
-        if (ok && is_terrain && !metric.cells.grid.width)
-            ok = gm_view_in_metres(&view, self->task, &self->snapshot->head, units, &metric, err);
-        bench.source = is_terrain ? &metric.cells : &view.cells;
-        bench.percent = choice->percent;
-        self->whole[i] = ok ? choice->layer->recipe(&bench) : NULL;
-        if (ok && is_terrain)
-            self->whole[i] =
-                gm_layer_in_units(bench.queue, choice->layer, self->whole[i], bench.cells, units);
-    }
-    gm_view_close(&view, self->task);
+    for (size_t i = 0; ok && i < self->raster->band_count; i++)
+        if (self->raster->bands[i].choice.layer->recipe && !self->whole[i])
+            ok = gm_make_layer(&recipes, &self->raster->bands[i].choice, &self->whole[i], err);
+    gm_recipes_end(&recipes);
     return ok;
 }
 
@@ -202,7 +186,7 @@ static bool read_cell_layers(reading *self, const gm_mark_changed_args *mark, gm
             continue;
         self->whole[i] = read.outputs[read.count] =
             gm_alloc(self->task->queue, gm_cell_count(area) * sizeof(double));
-        read.layers[read.count++] = (uint8_t)(layer - gm_layer_table);
+        read.layers[read.count++] = layer->number;
     }
     gm_tile_range range = gm_tiles_under(area);
     if (!read.count && !mark->flags)

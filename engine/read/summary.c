@@ -147,7 +147,9 @@ bool gm_summarise_tiles(gm_raster *raster, const gm_snapshot *snapshot)
                     .snapshot = snapshot,
                     .read = {.stride = GM_TILE_SIDE, .count = (uint32_t)raster->band_count}};
     for (size_t i = 0; i < raster->band_count; i++) {
-        self.read.layers[i] = (uint8_t)(raster->bands[i].choice.layer - gm_layer_table);
+        if (raster->bands[i].choice.layer->is_own)
+            return false;
+        self.read.layers[i] = raster->bands[i].choice.layer->number;
         self.layers |= 1ULL << self.read.layers[i];
     }
     for (int layer = 0; layer < GM_CELL_LAYER_COUNT; layer++)

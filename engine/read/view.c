@@ -7,6 +7,7 @@ gm_cells gm_cells_in_tiles(gm_queue *queue, const gm_snapshot *snapshot, const g
 {
     double up = gm_units_or_metres(snapshot->head.crs.units).up;
     return (gm_cells){.grid = *grid,
+                      .field_rules = snapshot->options->channels.rules,
                       .tiles = gm_upload(queue, tiles->bytes, tiles->size),
                       .now = snapshot->head.now,
                       .variance_growth = snapshot->options->variance_growth / (up * up),
@@ -32,7 +33,7 @@ bool gm_view_open(gm_view *view, gm_task *task, const gm_snapshot *snapshot, con
     gm_pool *pool = gm_backend_pool(task->resources->backend);
     gm_buffer *views = &view->places;
     size_t size = gm_range_size(&range) * sizeof(gm_tile_view),
-           tile_size = GM_TILE_CELLS * gm_bytes_a_cell(gm_stored_channels());
+           tile_size = GM_TILE_CELLS * gm_bytes_a_cell(gm_channels_of_map(snapshot->options));
     if (!gm_snapshot_list_stored(snapshot, range, &view->loaded, err) ||
         !gm_budget_could_hold(task->resources->budget, gm_pool_source(pool)->kind,
                               view->loaded.size / sizeof(gm_tile_entry) * tile_size, err) ||

@@ -1,5 +1,6 @@
 #include "engine/store/tile_codec.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <zstd.h>
 
@@ -35,23 +36,88 @@ typedef struct {
     uint8_t present[PRESENCE_BYTES];
 } section;
 
-/* Room for a tile's bytes before compression. */
-enum { PLAIN_ROOM = sizeof(gm_tile_place) + GM_CHANNEL_COUNT * sizeof(section) + sizeof(gm_host_tile) };
+/* Room for a tile's bytes before compression, less its fields' cells. */
+enum {
+    PLAIN_ROOM =
+        sizeof(gm_tile_place) + (GM_CHANNEL_COUNT + GM_MOST_FIELDS) * sizeof(section) + sizeof(gm_host_tile),
+    MOST_FIELD_BYTES = sizeof(uint64_t) * GM_MOST_FIELDS * GM_MOST_FIELD_WORDS * GM_TILE_CELLS,
+};
+
+static size_t field_stride(const gm_field_list *fields)
+{
+    return gm_bytes_a_cell(gm_fields_channel(fields->rules));
+}
+
+size_t gm_host_tile_size(const gm_field_list *fields)
+{
+    return sizeof(gm_host_tile) + GM_TILE_CELLS * field_stride(fields);
+}
+
+gm_host_tile *gm_host_tile_in(void *memory, const gm_field_list *fields)
+{
+    gm_host_tile *tile = memory;
+    tile->channels = 0;
+    tile->field_list = fields;
+    return tile;
+}
+
+gm_host_tile *gm_host_tile_new(const gm_field_list *fields, gm_error *err)
+{
+    void *memory = malloc(gm_host_tile_size(fields));
+    return memory || gm_out_of_memory(err) ? gm_host_tile_in(memory, fields) : NULL;
+}
 
 gm_planes gm_host_tile_planes(gm_host_tile *tile)
 {
     gm_planes planes;
-    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
+    for (int channel = 0; channel < GM_CHANNEL_fields; channel++)
         planes.of[channel] = (char *)tile + channels[channel].offset;
+    gm_set_plane(&planes, gm_fields_channel(tile->field_list->rules), GM_CHANNEL_fields, tile->fields);
     return planes;
 }
 
 unsigned gm_stored_channels(void)
 {
     unsigned stored = 0;
-    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
+    for (int channel = 0; channel < GM_CHANNEL_fields; channel++)
         stored |= (unsigned)channels[channel].is_stored << channel;
     return stored;
+}
+
+unsigned gm_channels_of_map(const gm_options *options)
+{
+    return gm_stored_channels() | gm_fields_channel(options->channels.rules);
+}
+
+/* What one section holds: a channel of the table, or one of the fields. */
+typedef struct {
+    char name[LONGEST_NAME + 1];
+    uint8_t *cells;
+    size_t size, stride;
+    unsigned channel; /* As a set. */
+    int rule;
+} strand;
+
+/* False past the last. */
+static bool strand_of(gm_host_tile *tile, int number, strand *found)
+{
+    const gm_field_list *fields = tile->field_list;
+    int field = number - GM_CHANNEL_fields;
+    *found = (strand){.rule = field < 0 ? 0 : gm_rule_of(fields->rules, field)};
+    if (field < 0) {
+        snprintf(found->name, sizeof found->name, "%s", channels[number].name);
+        found->cells = (uint8_t *)tile + channels[number].offset;
+        found->size = found->stride = gm_channel_size(0, number);
+        found->channel = 1U << number;
+    } else if (found->rule) {
+        snprintf(found->name, sizeof found->name, "%s:%s", fields->items[field].name,
+                 gm_rule_name(found->rule));
+        found->cells = (uint8_t *)&tile->fields[gm_words_before(fields->rules, field)];
+        found->size = (size_t)gm_words_of_rule(found->rule) * sizeof(uint64_t);
+        found->stride = field_stride(fields);
+        found->channel = gm_fields_channel(fields->rules);
+    }
+    return found->cells;
 }
 
 static bool has_points(const gm_host_tile *tile, size_t cell)
@@ -98,12 +164,12 @@ static size_t list_cells(const uint8_t present[PRESENCE_BYTES], uint16_t cells[G
 }
 
 /* Byte 0 of every cell, then byte 1, and so on: neighbours share their high bytes, which then compress. */
-static uint8_t *spread(uint8_t *to, const uint8_t *plane, size_t size, const uint16_t *cells, size_t count)
+static uint8_t *spread(uint8_t *to, const strand *from, size_t size, const uint16_t *cells, size_t count)
 {
     for (size_t at = 0; at < size; at += WORD, to += WORD * count) {
         uint32_t words[GM_TILE_CELLS];
         for (size_t i = 0; i < count; i++)
-            memcpy(&words[i], plane + cells[i] * size + at, WORD);
+            memcpy(&words[i], from->cells + cells[i] * from->stride + at, WORD);
         for (size_t byte = 0; byte < WORD; byte++)
             for (size_t i = 0; i < count; i++)
                 to[byte * count + i] = (uint8_t)(words[i] >> 8 * byte);
@@ -111,19 +177,29 @@ static uint8_t *spread(uint8_t *to, const uint8_t *plane, size_t size, const uin
     return to;
 }
 
-static uint8_t *flatten(const gm_host_tile *tile, int channel, uint8_t *to)
+/* Most cells have few classes, so the words that all leave empty are cut off. */
+static uint32_t size_in_use(const strand *from, const uint16_t *cells, size_t count)
 {
-    const uint8_t *plane = (const uint8_t *)tile + channels[channel].offset;
-    section head = {.cell_size = (uint32_t)gm_channel_size(channel)};
-    strncpy(head.name, channels[channel].name, LONGEST_NAME);
-    bool is_of_points = GM_ALL_POINT_CHANNELS >> channel & 1;
+    size_t size = from->rule == GM_VOTE ? sizeof(uint64_t) : from->size;
+    for (size_t i = 0; i < count; i++)
+        while (size < from->size && !is_empty(from->cells + cells[i] * from->stride + size, sizeof(uint64_t)))
+            size += sizeof(uint64_t);
+    return (uint32_t)size;
+}
+
+static uint8_t *flatten(const gm_host_tile *tile, const strand *from, uint8_t *to)
+{
+    section head = {0};
+    memcpy(head.name, from->name, sizeof head.name);
+    bool is_of_points = from->rule || (from->channel & GM_ALL_POINT_CHANNELS);
     for (size_t cell = 0; cell < GM_TILE_CELLS; cell++)
         if ((!is_of_points || has_points(tile, cell)) &&
-            !is_empty(plane + cell * head.cell_size, head.cell_size))
+            !is_empty(from->cells + cell * from->stride, from->size))
             head.present[cell / 8] |= 1 << cell % 8;
     uint16_t cells[GM_TILE_CELLS];
     size_t count = list_cells(head.present, cells);
-    return count ? spread(mempcpy(to, &head, sizeof head), plane, head.cell_size, cells, count) : to;
+    head.cell_size = size_in_use(from, cells, count);
+    return count ? spread(mempcpy(to, &head, sizeof head), from, head.cell_size, cells, count) : to;
 }
 
 enum {
@@ -135,21 +211,22 @@ bool gm_tile_encode(gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, g
     for (size_t cell = 0; cell < GM_TILE_CELLS; cell++)
         if (has_points(tile, cell))
             gm_take_out_predicted(&tile->stats[cell], &tile->details[cell], &tile->estimate[cell]);
-    uint8_t *plain = malloc(PLAIN_ROOM + sizeof magic + ZSTD_COMPRESSBOUND(PLAIN_ROOM));
+    size_t room = PLAIN_ROOM + GM_TILE_CELLS * field_stride(tile->field_list);
+    uint8_t *plain = malloc(room + sizeof magic + ZSTD_compressBound(room));
     ZSTD_CCtx *context = ZSTD_createCCtx();
     size_t size = SIZE_MAX;
     if (plain && context) {
         uint8_t *end = mempcpy(plain, &place, sizeof place);
-        for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
-            end = tile->channels >> channel & 1 ? flatten(tile, channel, end) : end;
+        strand from;
+        for (int i = 0; strand_of(tile, i, &from); i++)
+            end = tile->channels & from.channel ? flatten(tile, &from, end) : end;
         ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
         ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-        size = ZSTD_compress2(context, mempcpy(plain + PLAIN_ROOM, magic, sizeof magic),
-                              ZSTD_COMPRESSBOUND(PLAIN_ROOM), plain, (size_t)(end - plain));
+        size = ZSTD_compress2(context, mempcpy(plain + room, magic, sizeof magic), ZSTD_compressBound(room),
+                              plain, (size_t)(end - plain));
     }
-    bool ok = plain && !ZSTD_isError(size)
-                  ? gm_buffer_append(bytes, plain + PLAIN_ROOM, sizeof magic + size, err)
-                  : gm_out_of_memory(err);
+    bool ok = plain && !ZSTD_isError(size) ? gm_buffer_append(bytes, plain + room, sizeof magic + size, err)
+                                           : gm_out_of_memory(err);
     ZSTD_freeCCtx(context);
     free(plain);
     return ok;
@@ -166,23 +243,26 @@ static const uint8_t *take(cursor *in, size_t size)
 }
 
 /* A cell that was stored shorter than its channel's now ends in zeros. */
-static bool collect(cursor *in, const uint8_t *present, size_t stored_size, int channel, gm_host_tile *tile)
+static bool collect(cursor *in, const uint8_t *present, size_t stored_size, int number, gm_host_tile *tile)
 {
+    strand to;
+    strand_of(tile, number, &to);
     uint16_t cells[GM_TILE_CELLS];
-    size_t count = list_cells(present, cells), size = gm_channel_size(channel);
+    size_t count = list_cells(present, cells);
     const uint8_t *from = take(in, count * stored_size);
-    if (!from || stored_size > size || stored_size % WORD || (tile->channels >> channel & 1))
+    if (!from || stored_size > to.size || stored_size % WORD || (!to.rule && (tile->channels & to.channel)))
         return false;
-    uint8_t *plane = memset((char *)tile + channels[channel].offset, 0, GM_TILE_CELLS * size);
+    if (!(tile->channels & to.channel))
+        memset(to.rule ? (uint8_t *)tile->fields : to.cells, 0, GM_TILE_CELLS * to.stride);
     for (size_t at = 0; at < stored_size; at += WORD, from += WORD * count) {
         uint32_t words[GM_TILE_CELLS];
         for (size_t i = 0; i < count; i++)
             words[i] = from[i] | from[count + i] << 8 | from[2 * count + i] << 16 |
                        (uint32_t)from[3 * count + i] << 24;
         for (size_t i = 0; i < count; i++)
-            memcpy(plane + cells[i] * size + at, &words[i], WORD);
+            memcpy(to.cells + cells[i] * to.stride + at, &words[i], WORD);
     }
-    tile->channels |= 1U << channel;
+    tile->channels |= to.channel;
     return true;
 }
 
@@ -203,10 +283,15 @@ static bool read_sections(cursor *in, gm_host_tile *tile, gm_error *err)
             return false;
         memcpy(&head, bytes, sizeof head);
         int channel = 0;
-        while (channel < GM_CHANNEL_COUNT &&
-               strncmp(channels[channel].name, head.name, sizeof head.name) != 0)
+        strand known;
+        while (strand_of(tile, channel, &known) && strncmp(known.name, head.name, sizeof head.name) != 0)
             channel++;
-        if (channel == GM_CHANNEL_COUNT)
+        if (!known.cells && memchr(head.name, ':', sizeof head.name))
+            return gm_fail(
+                err, GM_CONFLICT,
+                "a tile has the channel '%.32s', which the map lacks; make a map with it in `channels`",
+                head.name);
+        if (!known.cells)
             return gm_fail(err, GM_BAD_INPUT,
                            "a tile has the channel '%.32s', from a newer gridmapd; upgrade this one",
                            head.name);
@@ -219,13 +304,14 @@ static bool read_sections(cursor *in, gm_host_tile *tile, gm_error *err)
     return true;
 }
 
-static bool is_sound(const gm_host_tile *tile)
+static bool is_sound(gm_host_tile *tile)
 {
-    for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++) {
-        const uint8_t *cell = (const uint8_t *)tile + channels[channel].offset;
-        size_t size = gm_channel_size(channel);
-        for (size_t i = 0; (tile->channels >> channel & 1) && i < GM_TILE_CELLS; i++, cell += size)
-            if (!is_empty(cell, size) && !channels[channel].is_sound(cell))
+    strand own;
+    for (int number = 0; strand_of(tile, number, &own); number++) {
+        const uint8_t *cell = own.cells;
+        for (size_t i = 0; (tile->channels & own.channel) && i < GM_TILE_CELLS; i++, cell += own.stride)
+            if (!is_empty(cell, own.size) && !(own.rule ? gm_field_is_sound(own.rule, (const uint64_t *)cell)
+                                                        : channels[number].is_sound(cell)))
                 return false;
     }
     for (size_t cell = 0; cell < GM_TILE_CELLS; cell++)
@@ -238,12 +324,14 @@ static bool is_sound(const gm_host_tile *tile)
 
 bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host_tile *tile, gm_error *err)
 {
-    uint8_t *plain = malloc(PLAIN_ROOM);
+    size_t skipped = size >= sizeof magic && memcmp(bytes, magic, sizeof magic) == 0 ? sizeof magic : 0;
+    size_t room = GM_MIN(ZSTD_getFrameContentSize((const char *)bytes + skipped, size - skipped),
+                         (unsigned long long)PLAIN_ROOM + MOST_FIELD_BYTES);
+    uint8_t *plain = malloc(room + 1);
     ZSTD_DCtx *context = ZSTD_createDCtx();
     bool ok = (plain && context) || gm_out_of_memory(err);
     if (ok) {
-        size_t skipped = size >= sizeof magic && memcmp(bytes, magic, sizeof magic) == 0 ? sizeof magic : 0;
-        size = ZSTD_decompressDCtx(context, plain, PLAIN_ROOM, (const char *)bytes + skipped, size - skipped);
+        size = ZSTD_decompressDCtx(context, plain, room, (const char *)bytes + skipped, size - skipped);
         cursor in = {plain, plain + (ZSTD_isError(size) ? 0 : size)};
         const uint8_t *own_place = take(&in, sizeof place);
         gm_error cause = {0};

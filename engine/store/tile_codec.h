@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "engine/options/table.h"
 #include "grid/cells/channels.h"
 #include "grid/geometry/tile.h"
 
@@ -11,11 +12,19 @@
 typedef struct {
     GM_CHANNELS(GM_PLANE_ARRAY)
     unsigned channels;
+    const gm_field_list *field_list;
+    _Alignas(16) uint64_t fields[];
 } gm_host_tile;
 
+size_t gm_host_tile_size(const gm_field_list *fields);
+/* Makes that much memory a tile with no channels, which borrows the list. */
+gm_host_tile *gm_host_tile_in(void *memory, const gm_field_list *fields);
+gm_host_tile *gm_host_tile_new(const gm_field_list *fields, gm_error *err); /* For free(). */
+
 gm_planes gm_host_tile_planes(gm_host_tile *tile); /* Of all channels. */
-/* The channels that a map keeps. */
+/* The channels that every map keeps, and those with a map's own fields. */
 unsigned gm_stored_channels(void);
+unsigned gm_channels_of_map(const gm_options *options);
 /* The least and the greatest time at which a cell with points or rays was last seen; infinite if there is
  * none. */
 void gm_host_tile_times(const gm_host_tile *tile, double *oldest, double *newest);

@@ -16,6 +16,7 @@
 #include "grid/fusion/residuals.h"
 #include "grid/fusion/update.h"
 #include "grid/output/arrays.h"
+#include "grid/output/formula.h"
 #include "grid/output/interpolation.h"
 #include "grid/output/reshape.h"
 #include "grid/planning/zone_cells.h"
@@ -93,6 +94,7 @@
     OP(fit_disc, 1)             \
     OP(fill_disc, 32768)        \
     OP(vouch_disc, 1024)        \
+    OP(evaluate, 8192)          \
     OP(subtract, 65536)         \
     OP(mark_cells, 65536)       \
     OP(cast_shadows, 128)       \

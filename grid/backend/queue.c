@@ -281,10 +281,10 @@ void gm_bin_job_reserve(gm_queue *queue, gm_bin_job *job, unsigned channels, siz
         if (!(channels >> channel & 1))
             continue;
         void *old = job->cells.planes.of[channel],
-             *plane = gm_alloc_zeroed(queue, room * gm_channel_size(channel));
-        gm_copy(queue, plane, old, job->room * gm_channel_size(channel));
+             *plane = gm_alloc_zeroed(queue, room * gm_channel_size(channels, channel));
+        gm_copy(queue, plane, old, job->room * gm_channel_size(channels, channel));
         gm_free(queue, old);
-        job->cells.planes.of[channel] = plane;
+        gm_set_plane(&job->cells.planes, channels, channel, plane);
     }
     gm_free(queue, job->locks);
     job->locks = gm_alloc_zeroed(queue, (queue->backend->lock_count ? queue->backend->lock_count : room) *

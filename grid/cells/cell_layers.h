@@ -52,6 +52,13 @@ enum { GM_CELL_LAYERS(GM_LAYER_NUMBER) GM_CELL_LAYER_COUNT };
         return (value);                                                                                      \
     }
 
+/* The layers of a user's fields are numbered after those of the table. */
+GM_INLINE double gm_field_layer_value(gm_field_rules rules, const uint64_t *words, int field)
+{
+    int rule = gm_rule_of(rules, field);
+    return words && rule ? gm_field_value(rule, words + gm_words_before(rules, field)) : gm_null();
+}
+
 GM_INLINE double gm_cell_layer_value(const gm_cells *cells, gm_cell cell, bool has_points, int layer)
 {
     if (!has_points)
@@ -59,7 +66,7 @@ GM_INLINE double gm_cell_layer_value(const gm_cells *cells, gm_cell cell, bool h
     switch (layer) {
         GM_CELL_LAYERS(GM_LAYER_CASE)
     default:
-        return gm_null();
+        return gm_field_layer_value(cells->field_rules, gm_fields_of(cell), layer - GM_CELL_LAYER_COUNT);
     }
 }
 

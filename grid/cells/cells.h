@@ -19,6 +19,7 @@ typedef struct {
 /* A grid's cells, in backend memory. */
 typedef struct {
     gm_geometry grid;
+    gm_field_rules field_rules;
 
     /* A scan's planes have every cell, by row and then column; or, with slots, only those that points reach.
      * Slot 0 stands for all the others, and stays empty. */
@@ -39,6 +40,12 @@ typedef struct {
 } gm_cell;
 
 #define GM_GET(cell, name) (&(cell).planes->name[(cell).index])
+
+/* NULL if it has none. */
+GM_INLINE uint64_t *gm_fields_of(gm_cell cell)
+{
+    return cell.planes->fields ? cell.planes->fields + cell.index * cell.planes->field_words : NULL;
+}
 
 /* By the grid's own column and row. Its planes are NULL in a tile that is hidden there. */
 GM_INLINE gm_cell gm_cell_at(const gm_cells *cells, uint32_t col, uint32_t row)

@@ -44,7 +44,7 @@ GM_INLINE void gm_raise_details(gm_details *details, gm_sight *sight, double ris
         sight->topside = (uint64_t)((1LL << 32) + base + (topside >= was ? is : GM_MIN(topside, is)));
 }
 
-GM_INLINE void gm_rebase_cell(gm_cell cell, double rise, double delay)
+GM_INLINE void gm_rebase_cell(gm_cell cell, gm_field_rules rules, double rise, double delay)
 {
     gm_sight *sight = cell.planes->sight ? GM_GET(cell, sight) : NULL;
     if (sight && sight->lowest) {
@@ -62,4 +62,9 @@ GM_INLINE void gm_rebase_cell(gm_cell cell, double rise, double delay)
     stats->low = ~gm_key_of(gm_risen(gm_stats_min(stats), 0));
     stats->high = gm_key_of(gm_risen(gm_stats_max(stats), 0));
     gm_raise_details(GM_GET(cell, details), sight, rise);
+    for (int i = 0; cell.planes->fields && gm_rule_of(rules, i); i++) {
+        uint64_t *top = gm_fields_of(cell) + gm_words_before(rules, i);
+        if (gm_rule_of(rules, i) == GM_TOP && *top)
+            *top = gm_key_of(gm_risen(gm_from_key(*top), rise));
+    }
 }

@@ -18,6 +18,7 @@ typedef struct __attribute__((aligned(16))) {
 typedef struct {
     gm_tile_job *jobs;
     uint64_t version;
+    gm_field_rules field_rules;
 } gm_edit;
 
 GM_INLINE void gm_empty_cell(const gm_edit *edit, gm_tile_job *job, uint32_t index)
@@ -157,6 +158,9 @@ GM_INLINE void gm_gain_points(const gm_edit *edit, gm_tile_job *job, uint32_t in
     estimate.version = edit->version;
     job->planes.estimate[index] = estimate;
     GM_POINT_CHANNELS(GM_GAIN_CHANNEL)
+    gm_cell own = {&job->planes, index};
+    if (job->planes.fields)
+        gm_fields_gain(edit->field_rules, gm_fields_of(own), gm_fields_of(gained), !had_points);
     if (job->planes.sight && !gm_is_barely_seen(job, index))
         gm_forget_passes(&job->planes.sight[index]);
     gm_raise_flag(&job->changed);

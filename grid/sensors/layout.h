@@ -3,6 +3,7 @@
  * Binary formats reach a backend as they arrived, with a layout, so the host never unpacks them. */
 #pragma once
 
+#include "grid/cells/fields.h"
 #include "grid/sensors/camera.h"
 
 enum { GM_MAX_STRIDE = 1 << 16 };
@@ -38,7 +39,8 @@ typedef enum {
     GM_SURVEY_CLASS, /* GM_CLASS again, if its numbers are those of LAS. */
     GM_TIME,         /* When in the sweep it was taken, in any unit. */
     GM_SECOND,       /* If it is there, GM_TIME is the nanoseconds since this whole second. */
-    GM_ROLES,
+    GM_FIELD,        /* The first of those that a user's channels keep. */
+    GM_ROLES = GM_FIELD + GM_MOST_FIELDS,
 } gm_role;
 
 #define GM_ROLE_BIT(role) (1U << (role))

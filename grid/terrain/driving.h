@@ -115,14 +115,15 @@ GM_INLINE void gm_doubt_fills(const gm_doubt_fills_args *args, uint32_t col, uin
 typedef struct {
     const double *risks;
     const uint8_t *hidden;
-    const uint8_t *forced; /* Blocked whatever was seen. May be NULL. */
+    const uint8_t *forced; /* Blocked whatever was seen, by zones... */
+    const double *blocked; /* ...and by a formula. Either may be NULL. */
     bool graded;           /* Traversability, not occupancy. */
     double *values;
 } gm_read_occupancy_args;
 
 GM_INLINE void gm_read_occupancy(const gm_read_occupancy_args *args, uint32_t i, GM_UNUSED uint32_t row)
 {
-    bool is_forced = args->forced && args->forced[i];
+    bool is_forced = (args->forced && args->forced[i]) || (args->blocked && fabs(args->blocked[i]) > 0);
     double risk = is_forced ? 1 : args->risks[i];
     bool unknown = gm_is_null(risk) | ((args->hidden[i] != 0) & !is_forced);
     double known = args->graded ? gm_greater(0, 1 - risk) : risk >= 1 ? (double)GM_OCCUPIED : (double)GM_FREE;

@@ -6,7 +6,7 @@
 enum { NO_RANK = 1000, LIST_SIZE = 400 };
 
 /* As `simplify` leaves them, the likeliest first. */
-static const char *const role_names[GM_ROLES] = {
+static const char *const role_names[GM_FIELD] = {
     [GM_X] =
         "x xm xmm xft posx positionx pointx points0 coordx xcoord xcoordinate xpos easting east eastings "
         "rechtswert longitude lon lng long e",
@@ -54,9 +54,9 @@ gm_role gm_role_of(const char *name)
     char simple[GM_NAME_SIZE];
     simplify(name, simple);
     gm_role role = GM_X;
-    while (role < GM_ROLES && rank_for(simple, role) == NO_RANK)
+    while (role < GM_FIELD && rank_for(simple, role) == NO_RANK)
         role++;
-    return role;
+    return role < GM_FIELD ? role : GM_ROLES;
 }
 
 const gm_column *gm_columns_find(const gm_columns *columns, gm_role role)
@@ -204,6 +204,25 @@ static bool lay_out_time(const gm_columns *columns, const char *time, gm_layout 
     return refuse_name(columns, "time", time, err);
 }
 
+bool gm_name_means_channel(const char *name, const gm_field_list *channels)
+{
+    bool means = false;
+    for (int i = 0; channels && gm_rule_of(channels->rules, i); i++)
+        means |= gm_name_means(name, channels->items[i].field);
+    return means;
+}
+
+static bool lay_out_channels(const gm_columns *columns, const gm_input_options *options, gm_layout *layout,
+                             gm_error *err)
+{
+    for (int i = 0; options->channels && gm_rule_of(options->channels->rules, i); i++) {
+        const char *field = options->channels->items[i].field;
+        if (!find_named(columns, field, &layout->fields[GM_FIELD + i]) && !options->may_lack_channels)
+            return refuse_name(columns, "channels", field, err);
+    }
+    return true;
+}
+
 /* PCL and ROS keep a colour in one 32-bit field, as 0xAARRGGBB, whatever type they call it. */
 static void lay_out_color(const gm_columns *columns, gm_layout *layout)
 {
@@ -226,7 +245,7 @@ bool gm_columns_lay_out(const gm_columns *columns, const gm_column *const axes[3
                         const gm_input_options *options, gm_layout *layout, gm_error *err)
 {
     for (gm_role role = GM_X; role < GM_ROLES; role++) {
-        bool wanted = role != GM_VALUE && (roles & GM_ROLE_BIT(role));
+        bool wanted = role != GM_VALUE && role < GM_FIELD && (roles & GM_ROLE_BIT(role));
         const gm_column *column = role <= GM_Z ? axes[role] : wanted ? gm_columns_find(columns, role) : NULL;
         layout->fields[role] = column ? column->field : (gm_field){0};
         if (!column && role <= GM_Z) {
@@ -241,7 +260,8 @@ bool gm_columns_lay_out(const gm_columns *columns, const gm_column *const axes[3
         layout->fields[GM_SURVEY_CLASS] = (gm_field){0};
     if (roles & GM_ROLE_BIT(GM_RED))
         lay_out_color(columns, layout);
-    return (!options->value || find_named(columns, options->value, &layout->fields[GM_VALUE]) ||
+    return lay_out_channels(columns, options, layout, err) &&
+           (!options->value || find_named(columns, options->value, &layout->fields[GM_VALUE]) ||
             refuse_name(columns, "value", options->value, err)) &&
            (!options->time || lay_out_time(columns, options->time, layout, err));
 }

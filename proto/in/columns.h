@@ -37,6 +37,7 @@ bool gm_name_means(const char *name, const char *wanted);
 
 /* Whether the option `time`, which may be NULL, could mean the column of this name. */
 bool gm_name_means_time(const char *name, const char *time);
+bool gm_name_means_channel(const char *name, const gm_field_list *channels);
 
 /* Lays out the `axes` that gm_find_axes gave, the `roles` that are there, and the columns that the options
  * name. Leaves the stride alone. */

@@ -10,10 +10,12 @@
 typedef struct {
     const char *format; /* `input`; NULL to tell it from the content. */
     const char *fields;
-    const char *value;  /* The field that takes the role GM_VALUE. */
-    const char *time;   /* Likewise GM_TIME: "" for one of a usual name, and NULL for none. */
-    gm_camera camera;   /* From `intrinsics`, and `width` for raw pixels. An fx of 0 is none. */
-    double depth_scale; /* 0 for the custom of the pixels' type. */
+    const char *value;             /* The field that takes the role GM_VALUE. */
+    const char *time;              /* Likewise GM_TIME: "" for one of a usual name, and NULL for none. */
+    gm_camera camera;              /* From `intrinsics`, and `width` for raw pixels. An fx of 0 is none. */
+    double depth_scale;            /* 0 for the custom of the pixels' type. */
+    const gm_field_list *channels; /* Those of the roles from GM_FIELD on; may be NULL. */
+    bool may_lack_channels;        /* As one of a robot's several sensors does. */
     uint32_t stride;
     bool big_endian;
     char decimal_mark; /* In text: '.' or ','; 0 to tell it from the numbers. */

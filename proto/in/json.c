@@ -194,7 +194,9 @@ static bool is_wanted(const gm_source *source, const char *name)
     gm_role role = gm_role_of(name);
     const char *value = source->input.options.value;
     return (gm_source_roles(source) & GM_ROLE_BIT(role == GM_VALUE ? GM_RED : role)) ||
-           (value && gm_name_means(name, value)) || gm_name_means_time(name, source->input.options.time);
+           (value && gm_name_means(name, value)) ||
+           gm_name_means_channel(name, source->input.options.channels) ||
+           gm_name_means_time(name, source->input.options.time);
 }
 
 static bool key_is(const json_reader *json, const char *name)

@@ -64,7 +64,7 @@ static bool parse_range(GM_UNUSED const gm_option *row, const char *text, void *
 static bool parse_shade(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     gm_output_options *options = settings;
-    gm_layer_list named = {0};
+    gm_layer_list named = {.options = options->layers.options};
     options->relief = (gm_layer_choice){0};
     if (gm_parse_bool(text, &options->shade, err))
         return true;
