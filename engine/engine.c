@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "engine/layers/own_layers.h"
 #include "engine/map/flush.h"
 #include "engine/map/private.h"
 #include "engine/map/residence.h"

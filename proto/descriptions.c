@@ -20,7 +20,7 @@ static cJSON *describe_layer(const gm_layer *layer)
     bool ok = options &&
               gm_json_add(object, "rasterize", cJSON_CreateBool(!(layer->channels & GM_CHANNEL(estimate)))) &&
               gm_json_add(object, "maps", cJSON_CreateBool(!layer->needs_points));
-    for (uint64_t set = layer->options; ok && set; set &= set - 1)
+    for (uint64_t set = layer->options & ~GM_OPTION(block); ok && set; set &= set - 1)
         ok = gm_json_add(options, NULL, gm_json_text(gm_option_table[__builtin_ctzll(set)].name));
     return gm_json_if(ok, object);
 }
@@ -61,10 +61,12 @@ static bool add_options(cJSON *document, unsigned kinds)
     bool ok = list;
     for (const gm_option *const *table = gm_request_option_tables; *table; table++)
         for (const gm_option *row = *table; ok && row->name; row++)
-            ok = (row->kinds & ~kinds) || gm_json_add(list, NULL, describe_option(row, &standard));
+            ok = (row->kinds & ~kinds) || (kinds == GM_TERRAIN_OPTIONS && row->parse != gm_number_parser) ||
+                 gm_json_add(list, NULL, describe_option(row, &standard));
     return ok;
 }
 
+/* Its options are the numbers alone, so that a client can make a slider of each. */
 cJSON *gm_describe_layers(void)
 {
     cJSON *document = cJSON_CreateObject(), *layers = cJSON_AddArrayToObject(document, "layers");

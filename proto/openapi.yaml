@@ -26,6 +26,7 @@ paths:
       {$ref: "#/components/parameters/crs"},
         {$ref: "#/components/parameters/compress"}, {$ref: "#/components/parameters/radius"}, {$ref: "#/components/parameters/fill"},
       {$ref: "#/components/parameters/start_radius"}, {$ref: "#/components/parameters/object_size"},
+      {$ref: "#/components/parameters/channels"}, {$ref: "#/components/parameters/layer.NAME"}, {$ref: "#/components/parameters/block"},
       {$ref: "#/components/parameters/max_slope"}, {$ref: "#/components/parameters/max_step"},
       {$ref: "#/components/parameters/max_roughness"}, {$ref: "#/components/parameters/robot_height"},
       {$ref: "#/components/parameters/robot_radius"}, {$ref: "#/components/parameters/inflation_radius"},
@@ -69,6 +70,7 @@ paths:
         {$ref: "#/components/parameters/intrinsics"}, {$ref: "#/components/parameters/depth_scale"}, {$ref: "#/components/parameters/width"},
         {$ref: "#/components/parameters/fill"}, {$ref: "#/components/parameters/start_radius"},
         {$ref: "#/components/parameters/object_size"}, {$ref: "#/components/parameters/max_slope"},
+        {$ref: "#/components/parameters/channels"}, {$ref: "#/components/parameters/layer.NAME"}, {$ref: "#/components/parameters/block"},
         {$ref: "#/components/parameters/max_step"}, {$ref: "#/components/parameters/max_roughness"},
         {$ref: "#/components/parameters/robot_height"}, {$ref: "#/components/parameters/robot_radius"},
         {$ref: "#/components/parameters/inflation_radius"}, {$ref: "#/components/parameters/cost_scaling_factor"},
@@ -112,6 +114,7 @@ paths:
         {$ref: "#/components/parameters/compress"},
       {$ref: "#/components/parameters/radius"}, {$ref: "#/components/parameters/fill"}, {$ref: "#/components/parameters/start_radius"},
       {$ref: "#/components/parameters/object_size"}, {$ref: "#/components/parameters/max_slope"},
+      {$ref: "#/components/parameters/channels"}, {$ref: "#/components/parameters/layer.NAME"}, {$ref: "#/components/parameters/block"},
       {$ref: "#/components/parameters/max_step"}, {$ref: "#/components/parameters/max_roughness"},
       {$ref: "#/components/parameters/robot_height"}, {$ref: "#/components/parameters/robot_radius"},
       {$ref: "#/components/parameters/inflation_radius"}, {$ref: "#/components/parameters/cost_scaling_factor"},
@@ -139,6 +142,7 @@ paths:
         {$ref: "#/components/parameters/compress"}, {$ref: "#/components/parameters/radius"},
         {$ref: "#/components/parameters/fill"}, {$ref: "#/components/parameters/start_radius"},
         {$ref: "#/components/parameters/object_size"}, {$ref: "#/components/parameters/max_slope"},
+        {$ref: "#/components/parameters/channels"}, {$ref: "#/components/parameters/layer.NAME"}, {$ref: "#/components/parameters/block"},
         {$ref: "#/components/parameters/max_step"}, {$ref: "#/components/parameters/max_roughness"},
         {$ref: "#/components/parameters/robot_height"}, {$ref: "#/components/parameters/robot_radius"},
         {$ref: "#/components/parameters/inflation_radius"}, {$ref: "#/components/parameters/cost_scaling_factor"},
@@ -150,6 +154,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/name"}, {$ref: "#/components/parameters/If-None-Match"},
       {$ref: "#/components/parameters/layers"}, {$ref: "#/components/parameters/decimals"}, {$ref: "#/components/parameters/radius"},
       {$ref: "#/components/parameters/fill"}, {$ref: "#/components/parameters/start_radius"}, {$ref: "#/components/parameters/object_size"},
+      {$ref: "#/components/parameters/channels"}, {$ref: "#/components/parameters/layer.NAME"}, {$ref: "#/components/parameters/block"},
       {$ref: "#/components/parameters/max_slope"}, {$ref: "#/components/parameters/max_step"},
       {$ref: "#/components/parameters/max_roughness"}, {$ref: "#/components/parameters/robot_height"},
       {$ref: "#/components/parameters/robot_radius"}, {$ref: "#/components/parameters/inflation_radius"},
@@ -167,6 +172,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/name"}, {$ref: "#/components/parameters/method"}, {$ref: "#/components/parameters/layers"},
       {$ref: "#/components/parameters/decimals"}, {$ref: "#/components/parameters/radius"}, {$ref: "#/components/parameters/fill"},
       {$ref: "#/components/parameters/start_radius"}, {$ref: "#/components/parameters/object_size"},
+      {$ref: "#/components/parameters/channels"}, {$ref: "#/components/parameters/layer.NAME"}, {$ref: "#/components/parameters/block"},
       {$ref: "#/components/parameters/max_slope"}, {$ref: "#/components/parameters/max_step"},
       {$ref: "#/components/parameters/max_roughness"}, {$ref: "#/components/parameters/robot_height"},
       {$ref: "#/components/parameters/robot_radius"}, {$ref: "#/components/parameters/inflation_radius"},
@@ -404,7 +410,7 @@ components:
     width: {name: width, in: query, example: 640, schema: {type: integer, minimum: 1, maximum: 32768},
       description: "The pixels in a row of a headerless depth image."}
     layers: {name: layers, in: query, example: "count,max", schema: {type: string},
-      description: "Up to 32 of the names that /v1/layers lists. Otherwise the format chooses: for most, count,min,max,mean,variance."}
+      description: "Up to 32 of the names that /v1/layers lists, or that channels and layer.NAME make. Otherwise the format chooses: for most, count,min,max,mean,variance."}
     format: {name: format, in: query, example: sparse,
       schema: {type: string, enum: [json, sparse, summary, csv, text, npy, arrays, png, geotiff, cog, nav2], default: json},
       description: "The answer's form. Otherwise Accept chooses, and else it is json."}
@@ -461,6 +467,12 @@ components:
       description: "The blind spot where the map began, which is taken as a plane. Above 0, rays are cast."}
     object_size: {name: object_size, in: query, example: 16, schema: {type: number, minimum: 0, maximum: 1000000, default: 16},
       description: "The width of the widest thing that is not ground."}
+    channels: {name: channels, in: query, example: "level=z:top", schema: {type: string},
+      description: "Up to 16 of [NAME=]FIELD:RULE, each kept as a layer. The rules are mean, min, max, top and vote. A map's are fixed when it is made."}
+    layer.NAME: {name: layer.NAME, in: query, example: "max - min", schema: {type: string, maxLength: 2000},
+      description: "A formula over other layers, which makes a layer. Put its name in place of NAME; there may be 32."}
+    block: {name: block, in: query, example: "range > 2", schema: {type: string, maxLength: 2000},
+      description: "A formula. Cells where it holds are blocked in traversability, occupancy, distance and cost."}
     max_slope: {name: max_slope, in: query, example: 25, schema: {type: number, minimum: 0.001, maximum: 90, default: 25},
       description: "The steepest slope that the robot drives on."}
     max_step: {name: max_step, in: query, example: 0.1, schema: {type: number, minimum: 0.0001, maximum: 1000000, default: 0.1},

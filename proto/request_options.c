@@ -54,7 +54,9 @@ bool gm_request_options_read(gm_request_options *options, gm_option_sources sour
                                          {gm_output_option_table, &options->output},
                                          {preset_table, options},
                                          {0}};
-    return refuse_misplaced(&sources, err) && gm_options_read(&options->engine, &sources, err);
+    bool ok = refuse_misplaced(&sources, err) && gm_options_read(&options->engine, &sources, err);
+    options->output.layers.options = NULL; /* They may be moved from here on. */
+    return ok;
 }
 
 bool gm_check_options_for_map(const gm_request_options *options, gm_error *err)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/layers/recipe.h"
+#include "engine/options/options.h"
 
 /* Sets the bench's highs and lows. */
 void gm_need_heights(gm_workbench *bench);

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "engine/layers/own_layers.h"
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): GM_HEIGHT is two members. */
 #define CELL_ROW(id, its_unit, its_decimals, channel, its_roles, its_meaning, value)                         \
     {#id,                                                                                                    \
@@ -27,6 +25,17 @@
      __VA_ARGS__},
 /* NOLINTEND(bugprone-macro-parentheses) */
 const gm_layer gm_layer_table[] = {GM_CELL_LAYERS(CELL_ROW) GM_RECIPE_LAYERS(RECIPE_ROW){0}};
+
+const gm_layer *gm_own_layer(const gm_options *options, size_t number)
+{
+    const gm_own_layers *own = options ? options->own_layers : NULL;
+    return own && number < own->count ? &own->rows[number] : NULL;
+}
+
+const gm_layer *gm_block_layer(const gm_options *options)
+{
+    return &options->own_layers->block;
+}
 
 /* p, and a plain decimal from 0 to 100. */
 static bool find_percentile(const char *name, const gm_layer *layer, gm_layer_choice *choice)

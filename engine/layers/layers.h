@@ -35,6 +35,20 @@ typedef struct {
     bool summary_only;         /* ...or anything else. */
 } gm_layer_list;
 
+/* Those that a user's options make. */
+typedef struct gm_own_layers {
+    size_t count;
+    gm_layer rows[GM_MOST_FIELDS + GM_MOST_FORMULAS];
+    gm_layer block;
+    gm_formula block_formula;
+    gm_formula formulas[];
+} gm_own_layers;
+
+/* The channels come first. NULL past the last, and for no options. */
+const gm_layer *gm_own_layer(const gm_options *options, size_t number);
+/* Of options that have a `block`. */
+const gm_layer *gm_block_layer(const gm_options *options);
+
 /* Ends with a row that has no name. */
 extern const gm_layer gm_layer_table[];
 

@@ -1,59 +1,9 @@
 #include "engine/layers/own_layers.h"
 
-#include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "engine/layers/formula_parser.h"
-
-struct gm_own_layers {
-    size_t count;
-    gm_layer rows[GM_MOST_FIELDS + GM_MOST_FORMULAS];
-    gm_layer block;
-    gm_formula block_formula;
-    gm_formula formulas[];
-};
-
-/* This list never grows: a name that is free today stays so, and hides any layer that takes it later. */
-static const char taken_names[] =
-    " count min max mean variance stddev range intensity top_intensity color elevation elevation_variance age"
-    " median filled slope normal_x normal_y normal_z roughness step ground height traversability occupancy"
-    " distance cost floor seen upper_bound and or not abs sqrt where known x y col row ";
-
-const char *gm_formula_name_in(const char *option)
-{
-    return strncmp(option, "layer.", 6) == 0 ? option + 6 : NULL;
-}
-
-bool gm_check_layer_name(const char *name, gm_error *err)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || name[length] == '_')
-        length++;
-    if (name[length] || !length || length > GM_LONGEST_LAYER_NAME || isdigit((unsigned char)name[0]))
-        return gm_fail(
-            err, GM_BAD_INPUT,
-            "a layer's name is 1 to %d letters, digits and _, with no digit first, and not '%.60s'",
-            GM_LONGEST_LAYER_NAME, name);
-    char word[GM_LONGEST_LAYER_NAME + 3];
-    snprintf(word, sizeof word, " %s ", name);
-    bool is_percentile =
-        length > 1 && tolower(name[0]) == 'p' && strspn(name + 1, "0123456789") == length - 1;
-    return !(is_percentile || strcasestr(taken_names, word)) ||
-           gm_fail(err, GM_BAD_INPUT, "'%s' is already a layer, or a word of formulas and answers", name);
-}
-
-const gm_layer *gm_own_layer(const gm_options *options, size_t number)
-{
-    const gm_own_layers *own = options ? options->own_layers : NULL;
-    return own && number < own->count ? &own->rows[number] : NULL;
-}
-
-const gm_layer *gm_block_layer(const gm_options *options)
-{
-    return &options->own_layers->block;
-}
 
 gm_layer_choice gm_input_of(const gm_options *options, const gm_formula *formula, size_t input)
 {
@@ -145,13 +95,6 @@ bool gm_own_layers_make(gm_options *options, bool is_partial, gm_error *err)
 void gm_own_layers_free(gm_own_layers *layers)
 {
     free(layers);
-}
-
-/* It may name layers that later options make, so gm_own_layers_make parses it. */
-bool gm_formula_parser(GM_UNUSED const gm_option *row, GM_UNUSED const char *text, GM_UNUSED void *value,
-                       GM_UNUSED gm_error *err)
-{
-    return true;
 }
 
 const double *gm_make_formula(gm_workbench *bench)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/layers/table.h"
-#include "engine/options/options.h"
 #include "engine/zones.h"
 #include "grid/backend/ops.h"
 

@@ -1,8 +1,6 @@
 #include "engine/options/field_list.h"
 
-#include <stdio.h>
-
-#include "engine/layers/own_layers.h"
+#include "engine/options/values.h"
 
 static const char *const rule_names[] = {"mean", "min", "max", "top", "vote"};
 
@@ -36,14 +34,14 @@ static bool add_field(gm_field_list *list, int number, char *item, gm_error *err
     return true;
 }
 
-bool gm_fields_parser(GM_UNUSED const gm_option *row, const char *text, void *value, gm_error *err)
+bool gm_parse_field_list(const char *text, gm_field_list *list, gm_error *err)
 {
     char item[256];
-    memset(value, 0, sizeof(gm_field_list));
+    memset(list, 0, sizeof(gm_field_list));
     for (int number = 0; gm_next_item(&text, item, sizeof item); number++) {
         if (number == GM_MOST_FIELDS)
             return gm_fail(err, GM_BAD_INPUT, "there may be %d channels at most", GM_MOST_FIELDS);
-        if (!add_field(value, number, item, err))
+        if (!add_field(list, number, item, err))
             return false;
     }
     return true;

@@ -1,10 +1,10 @@
 /* engine/options/field_list.h: the fields that a user's channels keep, and the names of their layers. */
 #pragma once
 
-#include "base/error.h"
+#include "engine/options/layer_names.h"
 #include "grid/cells/fields.h"
 
-enum { GM_LONGEST_LAYER_NAME = 23, GM_LONGEST_FIELD_NAME = 55 };
+enum { GM_LONGEST_FIELD_NAME = 55 };
 
 /* Unused bytes are zeros, so that two compare as bytes. */
 typedef struct {
@@ -15,3 +15,5 @@ typedef struct {
 } gm_field_list;
 
 const char *gm_rule_name(int rule);
+/* From [NAME=]FIELD:RULE,... */
+bool gm_parse_field_list(const char *text, gm_field_list *list, gm_error *err);

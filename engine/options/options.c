@@ -6,7 +6,7 @@
 
 #define GM_CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define ROW(member, type, its_kinds, ...)                                                                    \
-    {#member,                                                                                                \
+    {GM_OPTION_##member == GM_OPTION_layer ? "layer.NAME" : #member,                                         \
      its_kinds,                                                                                              \
      gm_##type##_parser,                                                                                     \
      offsetof(gm_options, member),                                                                           \

@@ -200,3 +200,15 @@ bool gm_returns_parser(GM_UNUSED const gm_option *row, const char *text, void *v
     }
     return true;
 }
+
+bool gm_fields_parser(GM_UNUSED const gm_option *row, const char *text, void *value, gm_error *err)
+{
+    return gm_parse_field_list(text, value, err);
+}
+
+/* It may name layers that later options make, so gm_own_layers_make parses it. */
+bool gm_formula_parser(GM_UNUSED const gm_option *row, GM_UNUSED const char *text, GM_UNUSED void *value,
+                       GM_UNUSED gm_error *err)
+{
+    return true;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/layers/layers.h"
+#include "engine/options/options.h"
 
 /* Over the cells that have a value. Null where there are none. */
 typedef struct {

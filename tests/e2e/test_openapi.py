@@ -51,7 +51,7 @@ def rows_in_docs():
         for table in re.findall(r"^\| option \|.*\n(?:\|.*\n)+", page.read_text(), re.MULTILINE):
             head, _, *rows = ([part.strip() for part in line.split("|")[1:-1]] for line in table.splitlines())
             for row in rows:
-                names = re.findall(r"`(\w+)`", row[0])
+                names = re.findall(r"`([\w.]+)`", row[0])
                 defaults = dict(zip(head, row, strict=True)).get("default", "").replace("`", "").split(", ")
                 for name, default in zip_longest(names, defaults[: len(names)], fillvalue=""):
                     yield name, page.name, default

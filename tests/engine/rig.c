@@ -102,6 +102,8 @@ void fill_scan(gm_scan *scan, const point *points, size_t count)
     for (uint32_t axis = GM_X; axis <= GM_Z; axis++)
         layout.fields[axis] = (gm_field){.type = GM_F32, .offset = axis * sizeof(float)};
     MUST(scan != NULL);
+    for (int i = 0; gm_rule_of(scan->job.cells.field_rules, i); i++)
+        layout.fields[GM_FIELD + i] = layout.fields[GM_Z];
     MUST(scan->sink.describe(&scan->sink, &layout, &failure));
     MUST(scan->sink.write(&scan->sink, points, count * sizeof *points, &failure));
     MUST(gm_scan_finish(scan, &failure));

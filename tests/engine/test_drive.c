@@ -223,6 +223,18 @@ static void look_down(drive *self)
     gm_engine_release(self->rig.engine, map);
 }
 
+static void keep_fields(drive *self)
+{
+    gm_map *map =
+        rig_put(&self->rig, "classed",
+                MAP "&channels=kind=z:vote,level=z:mean,roof=z:top&block=level>-0.9&layer.twice=2*level");
+    add_sweep(self, map, 0, 1, true);
+    ck_assert_double_eq(sample(self, map, "layers=twice", behind), -2 * SENSOR_HEIGHT);
+    ck_assert_double_eq(sample(self, map, "layers=kind", behind), -SENSOR_HEIGHT);
+    read_map(self, map, "layers=kind,level,roof,cost&format=npy&dtype=float64");
+    gm_engine_release(self->rig.engine, map);
+}
+
 static void go(drive *self, const char *backend)
 {
     rig_open(&self->rig, backend, NULL);
@@ -259,6 +271,7 @@ static void go(drive *self, const char *backend)
     drift(self);
     plan(self);
     look_down(self);
+    keep_fields(self);
     rasterize(self, GRID "&radius=0.6&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=60x60&resolution=0.2&fill=4&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=33000x1&resolution=0.2&pose=0,0,1,0,0,0,1&format=npy");

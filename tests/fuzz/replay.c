@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tests/fuzz/fuzz_formula.h"
 #include "tests/fuzz/fuzz_reader.h"
 
 int main(int count, char **paths)
@@ -17,7 +18,11 @@ int main(int count, char **paths)
         size_t size = fread(data, 1, sizeof data, file);
         fclose(file);
         puts(paths[i]);
-        fuzz_reader(basename(dirname(paths[i])), data, size);
+        const char *target = basename(dirname(paths[i]));
+        if (strcmp(target, "formula") == 0)
+            fuzz_formula(data, size);
+        else
+            fuzz_reader(target, data, size);
     }
     return count > 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

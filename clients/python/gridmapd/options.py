@@ -27,6 +27,8 @@ def pair_of(name: str, text: str) -> str:
 
 
 def target_of(path: str, options: Mapping[str, object]) -> str:
-    """Options that are None are left out."""
+    """Options that are None are left out. `layer={NAME: FORMULA}` stands for each layer.NAME."""
+    if isinstance(formulas := options.get("layer"), Mapping):
+        options = {**options, "layer": None, **{f"layer.{name}": text for name, text in formulas.items()}}
     pairs = [pair_of(name, text_of(value)) for name, value in options.items() if value is not None]
     return f"{path}?{'&'.join(pairs)}" if pairs else path
