@@ -191,7 +191,7 @@ static __device__ void fold_fields(const gm_bin_job &job, const grouping &group,
                                    uint32_t team)
 {
     uint64_t *cell = gm_fields_of(gm_cell{&job.cells.planes, work.cell});
-    for (int i = 0, rule; (rule = gm_rule_of(job.cells.field_rules, i));
+    for (int i = 0, rule; (rule = gm_rule_of(job.cells.field_rules, i)) != 0;
          i++, cell += gm_words_of_rule(rule)) {
         if (!gm_layout_has(&job.layout, (gm_role)(GM_FIELD + i)))
             continue;

@@ -121,7 +121,7 @@ GM_INLINE bool gm_field_is_sound(int rule, const uint64_t *words)
 /* All of a cell's. It starts empty if it is new, and `from` may be NULL. */
 GM_INLINE void gm_fields_gain(gm_field_rules rules, uint64_t *into, const uint64_t *from, bool is_new)
 {
-    for (int i = 0, at = 0, rule; (rule = gm_rule_of(rules, i)); i++, at += gm_words_of_rule(rule)) {
+    for (int i = 0, at = 0, rule; (rule = gm_rule_of(rules, i)) != 0; i++, at += gm_words_of_rule(rule)) {
         for (int word = 0; is_new && word < gm_words_of_rule(rule); word++)
             into[at + word] = 0;
         if (from)
