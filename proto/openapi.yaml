@@ -253,6 +253,44 @@ paths:
       summary: Delete a zone
       parameters: [{$ref: "#/components/parameters/Idempotency-Key"}]
       responses: {"204": {description: Deleted. Gridmapd-Version has the new version.}, default: {$ref: "#/components/responses/Problem"}}
+  /v1/maps/{name}/check:
+    post:
+      operationId: checkPaths
+      summary: Sweep a footprint along many paths, and tell whether each is free, unknown or blocked
+      parameters: [{$ref: "#/components/parameters/name"}, {$ref: "#/components/parameters/preset"}, {$ref: "#/components/parameters/radius"},
+        {$ref: "#/components/parameters/fill"}, {$ref: "#/components/parameters/start_radius"}, {$ref: "#/components/parameters/object_size"},
+        {$ref: "#/components/parameters/max_slope"}, {$ref: "#/components/parameters/max_step"},
+        {$ref: "#/components/parameters/max_roughness"}, {$ref: "#/components/parameters/robot_height"},
+        {$ref: "#/components/parameters/robot_radius"}, {$ref: "#/components/parameters/inflation_radius"},
+        {$ref: "#/components/parameters/cost_scaling_factor"}, {$ref: "#/components/parameters/unit"}, {$ref: "#/components/parameters/z_unit"},
+        {name: footprint, in: query, explode: false, example: [0.4, 0, -0.3, 0.3, -0.3, -0.3],
+          schema: {type: array, items: {type: number}, minItems: 6, maxItems: 514}, description: "X,Y,X,Y,..., unless the body has it."},
+        {name: format, in: query, example: npy, schema: {type: string, enum: [json, npy], default: json}, description: Of the answer.}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            example: {footprint: [[0.4, 0], [-0.3, 0.3], [-0.3, -0.3]], paths: [[[0, 0, 0], [1, 0, 0.2]]]}
+            schema:
+              type: object
+              required: [paths]
+              additionalProperties: false
+              properties:
+                footprint: {type: array, items: {$ref: "#/components/schemas/Pair"}, minItems: 3, maxItems: 257,
+                  description: "The corners of a simple polygon, in the robot's frame."}
+                paths: {type: array, description: "Each is a list of X,Y,YAW in the map's frame, with yaw in radians.",
+                  items: {type: array, items: {type: array, items: {type: number}, minItems: 3, maxItems: 3}}}
+          application/x-npy: {schema: {type: string, format: binary, description: "float32 or float64 of shape (paths, poses, 3)."}}
+      responses:
+        "200":
+          description: A verdict for each path. As NPY, int32 pairs of the verdict (0 free, 1 unknown, 2 blocked) and at (-1 if free).
+          content:
+            application/x-npy: {}
+            application/json:
+              schema: {type: object, required: [paths], properties: {paths: {type: array, items: {type: object, required: [verdict, at],
+                properties: {verdict: {enum: [free, unknown, blocked]},
+                  at: {type: [integer, "null"], description: The last pose before it first touches such a cell; 0 if it starts on one.}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/maps/{name}/events:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:

@@ -27,6 +27,7 @@ static const char *use_of(unsigned kinds)
            : kinds & GM_FUSION_OPTIONS  ? "it is for maps, when they are made or given points"
            : kinds & GM_BATCH_OPTIONS   ? "it is for maps, when they are given points"
            : kinds & GM_CHANGES_OPTIONS ? "it is for maps, in GET /v1/maps/NAME/cells"
+           : kinds & GM_PATH_OPTIONS    ? "it is for maps, in POST /v1/maps/NAME/check"
            : kinds & GM_LOOKUP_OPTIONS  ? "it is for maps, in /v1/maps/NAME/cell and /sample"
                                         : "it is for maps, in /v1/maps/NAME/sample";
 }

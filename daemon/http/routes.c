@@ -13,6 +13,7 @@ static const http_route *const routes[] = {
     &http_metrics_route,     &http_list_buffers_route, &http_make_buffer_route, &http_viewer_route,
     &http_viewer_file_route, &http_json_spec_route,    &http_yaml_spec_route,   &http_options_route,
     &http_zones_route,       &http_get_zone_route,     &http_put_zone_route,    &http_delete_zone_route,
+    &http_check_route,
 };
 
 static const struct {

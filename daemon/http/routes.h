@@ -12,6 +12,7 @@ extern const http_route http_points_route, http_move_route, http_clear_route, ht
 extern const http_route http_cells_route, http_cell_route, http_sample_route, http_export_route,
     http_events_route;
 extern const http_route http_zones_route, http_get_zone_route, http_put_zone_route, http_delete_zone_route;
+extern const http_route http_check_route;
 extern const http_route http_viewer_route, http_viewer_file_route;
 
 /* Reads the request's target, and sets its authority, route, name, item and query. */

@@ -94,6 +94,7 @@
     OPTION(stamp, stamp, GM_BATCH_OPTIONS, "The batch's time.", .unit = "s")                                 \
     OPTION(since, whole, GM_CHANGES_OPTIONS, "Lists the cells that changed after this version.",             \
            .most = 0x1p53)                                                                                   \
+    OPTION(footprint, text, GM_PATH_OPTIONS, "The corners of the robot whose paths are checked.")            \
     OPTION(at, text, GM_LOOKUP_OPTIONS, "The positions to look up.")                                         \
     OPTION(method, choice, GM_SAMPLE_OPTIONS, "How a position gets its value.",                              \
            .standard = "nearest", .choices = GM_CHOICES("nearest", "bilinear"))

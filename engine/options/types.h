@@ -28,6 +28,7 @@ enum {
     GM_SAMPLE_OPTIONS = 1 << 12,
     GM_RASTER_OPTIONS = 1 << 13,
     GM_OWN_OPTIONS = 1 << 14, /* Of a caller's table that has none of the above. */
+    GM_PATH_OPTIONS = 1 << 15,
 };
 
 typedef struct gm_option gm_option;

@@ -19,6 +19,7 @@
 #include "grid/output/formula.h"
 #include "grid/output/interpolation.h"
 #include "grid/output/reshape.h"
+#include "grid/planning/sweep.h"
 #include "grid/planning/zone_cells.h"
 #include "grid/sensors/survey.h"
 #include "grid/sensors/timing.h"
@@ -100,6 +101,8 @@
     OP(cast_shadows, 128)       \
     OP(draw_zones, 256)         \
     OP(widen_occupancy, 65536)  \
+    OP(pack_occupancy, 1024)    \
+    OP(sweep_paths, 512)        \
     OP(read_occupancy, 65536)   \
     OP(spread_columns, 32768)   \
     OP(spread_farther, 65536)   \

@@ -1,4 +1,6 @@
 /* proto/in/npy.c: NumPy's array file: a Python dictionary that describes the array, then its bytes. */
+#include "proto/in/npy.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -327,6 +329,31 @@ static bool read_npy(gm_stage *stage, gm_cursor *in, gm_error *err)
     if (!gm_pass_records(stage, in, npy->points, &npy->written, err))
         return false;
     gm_skip_rest(stage, in);
+    return true;
+}
+
+bool gm_is_npy(gm_cursor head)
+{
+    return gm_starts_with(head, magic);
+}
+
+bool gm_npy_read_header(gm_cursor head, gm_npy_array *array, gm_error *err)
+{
+    *array = (gm_npy_array){0};
+    if (gm_left(&head) < 12)
+        return true;
+    uint32_t length_size = head.at[6] == 1 ? 2 : 4;
+    uint64_t text_at = 8 + length_size, data_at = text_at + gm_peek(&head, 8, length_size);
+    if (data_at <= MAX_HEADER && gm_left(&head) < data_at)
+        return true;
+    gm_cursor text = gm_span(head.at + text_at, head.at + GM_MIN(data_at, gm_left(&head)));
+    npy_header header = {0};
+    if (data_at > MAX_HEADER || !parse_header(&(npy_reader){0}, &text, &header))
+        return gm_fail(err, GM_BAD_INPUT,
+                       "expected the header of an array of numbers, as numpy.save writes it");
+    npy_shape shape = header.shape;
+    *array = (gm_npy_array){shape.dimensions, shape.first,    shape.last, shape.items,
+                            header.item,      header.fortran, data_at};
     return true;
 }
 

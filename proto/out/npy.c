@@ -1,4 +1,7 @@
 /* NPY 1.0: one array of shape (layers, height, width). */
+#include "proto/out/npy.h"
+
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "proto/out/formats.h"
@@ -6,18 +9,27 @@
 /* NumPy pads its header so that the data is aligned to 64 bytes. */
 enum { PREFIX_SIZE = 10, HEADER_SIZE = 128 };
 
+bool gm_put_npy_header(gm_rope *body, gm_error *err, const char *type, const char *shape, ...)
+{
+    static const uint8_t prefix[PREFIX_SIZE] = {
+        0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE, 0};
+    char extents[56], dictionary[HEADER_SIZE - PREFIX_SIZE];
+    va_list numbers;
+    va_start(numbers, shape);
+    vsnprintf(extents, sizeof extents, shape, numbers);
+    va_end(numbers);
+    snprintf(dictionary, sizeof dictionary, "{'descr': '%.3s', 'fortran_order': False, 'shape': (%s), }",
+             type, extents);
+    return gm_rope_borrow(body, prefix, sizeof prefix, err) &&
+           gm_rope_printf(body, err, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, dictionary);
+}
+
 bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err)
 {
     const gm_raster *raster = answer->raster;
     size_t item_size = gm_value_size(answer);
-    char dictionary[HEADER_SIZE - PREFIX_SIZE];
-    snprintf(dictionary, sizeof dictionary,
-             "{'descr': '<f%zu', 'fortran_order': False, 'shape': (%zu, %u, %u), }", item_size,
-             raster->band_count, raster->grid.height, raster->grid.width);
-    static const uint8_t prefix[PREFIX_SIZE] = {
-        0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE, 0};
-    if (!gm_rope_borrow(body, prefix, sizeof prefix, err) ||
-        !gm_rope_printf(body, err, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, dictionary))
+    if (!gm_put_npy_header(body, err, item_size == 8 ? "<f8" : "<f4", "%zu, %u, %u", raster->band_count,
+                           raster->grid.height, raster->grid.width))
         return false;
     size_t band_size = gm_cell_count(&raster->grid) * item_size, size = raster->band_count * band_size;
     if (HEADER_SIZE + size <= answer->room_size)

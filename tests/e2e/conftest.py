@@ -26,6 +26,7 @@ STRICT_FILES = {
     "test_maps",
     "test_map_fusion",
     "test_map_restore",
+    "test_paths",
     "test_units",
 }
 

@@ -21,6 +21,8 @@ READS = [
     ("GET", "/v1/maps/m/cell?at=0,0"),
     ("GET", "/v1/maps/m/state"),
     ("POST", "/v1/maps/m/sample"),
+    ("GET", "/v1/maps/m/zones"),
+    ("POST", "/v1/maps/m/check?footprint=0,0,1,0,0,1"),
     ("POST", "/v1/rasterize?size=1x1"),
     ("GET", "/v1/buffers"),
     ("GET", "/metrics"),
@@ -31,6 +33,8 @@ WRITES = [
     ("POST", "/v1/maps/m/move?center=1,1"),
     ("POST", "/v1/maps/m/clear"),
     ("POST", "/v1/maps/m/state"),
+    ("PUT", "/v1/maps/m/zones/a"),
+    ("DELETE", "/v1/maps/m/zones/a"),
     ("PUT", "/v1/maps/other"),
     ("DELETE", "/v1/maps/m"),
 ]
@@ -43,7 +47,8 @@ def bearer(token):
 
 def ask(daemon, method, path, headers):
     has_body = re.search("points|sample|rasterize", path)
-    return daemon.request(method, path, headers=headers, data=POINTS if has_body else None)
+    body = POINTS if has_body else '{"paths":[]}' if "check" in path else None
+    return daemon.request(method, path, headers=headers, data=body)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@
 #include "engine/map/merge.h"
 #include "engine/map/zoning.h"
 #include "engine/read/export.h"
+#include "engine/read/paths.h"
 #include "engine/read/read.h"
 #include "engine/read/sample.h"
 #include "proto/geojson.h"
@@ -176,6 +177,27 @@ static void drift(drive *self)
     gm_engine_release(self->rig.engine, map);
 }
 
+/* Up to the fence, then through it; a turn on open ground; and out of the map. */
+static void check_paths(drive *self, gm_map *map)
+{
+    static const double poses[][3] = {{2, 2, 0},  {2.4, 2, 0}, {4, 2, 0},  {-3, 0, 0},
+                                      {-3, 0, 2}, {-3, 0, 0},  {-30, 0, 0}};
+    static const gm_path_verdict expected[] = {
+        {GM_PATH_BLOCKED, 1}, {GM_PATH_FREE, -1}, {GM_PATH_UNKNOWN, 0}};
+    gm_paths paths = {.footprint = {{{0.4, 0}, {-0.3, 0.3}, {-0.3, -0.3}}, 3},
+                      .poses = poses,
+                      .starts = (const uint32_t[]){0, 3, 5, 7},
+                      .count = 3};
+    gm_task task = rig_task(&self->rig);
+    gm_snapshot *snapshot = snapshot_of(map);
+    gm_buffer verdicts = {0};
+    MUST(gm_check_paths(&task, snapshot, gm_map_options(map), &paths, &verdicts, &failure));
+    ck_assert_mem_eq(verdicts.bytes, expected, sizeof expected);
+    gm_task_end(&task);
+    gm_snapshot_release(snapshot);
+    gm_buffer_free(&verdicts);
+}
+
 /* A fence, thinner than a cell, that runs north through the ground ahead and out of the window. */
 static void plan(drive *self)
 {
@@ -192,6 +214,7 @@ static void plan(drive *self)
     ck_assert_double_eq(sample(self, map, "layers=cost", (double[]){3.1, 2.1}), 254);
     ck_assert_double_eq_tol(sample(self, map, "layers=distance", (double[]){2.1, 2.1}), 1, 1e-9);
     read_map(self, map, "layers=traversability,distance,cost&format=npy&dtype=float64");
+    check_paths(self, map);
     gm_engine_release(self->rig.engine, map);
 }
 

@@ -1,5 +1,6 @@
 /* gridmap: gridmapd from the shell. */
 #include <cjson/cJSON.h>
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,10 @@ static const char usage[] =
     "  get MAP              fetch a map's cells\n"
     "  info MAP             describe a map\n"
     "  delete MAP           delete a map\n"
+    "  zones MAP            list a map's keep-out zones, as GeoJSON\n"
+    "  zone MAP ID FILE     add or replace a zone, from a GeoJSON Polygon\n"
+    "  unzone MAP ID        delete a zone\n"
+    "  check MAP FILE       check the paths in a JSON or NPY file\n"
     "  health               ask how the daemon is\n"
     "\n"
     "  -o, --output FILE    its extension is the format: .png .tif .npy .csv .json .txt, or .tar for Nav2\n"
@@ -36,6 +41,7 @@ static const char usage[] =
 typedef struct {
     const char *name, *method, *route;
     bool names_map, takes_files, gives_cells, lists_maps;
+    bool names_zone, takes_document; /* One file, which is sent as it is. */
 } command;
 
 static const command commands[] = {
@@ -46,6 +52,10 @@ static const command commands[] = {
     {"get", "GET", "/cells", .names_map = true, .gives_cells = true},
     {"info", "GET", "", .names_map = true},
     {"delete", "DELETE", "", .names_map = true},
+    {"zones", "GET", "/zones", .names_map = true},
+    {"zone", "PUT", "/zones/", .names_map = true, .names_zone = true, .takes_document = true},
+    {"unzone", "DELETE", "/zones/", .names_map = true, .names_zone = true},
+    {"check", "POST", "/check", .names_map = true, .takes_document = true},
     {"health", "GET", "/healthz", .names_map = false},
 };
 
@@ -69,16 +79,43 @@ static void show_warning(void *context, const char *text)
 }
 
 /* Whole, so that it can be sent again. */
-static bool read_standard_input(char **bytes, size_t *size)
+static bool read_whole(FILE *file, const char *name, char **bytes, size_t *size)
 {
     FILE *copy = open_memstream(bytes, size);
     if (!copy)
         return complain("out of memory");
     char chunk[1 << 16];
     bool ok = true;
-    for (size_t count; ok && (count = fread(chunk, 1, sizeof chunk, stdin));)
+    for (size_t count; ok && (count = fread(chunk, 1, sizeof chunk, file));)
         ok = fwrite(chunk, 1, count, copy) == count;
-    return (fclose(copy) == 0 && ok && !ferror(stdin)) || complain("standard input: %s", strerror(errno));
+    return (fclose(copy) == 0 && ok && !ferror(file)) || complain("%s: %s", name, strerror(errno));
+}
+
+static bool read_input(const char *path, char **bytes, size_t *size)
+{
+    if (strcmp(path, "-") == 0)
+        return read_whole(stdin, "standard input", bytes, size);
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return complain("%s: %s", path, strerror(errno));
+    bool ok = read_whole(file, path, bytes, size);
+    fclose(file);
+    return ok;
+}
+
+enum { LONGEST_ID = 100, ROUTE_ROOM = 3 * LONGEST_ID + 32 };
+
+/* An id is escaped, so that the daemon is the judge of it. */
+static bool write_route(const command *chosen, const arguments *given, char route[ROUTE_ROOM])
+{
+    const char *id = chosen->names_zone ? given->words[2] : "";
+    if (chosen->names_zone && (!*id || *id == '.' || strlen(id) > LONGEST_ID))
+        return complain("a zone's id has 1 to %d characters, and does not start with a dot", LONGEST_ID);
+    char *to = stpcpy(route, chosen->route);
+    for (; *id; id++)
+        to += sprintf(to, isalnum((unsigned char)*id) || strchr("_-.", *id) ? "%c" : "%%%02X",
+                      (unsigned char)*id);
+    return true;
 }
 
 static bool list_maps(const gridmap_answer *answer, FILE *file)
@@ -117,13 +154,13 @@ static bool write_answer(const command *chosen, const gridmap_answer *answer, co
 
 static bool run(const command *chosen, const arguments *given)
 {
-    size_t first_file = 1 + chosen->names_map;
+    size_t first_file = 1U + chosen->names_map + chosen->names_zone;
     gridmap_points points = {.paths = given->words + first_file,
                              .path_count = given->word_count - first_file};
-    char *piped = NULL;
-    bool ok = true;
-    if (points.path_count == 1 && strcmp(points.paths[0], "-") == 0) {
-        ok = read_standard_input(&piped, &points.size);
+    char *piped = NULL, route[ROUTE_ROOM];
+    bool ok = write_route(chosen, given, route);
+    if (ok && points.path_count == 1 && (chosen->takes_document || strcmp(points.paths[0], "-") == 0)) {
+        ok = read_input(points.paths[0], &piped, &points.size);
         points = (gridmap_points){.bytes = piped, .size = points.size};
     }
 
@@ -137,8 +174,8 @@ static bool run(const command *chosen, const arguments *given)
     gridmap_answer answer;
     if (!client) {
         ok = ok && complain("out of memory");
-    } else if (gridmap_request(client, chosen->method, chosen->names_map ? given->words[1] : NULL,
-                               chosen->route, chosen->takes_files ? &points : NULL,
+    } else if (gridmap_request(client, chosen->method, chosen->names_map ? given->words[1] : NULL, route,
+                               chosen->takes_files || chosen->takes_document ? &points : NULL,
                                (const char *const *)given->options, &answer)) {
         ok = write_answer(chosen, &answer, given->output);
     } else {
@@ -159,17 +196,19 @@ static int dispatch(arguments *given)
     for (const command *each = commands; each < commands + sizeof commands / sizeof *commands; each++) {
         if (strcmp(each->name, given->words[0]) != 0)
             continue;
-        size_t least = 1U + each->names_map + each->takes_files;
+        size_t least = 1U + each->names_map + each->names_zone + each->takes_files + each->takes_document;
         if (given->word_count < least || (given->word_count > least && !each->takes_files)) {
             if (given->word_count > least)
                 complain("'%s' is a word too many", given->words[least]);
             else if (given->option_count)
                 complain("a word is missing; mind that each flag takes the next as its value");
-            complain("usage: gridmap %s%s%s [--OPTION VALUE]...", each->name, each->names_map ? " MAP" : "",
-                     each->takes_files ? " FILE..." : "");
+            complain("usage: gridmap %s%s%s%s%s [--OPTION VALUE]...", each->name,
+                     each->names_map ? " MAP" : "", each->names_zone ? " ID" : "",
+                     each->takes_files ? " FILE..." : "", each->takes_document ? " FILE" : "");
             return EXIT_USAGE;
         }
-        if ((each->gives_cells || (each->takes_files && given->output)) && !arguments_choose_format(given))
+        bool has_formats = each->takes_files || (each->takes_document && !each->names_zone);
+        if ((each->gives_cells || (has_formats && given->output)) && !arguments_choose_format(given))
             return EXIT_USAGE;
         return run(each, given) ? EXIT_SUCCESS : EXIT_FAILURE;
     }

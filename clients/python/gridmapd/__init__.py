@@ -9,6 +9,7 @@ from gridmapd.crs import CoordinateSystem
 from gridmapd.errors import CloudWarning, DaemonError, Error, Timeout, Unreachable
 from gridmapd.grid import Geometry, Grid, Summary
 from gridmapd.maps import Event, Map
+from gridmapd.planning import Verdicts
 
 __all__ = [
     "Client",
@@ -23,4 +24,5 @@ __all__ = [
     "Summary",
     "Timeout",
     "Unreachable",
+    "Verdicts",
 ]

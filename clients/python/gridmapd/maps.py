@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, overload
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from gridmapd.answers import asking_for, grid_of, summary_of
 from gridmapd.errors import DaemonError, Unreachable
 from gridmapd.grid import Geometry, Grid, Summary
+from gridmapd.planning import Verdicts, footprint_of, geojson_of, json_body, paths_body, verdicts_of
 from gridmapd.points import Body, Points, array_of, bytes_of
 from gridmapd.session import BUSY, Session, wait_before
 from gridmapd.transport import read_reply
@@ -123,6 +124,32 @@ class Map:
         options = {"decimals": 9, **options, "layers": layers}
         answer = self._session.document("POST", f"{self.path}/sample", options, body=body)["layers"]
         return {name: np.array(values, np.float64).reshape(at.shape[:-1]) for name, values in answer.items()}
+
+    def _zone_path(self, id: str) -> str:
+        if not id:
+            raise ValueError("a zone's id is not empty")
+        return f"{self.path}/zones/{quote(id, safe='')}"
+
+    def put_zone(self, id: str, polygon: Any, holes: Iterable[ArrayLike] = ()) -> int:
+        """Blocks a polygon: x, y corners, GeoJSON or Shapely's. Returns the new version."""
+        body = json_body(geojson_of(polygon, holes))
+        return int(
+            self._session.document("PUT", self._zone_path(id), {}, body=body, key=new_key())["version"]
+        )
+
+    def delete_zone(self, id: str) -> None:
+        self._session.call("DELETE", self._zone_path(id), {}, key=new_key())
+
+    def zones(self) -> dict[str, dict[str, Any]]:
+        """Each zone's GeoJSON Polygon, by its id."""
+        features = self._session.document("GET", f"{self.path}/zones", {})["features"]
+        return {feature["id"]: feature["geometry"] for feature in features}
+
+    def check(self, footprint: Any, paths: Any, **options: object) -> Verdicts:
+        """Sweeps x, y corners along paths of x, y, yaw: an array (paths, poses, 3), or a list of paths."""
+        options = {**options, "footprint": footprint_of(footprint), "format": "npy"}
+        reply = self._session.call("POST", f"{self.path}/check", options, body=paths_body(paths))
+        return verdicts_of(reply.content.tobytes(), int(reply.headers["Gridmapd-Version"] or 0))
 
     def _listen(self, after: int | None) -> Iterator[Event]:
         headers = {} if after is None else {"Last-Event-ID": str(after)}
