@@ -213,7 +213,7 @@ bool gm_map_file_open(gm_map_file *file, const gm_state_dir *dir, const char *na
 bool gm_map_file_migrate(gm_map_file *file, gm_error *err)
 {
     if (file->format < FORMAT &&
-        !gm_sql_end(file->db, gm_sql_begin(file->db, err) && gm_sql_run(file->db, to_format_2, err), err))
+        !gm_sql_end(file->db, gm_sql_begin(file->db, err) && gm_sql_alter(file->db, to_format_2, err), err))
         return false;
     file->format = FORMAT;
     return true;

@@ -94,9 +94,22 @@ bool gm_sql_end(sqlite3 *db, bool ok, gm_error *err)
     return ok;
 }
 
-void gm_sql_close(sqlite3 *db)
+static void drop_statements(sqlite3 *db)
 {
     for (sqlite3_stmt *kept; db && (kept = sqlite3_next_stmt(db, NULL));)
         sqlite3_finalize(kept);
+}
+
+/* SQLite prepares an outdated statement again while running it. If memory fails just then, it rolls the
+ * transaction back, says nothing, and commits that statement alone. */
+bool gm_sql_alter(sqlite3 *db, const char *sql, gm_error *err)
+{
+    drop_statements(db);
+    return gm_sql_run(db, sql, err);
+}
+
+void gm_sql_close(sqlite3 *db)
+{
+    drop_statements(db);
     sqlite3_close(db);
 }

@@ -16,6 +16,8 @@ sqlite3_stmt *gm_sql_prepare(sqlite3 *db, const char *sql, const int64_t *number
 
 /* Runs statements that write. */
 bool gm_sql_run(sqlite3 *db, const char *sql, gm_error *err);
+/* The same for those that change the tables. No statement may be in use. */
+bool gm_sql_alter(sqlite3 *db, const char *sql, gm_error *err);
 /* These two reset the statement. */
 bool gm_sql_execute(sqlite3 *db, sqlite3_stmt *statement, gm_error *err);
 typedef bool gm_sql_taker(sqlite3_stmt *row, void *into, gm_error *err);

@@ -22,7 +22,8 @@ bool gm_read_zone_table(sqlite3 *db, gm_zones **zones, gm_error *err)
 bool gm_write_zone_table(sqlite3 *db, const gm_zones *zones, gm_error *err)
 {
     gm_buffer bytes = zones ? zones->bytes : (gm_buffer){0};
-    if (!gm_sql_run(db, "CREATE TABLE IF NOT EXISTS zones (polygons BLOB, checksum INTEGER NOT NULL)", err) ||
+    if (!gm_sql_alter(db, "CREATE TABLE IF NOT EXISTS zones (polygons BLOB, checksum INTEGER NOT NULL)",
+                      err) ||
         !gm_sql_run(db, "DELETE FROM zones", err))
         return false;
     sqlite3_stmt *insert =
