@@ -263,6 +263,7 @@ paths:
         {$ref: "#/components/parameters/max_roughness"}, {$ref: "#/components/parameters/robot_height"},
         {$ref: "#/components/parameters/robot_radius"}, {$ref: "#/components/parameters/inflation_radius"},
         {$ref: "#/components/parameters/cost_scaling_factor"}, {$ref: "#/components/parameters/unit"}, {$ref: "#/components/parameters/z_unit"},
+        {$ref: "#/components/parameters/channels"}, {$ref: "#/components/parameters/layer.NAME"}, {$ref: "#/components/parameters/block"},
         {name: footprint, in: query, explode: false, example: [0.4, 0, -0.3, 0.3, -0.3, -0.3],
           schema: {type: array, items: {type: number}, minItems: 6, maxItems: 514}, description: "X,Y,X,Y,..., unless the body has it."},
         {name: format, in: query, example: npy, schema: {type: string, enum: [json, npy], default: json}, description: Of the answer.}]

@@ -132,7 +132,7 @@ static bool add_parts_along(checking *self, uint32_t from, uint32_t to, gm_error
     return ok;
 }
 
-static bool sweep_beyond_window(checking *self, gm_error *err)
+static bool sweep_beyond_window(checking *self, const gm_path_finding *findings, gm_error *err)
 {
     const gm_geometry *window = &self->snapshot->head.window;
     self->part_width = GM_MAX(window->width, (uint32_t)LEAST_PART_SIDE);
@@ -145,7 +145,7 @@ static bool sweep_beyond_window(checking *self, gm_error *err)
     bool ok = true;
     for (uint32_t path = 0; ok && path < self->paths->count; path++)
         for (uint32_t pose = start_of(self->paths, path), end = start_of(self->paths, path + 1);
-             ok && pose < end; pose++)
+             ok && findings[path].strays && pose < end; pose++)
             ok = add_parts_along(self, pose, GM_MIN(pose + 1, end - 1), err);
     for (size_t i = 0; ok && i < self->part_count; i++)
         ok = sweep_part(self, &self->parts[i], err);
@@ -241,7 +241,9 @@ bool gm_check_paths(gm_task *task, const gm_snapshot *snapshot, const gm_options
         return false;
     }
     const gm_sweep_report *report = fetch_report(&self, err);
-    if (report && report->strays && !gm_geometry_same(&head->window, &head->extent))
-        report = sweep_beyond_window(&self, err) ? fetch_report(&self, err) : NULL;
+    if (report && !gm_geometry_same(&head->window, &head->extent))
+        report = sweep_beyond_window(&self, (const gm_path_finding *)(report + 1), err)
+                     ? fetch_report(&self, err)
+                     : NULL;
     return report && list_verdicts((const gm_path_finding *)(report + 1), paths->count, verdicts, err);
 }

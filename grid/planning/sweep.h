@@ -20,13 +20,13 @@
 /* The least of several indices is kept as the greatest of their complements, so that 0 is none. */
 typedef struct {
     uint64_t blocked, unknown; /* The poses at which the first such segments start. */
+    uint64_t strays;           /* The footprint may leave the grid. */
 } gm_path_finding;
 
 typedef struct {
     uint64_t bad_pose, long_segment; /* Likewise, among all poses. */
     uint64_t is_spent;               /* The work has passed its limit. */
     uint32_t work;                   /* In units, of what segments need beyond their allowance. */
-    uint8_t strays;                  /* Some footprint may leave the grid. */
 } gm_sweep_report;
 
 /* A place is a pose, with the segment from there to the next. */
@@ -265,7 +265,7 @@ GM_INLINE void gm_sweep_paths(const gm_sweep_paths_args *args, uint32_t pose, GM
     gm_box whole = {0, 0, (double)args->grid.width, (double)args->grid.height};
     gm_sweep_plan plan = {0, 1, 0, 0};
     if (!gm_box_holds(whole, gm_box_of_pair(segment.from, gm_position_at(&segment, 1), args->radius + 1))) {
-        gm_raise_flag(&args->report->strays);
+        gm_raise_word(&finding->strays, 1);
         /* A footprint that comes or goes is seen at the map's edge. This is for one that stays outside. */
         gm_xy corner = gm_place_corner(gm_stance_at(&segment, 0), args->corners[0]);
         if (!gm_box_holds(args->extent, gm_box_of_pair(corner, corner, 0)))

@@ -26,6 +26,7 @@ max_gpu_memory = {MEGABYTES}M
 memory_wait = 0.1
 """
 FAR = [0, 1e-300, 0.05, -7, 2e8, -1e15, 1e308]
+TRIANGLE = [[0.4, 0], [-0.3, 0.3], [-0.3, -0.3]]
 SHAPES = {
     "size": lambda r: r.choice(
         ["1x1", "64x64", f"{MOST_CELLS}x1", f"1x{MOST_CELLS}", "500x500", "500x501", "25000x10"]
@@ -92,10 +93,18 @@ def test_no_edge_of_any_route_harms_the_daemon(start_daemon, tmp_path, seed):
             if "layers" in schemas:
                 query["layers"] = ",".join(chance.sample(layers, chance.choice([1, 2])))
             body = {"points": points, "rasterize": points, "sample": [point[:2] for point in points]}
-            route = path.replace("{name}", target.name)
+            body["check"] = {
+                "footprint": TRIANGLE,
+                "paths": [points[:3], [[*chance.choices(FAR[:5], k=2), yaw] for yaw in (0, 3)]],
+            }
+            ring = [*TRIANGLE, chance.choices(FAR[:5], k=2), TRIANGLE[0]]
+            body["pond"] = {"type": "Polygon", "coordinates": [ring]}
+            route = path.replace("{name}", target.name).replace("{id}", "pond")
             sent = {"data": state} if route.endswith("state") else {"json": body.get(route.split("/")[-1])}
             if path.count("/") > 3:
                 target.call("PUT", size="64x64", follow=True)  # In case no edge made a map.
+            if (verb, route[-4:]) == ("delete", "pond"):
+                target.call("PUT", "/zones/pond", body["pond"])
             before = target.call("GET").content
             response = daemon.request(verb, route, params=query, **(sent if verb in ("post", "put") else {}))
             assert response.status_code < 500 or response.status_code == 503, (response.url, response.text)

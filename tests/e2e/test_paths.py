@@ -1,16 +1,19 @@
 """Path checks, against Shapely."""
 
 import io
+import itertools
 import json
 import subprocess
 from collections import Counter
 
 import numpy as np
 import pytest
+import requests
 import shapely
 
 import gridmapd
 from harness.c_client import built
+from harness.faulty import Faults
 from harness.gridmapd import detail_of
 from harness.maps import Map
 from harness.planning import (
@@ -111,6 +114,7 @@ def test_the_terrain_options_count(daemon):
     path = [[[-1, 0, 0], [3, 0, 0]]]
     assert check(yard, BOX, path) == [("blocked", 0)]
     assert check(yard, BOX, path, max_step=0.2) == [FREE]
+    assert check(yard, BOX, path, max_step=0.2, block="max>0.05") == [("blocked", 0)]
 
 
 def test_paths_go_on_outside_the_window_of_a_stored_map(start_daemon, tmp_path):
@@ -206,6 +210,38 @@ def test_work_is_bounded(daemon):
     assert "path 0, pose 0: the way" in refusal(npy_of(spins), 180)
     assert "send fewer" in refusal(npy_of(spins), 30)
     assert "2097152 poses" in refusal(npy_of(spins).replace(b"(1, 20000, 3), }  ", b"(999, 20000, 3), }"), 1)
+
+
+def test_a_failed_allocation_changes_nothing(start_daemon, tmp_path, backend):
+    faults = Faults(tmp_path, backend)
+    daemon = start_daemon("--state-dir", tmp_path / "state", **faults.settings)
+    yard, other = Map.create(daemon, size="20x20"), Map.create(daemon, size="20x20")
+    yard.post("/move", center="3,0")
+    put_zone(other, "a", post_at(0, 0))
+    path = [[3, 0, 0], [0, 0, 0]]
+    for verb, route, body in [
+        ("PUT", "/zones/a", shapely.to_geojson(post_at(0.5, 0.7))),
+        ("POST", "/state", other.content("/state")),
+        ("GET", "/zones", None),
+        ("POST", "/check", {"footprint": BOX, "paths": [path]}),
+        ("DELETE", "/zones/a", None),
+    ]:
+        before = yard.content("/zones")
+        for number in itertools.count(1):
+            faults.fail_allocation(number)
+            try:
+                response = yard.call(verb, route, body, {"Idempotency-Key": verb})
+            except requests.ConnectionError:  # The change may have been made, and its answer lost.
+                faults.fail_allocation(0)
+                before = yard.content("/zones")
+                continue
+            finally:
+                faults.fail_allocation(0)
+            if response.ok:
+                break
+            assert response.status_code == 503, (route, number, response.text)
+            assert yard.content("/zones") == before
+    assert check(yard, BOX, [path]) == [("blocked", 0)]
 
 
 def test_python(daemon):

@@ -152,6 +152,7 @@ static void clear_around(drive *self, gm_map *map, const double at[2])
 static void rasterize(drive *self, const char *query)
 {
     gm_request_options options = options_from(query, NULL);
+    options.engine.units = gm_options_units(&options.engine);
     choose_every_layer(&options.output.layers, false);
     gm_task task = rig_task(&self->rig);
     gm_scan *scan = gm_scan_open_for(&task, &options.engine, &options.output.layers, &failure);
@@ -297,7 +298,9 @@ static void go(drive *self, const char *backend)
     keep_fields(self);
     rasterize(self, GRID "&radius=0.6&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=60x60&resolution=0.2&fill=4&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
+    rasterize(self, GRID "&unit=ft&pose=0,0,1,0,0,0,1&format=npy&dtype=float64");
     rasterize(self, "size=33000x1&resolution=0.2&pose=0,0,1,0,0,0,1&format=npy");
+    rasterize(self, "size=601x3&resolution=0.2&pose=0,0,1,0,0,0,1&format=cog");
     gm_engine_release(self->rig.engine, map);
     gm_engine_release(self->rig.engine, fleet);
     rig_close(&self->rig);
