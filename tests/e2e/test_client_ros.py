@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from rosbags.typesys import Stores, get_typestore
 
-from harness import ROOT, cloud_files, model, turning
+from harness import ROOT, cloud_files, depth, model, turning
 from harness.clients import free_address
 from harness.maps import Map
 from harness.operating import eventually
@@ -144,6 +144,41 @@ def test_a_scene_comes_out_where_it_is_in_both_messages(graph, start_daemon):
     assert np.nanmax(layers["data"][1]["data"]) < 0.9, "a no-return point stands where the lidar is"
     places = (12.1, 21.1), (9, 20), (7, 18), (12.1, 19.5)
     assert [occupancy_at(occupancy, *place) for place in places] == [100, 0, -1, 0]
+    graph.stop()
+
+
+def test_a_lidar_and_a_camera_feed_one_map_which_goes_stale_without_either(graph, start_daemon, tmp_path):
+    # The camera sees a crate to the east, and the lidar a floor to the west.
+    lens = (140, 140, 80, 60)
+    np.save(tmp_path / "frame.npy", depth.view(depth.looking_east(down=0), lens, (120, 160)))
+    floor = [[x, y, 0] for x in np.arange(-2.95, -1, 0.1) for y in np.arange(-0.95, 1, 0.1)]
+    graph.call("transform", "odom", "optical", [0, 0, 1, -0.5, 0.5, -0.5, 0.5])
+    front = {"type": "depth", "topic": "/camera/image_rect", "options": ["max_range=3.5"]}
+    options = ["size=100x60", "robot_radius=0.25"]
+    graph.launch(
+        start_daemon().url, sensors=["points", "front"], front=front, map_options=options, stale_after=1
+    )
+
+    def look(intrinsics=lens):
+        graph.call("look", str(tmp_path / "frame.npy"), next(graph.clock), intrinsics)
+
+    def shown():
+        """At the crate, beside it, on the camera's floor, on the lidar's, and past the camera's max_range."""
+        places = (2.05, 0.05), (2.05, 0.45), (2.55, 1.25), (-2.05, 0.05), (4.05, 1.55)
+        both = [graph.call("newest", name) for name in ("occupancy", "cost")]
+        return all(both) and [[occupancy_at(message, *place) for place in places] for message in both]
+
+    fresh, stale = [[100, -1, 0, 0, -1], [100, 99, 0, 0, -1]], [[100, -1, -1, -1, -1], [100, 99, -1, -1, -1]]
+    complaint = graph.says("no CameraInfo has come on /camera/camera_info")
+    graph.sweep_until(lambda: look(None) or complaint(), floor)
+    graph.sweep_until(lambda: look() or shown() == fresh, floor)
+    graph.sweep_until(lambda: shown() == stale, floor)
+    eventually(graph.says("no sweep of /camera/image_rect has reached the map for 1 s"))
+    graph.sweep_until(lambda: look() or shown() == fresh, floor)
+    eventually(lambda: shown() == stale)
+    layers = graph.call("newest", "grid_map")
+    assert grid_map_at(layers, "elevation", -2.05, 0.05) == 0
+    assert np.isnan(grid_map_at(layers, "traversability", -2.05, 0.05))
     graph.stop()
 
 

@@ -1,4 +1,4 @@
-"""The rest of a ROS 2 graph: a lidar, TF, and a reader of maps. Runs in the environment of install.sh.
+"""The rest of a ROS 2 graph: sensors, TF, and a reader of maps. Runs in the environment of install.sh.
 
 Each line of standard input is a JSON [method, arguments...], and each result a line of JSON.
 """
@@ -16,7 +16,7 @@ from grid_map_msgs.msg import GridMap
 from nav_msgs.msg import OccupancyGrid
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
-from sensor_msgs.msg import PointCloud2, PointField
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 from tf2_msgs.msg import TFMessage
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -39,10 +39,12 @@ class Robot:
         self.node = node = rclpy.create_node("robot")
         self.lidar = node.create_publisher(PointCloud2, "/lidar", qos_profile_sensor_data)
         self.player = node.create_publisher(PointCloud2, "/recorded", 5)
+        self.camera = node.create_publisher(Image, "/camera/image_rect", 5)
+        self.camera_info = node.create_publisher(CameraInfo, "/camera/camera_info", 5)
         self.tf = node.create_publisher(TFMessage, "/tf", 100)
         self.tf_static = node.create_publisher(TFMessage, "/tf_static", LATCHED)
         self.latest = {}
-        for kind, name in ((OccupancyGrid, "occupancy"), (GridMap, "grid_map")):
+        for kind, name in ((OccupancyGrid, "occupancy"), (OccupancyGrid, "cost"), (GridMap, "grid_map")):
             node.create_subscription(
                 kind, f"/gridmapd/{name}", lambda m, n=name: self.latest.update({n: m}), LATCHED
             )
@@ -71,6 +73,21 @@ class Robot:
         ]
         message.data = array.array("B", points.tobytes())
         self.lidar.publish(message)
+
+    def look(self, path, seconds, intrinsics=None):
+        """A .npy of millimetres."""
+        depth = np.load(path)
+        height, width = depth.shape
+        image = Image(height=height, width=width, encoding="16UC1", step=2 * width)
+        image.data = array.array("B", depth.tobytes())
+        stamp(image.header, seconds, "optical")
+        if intrinsics:
+            fx, fy, cx, cy = intrinsics
+            projection = [float(number) for number in (fx, 0, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0)]
+            self.camera_info.publish(
+                CameraInfo(header=image.header, height=height, width=width, p=projection)
+            )
+        self.camera.publish(image)
 
     def play(self, path, reliable=False):
         """A serialised message."""

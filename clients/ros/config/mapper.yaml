@@ -15,3 +15,5 @@
     queue_size: 2
     transform_timeout: 0.5
     timeout: 2.0
+    stale_after: 2.0
+    sensors: [points]  # Each has parameters of its own, such as points.topic.

@@ -1,1 +1,1 @@
-"""A ROS 2 node that fuses PointCloud2 sweeps into a map on gridmapd."""
+"""A ROS 2 node that fuses point clouds and depth images into a map on gridmapd."""

@@ -1,195 +1,135 @@
-"""The node's work, on a thread of its own so that a slow daemon never holds up ROS's callbacks."""
+"""The node's work without ROS: a feed for each sensor, a reader of the map, and a watch on both."""
 
 import math
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
-from gridmapd import Client, DaemonError, Error, Grid, Map
-from gridmapd.deskew import STAMP_PLACES, Cloud, Deskewer, Placement
-from gridmapd.frames import Frames, NoTransform, seconds_of
+from gridmapd import Error, Grid
+from gridmapd.frames import Frames
+from gridmapd_ros.costs import without_free
+from gridmapd_ros.feed import Feed
+from gridmapd_ros.settings import Sensor, Settings, options_of
+from gridmapd_ros.shared_map import Log, SharedMap
 from gridmapd_ros.sweep import Sweep
 
-NO_RETURN = 0.1  # A min_range that drops the 0,0,0 of a beam that hit nothing.
-REPEAT_AFTER = 5.0  # Seconds between warnings of one kind.
 TF_HISTORY = 10.0
 
 
-@dataclass
-class Settings:
-    """The node's parameters."""
-
-    url: str = ""
-    map_name: str = "robot"
-    map_frame: str = "odom"
-    map_options: list[str] = field(
-        default_factory=lambda: ["preset=wheeled", "size=400x400", "follow=true", "clear_rays=true"]
-    )
-    clear_on_start: bool = False
-    layers: list[str] = field(default_factory=lambda: ["elevation", "traversability"])
-    publish_rate: float = 5.0
-    reliable: bool = False
-    queue_size: int = 2
-    transform_timeout: float = 0.5
-    timeout: float = 2.0
-    deskew: bool = False
-    time_field: str = ""
-    stamp_at: str = "start"
-
-    def __post_init__(self) -> None:
-        for name in ("publish_rate", "queue_size", "timeout"):
-            if getattr(self, name) <= 0:
-                raise ValueError(f"the parameter {name} must be above zero")
-        if self.stamp_at not in STAMP_PLACES:
-            raise ValueError(f"the parameter stamp_at is start or end, not '{self.stamp_at}'")
-        if wrong := [option for option in self.map_options if "=" not in option]:
-            raise ValueError(f"each of map_options is NAME=VALUE, and '{wrong[0]}' is not")
-
-
-class Log(Protocol):
-    def info(self, message: str, /) -> object: ...
-    def warning(self, message: str, /) -> object: ...
-
-
 class Mapper:
-    def __init__(self, settings: Settings, log: Log, publish: Callable[[Grid, Sweep], None]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        log: Log,
+        publish: Callable[[Grid, Sweep], None],
+        sensors: Sequence[Sensor] = (),
+    ) -> None:
         self.settings, self.frames = settings, Frames(TF_HISTORY)
-        self._log, self._publish = log, publish
-        self._deskewer = Deskewer(settings.deskew, log.warning, settings.time_field, settings.stamp_at)
-        # No retries: by then there is a newer sweep.
-        self._client = Client(settings.url, timeout=settings.timeout, retries=0)
-        self._map: Map | None = None
-        self._must_clear = settings.clear_on_start
-        self._filters: dict[str, float] = {}
-        self._unpublished: Sweep | None = None
-        self._publish_at = 0.0
-        self._warned: dict[str, float] = {}
-        self._troubles: set[str] = set()
+        self._site, self._publish = SharedMap(settings, log), publish
+        self.feeds = [
+            Feed(sensor, self._site, self.frames, self._note_fused)
+            for sensor in sensors or map(settings.sensor, settings.sensors)
+        ]
+        options = options_of(settings.map_options, "map_options")
+        self._formulas = [name.removeprefix("layer.") for name in options if name.startswith("layer.")]
 
         self._news = threading.Condition()  # Guards what follows.
-        self._waiting: deque[Sweep] = deque()
-        self._holdup = ""
-        self._dropped = 0
+        self._unread: Sweep | None = None  # The newest that was fused since the map was read.
+        self._asked_at = math.inf  # When the map was first asked for, of the times since it last came.
+        self._unpublished: tuple[Grid, Sweep] | None = None
         self._stopped = False
 
-    def warn(self, kind: str, text: str) -> None:
-        if time.monotonic() >= self._warned.get(kind, -math.inf) + REPEAT_AFTER:
-            self._warned[kind] = time.monotonic()
-            self._log.warning(text)
-
-    def _drop(self, kind: str, reason: object) -> None:
-        with self._news:
-            self._dropped += 1
-            self.warn(kind, f"dropped a sweep ({self._dropped} so far): {reason}")
+    @property
+    def _waiting(self) -> list[Sweep]:
+        return [sweep for feed in self.feeds for sweep in feed.waiting.copy()]
 
     def offer(self, sweep: Sweep) -> None:
-        with self._news:
-            self._waiting.append(sweep)
-            if len(self._waiting) > self.settings.queue_size:
-                self._waiting.popleft()
-                self._drop("queue", f"newer ones came while waiting for {self._holdup or 'a turn'}")
-            self._news.notify()
+        """Of the first sensor."""
+        self.feeds[0].offer(sweep)
 
     def take_transforms(self, message: object, static: bool) -> None:
-        with self._news:
-            self.frames.take(message, static, time.monotonic())
-            self._news.notify()
+        self.frames.take(message, static, time.monotonic())
+        for feed in self.feeds:
+            feed.note_transforms()
 
     def stop(self) -> None:
         with self._news:
             self._stopped = True
-            self._news.notify()
+            self._news.notify_all()
+        for feed in self.feeds:
+            feed.stop()
 
-    def _is_in_the_way(self, cloud: Cloud) -> bool:
-        """Whether waiting on would push out a sweep for one that TF has passed over, or nearly reaches."""
-        if len(self._waiting) < self.settings.queue_size:
-            return False
-        newest = self._waiting[-1]
-        for each in (cloud, Cloud(newest.message, newest.frame, seconds_of(newest), newest.arrived)):
-            with suppress(NoTransform):
-                each.place(self.frames, self.settings.map_frame, extrapolate=True)
-                return True
-        return False
-
-    def _place(self, cloud: Cloud, deadline: float) -> Placement:
-        """A sweep often comes a little before its transform."""
+    def _note_fused(self, sweep: Sweep) -> None:
         with self._news:
-            self._holdup = f"the transform from '{cloud.frame}' to '{self.settings.map_frame}'"
-            while True:
-                try:
-                    return cloud.place(self.frames, self.settings.map_frame)
-                except NoTransform as error:
-                    patience = deadline - time.monotonic()
-                    if patience <= 0 or self._stopped or self._is_in_the_way(cloud):
-                        placement = cloud.place(self.frames, self.settings.map_frame, extrapolate=True)
-                        self.warn("extrapolated", f"extrapolated TF to a sweep's end, as there was {error}")
-                        return placement
-                    self._news.wait(patience)
+            self._unread = sweep
+            self._news.notify_all()
 
-    def _open_map(self) -> Map:
-        options = dict(option.split("=", 1) for option in self.settings.map_options)
-        opened = self._client.map(self.settings.map_name, **options)
-        if self._must_clear:
-            opened.clear()
-            self._must_clear = False
-        self._filters = {} if "min_range" in opened.describe()["options"] else {"min_range": NO_RETURN}
-        self._log.info(f"fusing into the map '{opened.name}' at {self._client.url}")
-        return opened
-
-    def _fuse(self, sweep: Sweep) -> None:
-        cloud = self._deskewer.read(sweep.message, sweep.frame, seconds_of(sweep), sweep.arrived)
-        placed = self._place(cloud, sweep.arrived + self.settings.transform_timeout)
-        with self._news:
-            self._holdup = f"gridmapd at {self._client.url}, which is slow"
-        self._map = self._map or self._open_map()
-        options = {"input": "pointcloud2", "pose": placed.pose[:3], "stamp": cloud.stamp, **placed.motion}
-        summary = self._map.add(cloud.message, layers=None, key=None, **options, **self._filters)
-        self._unpublished = sweep
-        if not summary.points["binned"]:
-            counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.points.items())
-            self.warn("empty", f"no point of a sweep reached the map ({counts}); check map_options")
-        if summary.warnings:
-            self.warn("advice", "; ".join(summary.warnings))
-
-    def _try_to_fuse(self, sweep: Sweep) -> None:
-        try:
-            self._fuse(sweep)
-        except (NoTransform, Error) as error:
-            kind = "transform" if isinstance(error, NoTransform) else "daemon"
-            self._troubles.add(kind)
-            self._drop(kind, error)
-            if isinstance(error, DaemonError) and error.status == 404:  # A restart lost the map.
-                self._map = None
-        else:
-            if self._troubles:
-                self._log.info(f"fusing again, after {self._dropped} dropped sweeps in all")
-                self._troubles.clear()
-
-    def _publish_if_due(self) -> None:
-        sweep, now = self._unpublished, time.monotonic()
-        if not sweep or now < self._publish_at:
-            return
-        self._unpublished, self._publish_at = None, now + 1 / self.settings.publish_rate
-        layers = list(dict.fromkeys([*self.settings.layers, "occupancy"]))
-        try:
-            if self._map:
-                self._publish(self._map.cells(layers, dtype="float32"), sweep)
-        except Error as error:
-            self.warn("publish", f"cannot publish the map: {error}")
-
-    def run(self) -> None:
-        """Until stop()."""
+    def _read(self) -> None:
+        layers = list(dict.fromkeys([*self.settings.layers, "occupancy", "cost"]))
+        read_at = 0.0
         while True:
             with self._news:
-                wait = self._publish_at - time.monotonic() if self._unpublished else None
-                self._news.wait_for(lambda: self._waiting or self._stopped, wait)
-                if self._stopped:
+                self._news.wait_for(lambda: self._stopped, read_at - time.monotonic())
+                self._news.wait_for(lambda: self._unread or self._stopped)
+                sweep, self._unread = self._unread, None
+                if self._stopped or not sweep:
                     return
-                sweep = self._waiting.popleft() if self._waiting else None
-            if sweep:
-                self._try_to_fuse(sweep)
-            self._publish_if_due()
+                read_at = time.monotonic() + 1 / self.settings.publish_rate
+                self._asked_at = min(self._asked_at, time.monotonic())
+                self._news.notify_all()
+            try:
+                grid = self._site.open().cells(layers, dtype="float32")
+            except Error as error:
+                self._site.warn("publish", f"cannot publish the map: {error}")
+                continue
+            with self._news:
+                self._unpublished, self._asked_at = (grid, sweep), math.inf
+                self._news.notify_all()
+
+    def _freshness(self) -> tuple[float, str]:
+        """The seconds until the map is stale, and what it will then be for want of."""
+        required = [feed for feed in self.feeds if feed.sensor.required]
+        feeds = required or [max(self.feeds, key=lambda feed: feed.seen_at)]
+        since, lack = min(
+            [(feed.seen_at, f"no sweep of {feed.sensor.topic} has reached the map") for feed in feeds]
+            + [(self._asked_at, "the map could not be read")]
+        )
+        return (
+            since + self.settings.stale_after - time.monotonic() if self.settings.stale_after else math.inf,
+            lack,
+        )
+
+    def _watch(self) -> None:
+        """Publishes each map, and again once it is stale. It never waits for the daemon, which may hang."""
+        last: tuple[Grid, Sweep] | None = None
+        was_stale = False
+        while True:
+            with self._news:
+                while not self._unpublished and not self._stopped:
+                    left = self._freshness()[0] if last and not was_stale else math.inf
+                    if left <= 0:
+                        break
+                    self._news.wait(None if left == math.inf else left)
+                last, self._unpublished = self._unpublished or last, None
+                if self._stopped or not last:
+                    return
+                left, lack = self._freshness()
+            grid, sweep = last
+            self._publish(without_free(grid, self._formulas) if left <= 0 else grid, sweep)
+            if left <= 0:
+                seconds = self.settings.stale_after
+                self._site.warn("stale", f"free cells are published as unknown: {lack} for {seconds:g} s")
+            elif was_stale:
+                self._site.log.info("free cells are published again")
+            was_stale = left <= 0
+
+    def run(self) -> None:
+        """Until stop(). If one thread fails, all stop, and its exception is raised here."""
+        jobs = [self._watch, self._read, *(feed.run for feed in self.feeds)]
+        with ThreadPoolExecutor(len(jobs)) as threads:
+            running = [threads.submit(job) for job in jobs]
+            for each in running:
+                each.add_done_callback(lambda _: self.stop())
+        for each in running:
+            each.result()

@@ -2,23 +2,25 @@
 
 import array
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from grid_map_msgs.msg import GridMap
 from nav_msgs.msg import OccupancyGrid
+from numpy.typing import NDArray
 from std_msgs.msg import Float32MultiArray, Header, MultiArrayDimension
 
 from gridmapd import Grid
 
 
-def occupancy_grid(grid: Grid, header: Header) -> OccupancyGrid:
+def occupancy_grid(grid: Grid, values: NDArray[Any], header: Header) -> OccupancyGrid:
     message = OccupancyGrid(header=header)
     info = message.info
     info.map_load_time = header.stamp
     info.resolution, info.width, info.height = grid.resolution, grid.width, grid.height
     info.origin.position.x, info.origin.position.y = grid.origin
     # rclpy takes an array.array as it is, and checks anything else number by number.
-    message.data = array.array("b", grid["occupancy"].astype(np.int8).tobytes())
+    message.data = array.array("b", values.astype(np.int8).tobytes())
     return message
 
 

@@ -1,4 +1,4 @@
-"""A PointCloud2 as it came off the wire. Only its header is read here."""
+"""A PointCloud2 or an Image as it came off the wire. Only its header is read here."""
 
 import struct
 import time
