@@ -3,6 +3,7 @@
 import re
 import statistics
 import time
+from collections.abc import Callable
 from contextlib import closing
 
 import numpy as np
@@ -57,7 +58,7 @@ def main() -> None:
     random = np.random.default_rng(1)
     views = [depth.view(depth.looking_east(STEP * frame)) for frame in range(FRAMES)]
     frames = [(each * random.normal(1, 0.002, each.shape)).astype("u2") for each in views]
-    forms = {
+    forms: dict[str, tuple[str, Callable[[depth.Pixels], bytes]]] = {
         "16-bit pixels": (f"{IMAGE}&fields=depth:u16&width=640", lambda frame: frame.tobytes()),
         "Image, 32FC1": (IMAGE, lambda frame: depth.message((frame / 1000).astype("f4"))),
         "PNG": (IMAGE, depth.png),

@@ -170,6 +170,9 @@ paths:
         default: {$ref: "#/components/responses/Problem"}}
   /v1/maps/{name}/sample:
     parameters: [{$ref: "#/components/parameters/name"}, {$ref: "#/components/parameters/method"}, {$ref: "#/components/parameters/layers"},
+      {name: format, in: query, example: npy, schema: {type: string, enum: [json, npy, arrays], default: json},
+        description: "npy has the shape (layers, positions); arrays is that, then the layers' names in JSON. Otherwise Accept chooses."},
+      {$ref: "#/components/parameters/dtype"},
       {$ref: "#/components/parameters/decimals"}, {$ref: "#/components/parameters/radius"}, {$ref: "#/components/parameters/fill"},
       {$ref: "#/components/parameters/start_radius"}, {$ref: "#/components/parameters/object_size"},
       {$ref: "#/components/parameters/channels"}, {$ref: "#/components/parameters/layer.NAME"}, {$ref: "#/components/parameters/block"},
@@ -196,6 +199,7 @@ paths:
           application/json:
             example: [[0, 0], [1, 1.5]]
             schema: {type: array, items: {$ref: "#/components/schemas/Pair"}}
+          application/x-npy: {schema: {type: string, format: binary, description: "Numbers of shape (N, 2)."}}
       responses: {"200": {$ref: "#/components/responses/Samples"}, default: {$ref: "#/components/responses/Problem"}}
   /v1/maps/{name}/move:
     parameters: [{$ref: "#/components/parameters/name"}, {$ref: "#/components/parameters/Idempotency-Key"}]
@@ -570,7 +574,8 @@ components:
         text/csv: {},
         text/plain: {}, image/png: {}, image/tiff: {}, application/x-tar: {}}
     Cell: {description: One cell., content: {application/json: {schema: {$ref: "#/components/schemas/Cell"}}}}
-    Samples: {description: The values., content: {application/json: {schema: {$ref: "#/components/schemas/Samples"}}}}
+    Samples: {description: The values., content: {application/json: {schema: {$ref: "#/components/schemas/Samples"}},
+      application/x-npy: {}, application/vnd.gridmapd.arrays: {}}}
     Map: {description: The map., content: {application/json: {schema: {$ref: "#/components/schemas/Map"}}}}
     Maps: {description: The maps., content: {application/json: {schema: {$ref: "#/components/schemas/Maps"}}}}
     Layers: {description: The layers., content: {application/json: {schema: {$ref: "#/components/schemas/Layers"}}}}

@@ -9,11 +9,12 @@
 #include "engine/read/read.h"
 #include "engine/read/sample.h"
 #include "proto/geojson.h"
+#include "proto/in/npy.h"
 #include "proto/out/formats.h"
 #include "proto/out/lookups.h"
 #include "proto/positions.h"
 
-enum { READ_OPTIONS = GM_OUTPUT_OPTIONS | GM_TERRAIN_OPTIONS, SMALL_STATE = 1 << 20 };
+enum { READ_OPTIONS = GM_OUTPUT_OPTIONS | GM_TERRAIN_OPTIONS, SMALL_STATE = 1 << 20, LARGEST_NPY = 64 << 20 };
 
 typedef struct {
     map_request base;
@@ -97,18 +98,22 @@ const http_route http_cells_route = {.methods = HTTP_GET,
                                      .finish = finish_cells,
                                      .end = end_read};
 
-/* These answers are always JSON, and about their own positions. */
+/* These answers are about their own positions. They are JSON, unless binary samples are asked for. */
 static bool begin_lookup(http_request *request, unsigned kinds, gm_error *err)
 {
     gm_output_options *output = &((http_pipeline *)request->state)->options.output;
     if (!map_request_begin(request, READ_OPTIONS | GM_LOOKUP_OPTIONS | kinds, err))
         return false;
-    if (gm_params_get(&request->query, "window") ||
-        (gm_params_get(&request->query, "format") && strcmp(output->format->name, "json") != 0))
-        return gm_fail(
-            err, GM_BAD_INPUT,
-            "this route answers in JSON for the positions given; window and format are for /cells");
-    return gm_parse_output_format("json", &output->format, err) && http_pipeline_settle_output(request, err);
+    bool is_named = gm_params_get(&request->query, "format"), samples = kinds & GM_SAMPLE_OPTIONS;
+    if (!is_named)
+        output->format = gm_most_acceptable(http_header(request, "Accept"));
+    bool fits = samples ? gm_holds_samples(output->format) : strcmp(output->format->name, "json") == 0;
+    if (gm_params_get(&request->query, "window") || (is_named && !fits))
+        return gm_fail(err, GM_BAD_INPUT,
+                       "this route answers in JSON%s for the positions given; window and %s are for /cells",
+                       samples ? ", npy or arrays" : "", samples ? "other formats" : "format");
+    return (fits || gm_parse_output_format("json", &output->format, err)) &&
+           http_pipeline_settle_output(request, err);
 }
 
 static bool begin_cell(http_request *request, gm_error *err)
@@ -152,6 +157,18 @@ static bool begin_sample(http_request *request, gm_error *err)
     return begin_lookup(request, GM_SAMPLE_OPTIONS, err);
 }
 
+/* Binary positions need no room for a parsed tree. */
+static bool take_positions(http_request *request, const char *bytes, size_t size, gm_error *err)
+{
+    gm_buffer *body = &((map_request *)request->state)->body;
+    const uint8_t *start = body->size ? body->bytes : (const uint8_t *)bytes;
+    if (!gm_is_npy(gm_span(start, start + (body->size ? body->size : size))))
+        return map_request_take_json(request, bytes, size, err);
+    return request->received > LARGEST_NPY
+               ? gm_fail(err, GM_TOO_LARGE, "this route takes at most %d MiB of NPY", LARGEST_NPY >> 20)
+               : gm_buffer_append(body, bytes, size, err);
+}
+
 static bool read_samples(http_request *request, const gm_snapshot *snapshot, gm_error *err)
 {
     map_request *self = request->state;
@@ -159,14 +176,13 @@ static bool read_samples(http_request *request, const gm_snapshot *snapshot, gm_
     gm_raster *samples = &self->pipeline.raster;
     gm_buffer positions = {0};
     bool ok =
-        (options->engine.at
-             ? gm_positions_from_list(options->engine.at, &positions, err)
-             : gm_positions_from_json((char *)self->body.bytes, self->body.size, &positions, err)) &&
+        (options->engine.at ? gm_positions_from_list(options->engine.at, &positions, err)
+                            : gm_positions_from_body(self->body.bytes, self->body.size, &positions, err)) &&
         gm_sample_map(&request->task, snapshot, &options->engine, &options->output.layers,
                       (const double *)positions.bytes, positions.size / (2 * sizeof(double)), samples, err) &&
         gm_encode_samples(&(gm_answer){.raster = samples, .options = &options->output}, &request->body, err);
     gm_buffer_free(&positions);
-    request->content_type = "application/json";
+    request->content_type = options->output.format->content_type;
     return ok;
 }
 
@@ -184,7 +200,7 @@ const http_route http_sample_route = {.methods = HTTP_GET | HTTP_POST,
                                       .access = HTTP_READERS,
                                       .state_size = sizeof(read_request),
                                       .begin = begin_sample,
-                                      .take = map_request_take_json,
+                                      .take = take_positions,
                                       .finish = finish_sample,
                                       .end = end_read};
 

@@ -36,7 +36,8 @@ static void look_up(const sampling *self, gm_queue *queue, const gm_raster *rast
                .layer = raster ? raster->bands[i].values : NULL,
                .outside = self->layers.items[i].layer->zero_is_empty ? 0 : gm_null(),
                .positions = self->uploaded, .chosen = uploaded,
-               .bilinear = raster && self->options->method == GM_BILINEAR,
+               .bilinear =
+                   raster && self->options->method == GM_BILINEAR && !self->layers.items[i].layer->is_code,
                .values = (double *)self->samples->bands[i].values);
 }
 

@@ -47,9 +47,12 @@ static bool start_image(gm_source *source, gm_error *err)
     return gm_describe_image(source, &source->given, stride, width, 0, err);
 }
 
+/* Of an image. */
 static bool check_rows(const gm_source *source, const gm_cursor *in, gm_error *err)
 {
     uint64_t width = source->layout.camera.width, row_size = width * source->given_stride;
+    if (!row_size)
+        return true;
     return gm_check_image_size(source, width, in->end_offset / row_size, err) &&
            (!in->last || in->end_offset % row_size == 0 ||
             gm_fail(err, GM_BAD_INPUT,
@@ -90,8 +93,7 @@ static bool start(gm_source *source, gm_cursor head, gm_error *err)
 static bool read_raw(gm_stage *stage, gm_cursor *in, gm_error *err)
 {
     gm_source *source = stage->source;
-    if ((gm_offset(in) == 0 && !start(source, gm_head_of(in), err)) ||
-        (gm_expects_image(source) && !check_rows(source, in, err)) ||
+    if ((gm_offset(in) == 0 && !start(source, gm_head_of(in), err)) || !check_rows(source, in, err) ||
         !gm_source_write(source, in->at, gm_left(in), err))
         return false;
     in->at = in->end;

@@ -15,8 +15,7 @@ bool gm_parse_output_format(const char *text, const gm_output_format **format, g
     return true;
 }
 
-/* A client that accepts none of them gets JSON, as RFC 9110 allows. */
-static const gm_output_format *most_acceptable(const char *accept)
+const gm_output_format *gm_most_acceptable(const char *accept)
 {
     const gm_output_format *chosen = &formats[0];
     gm_preference best = {0};
@@ -36,7 +35,7 @@ static const gm_output_format *most_acceptable(const char *accept)
 bool gm_output_settle(gm_output_options *options, const char *accept, gm_error *err)
 {
     if (!options->format)
-        options->format = most_acceptable(accept);
+        options->format = gm_most_acceptable(accept);
     const gm_output_format *format = options->format;
     options->layers.values_only = format->values_only;
     options->layers.summary_only = format->encode == gm_encode_summary;

@@ -29,10 +29,14 @@
 GM_OUTPUT_FORMATS(GM_DECLARE_ENCODER)
 
 bool gm_parse_output_format(const char *text, const gm_output_format **format, gm_error *err);
+/* By an Accept header, or NULL. A client that accepts none of them gets JSON, as RFC 9110 allows. */
+const gm_output_format *gm_most_acceptable(const char *accept);
 
 /* Rows of numbers for JSON, without the outermost brackets. */
 void gm_print_array(gm_queue *queue, const double *values, size_t count, size_t row_length, uint8_t decimals,
                     gm_rope *body);
+/* An NPY of all bands, each of a shape such as "600, 800". */
+bool gm_write_npy(const gm_answer *answer, const char *band_shape, gm_rope *body, gm_error *err);
 /* The bytes of one value in binary. */
 size_t gm_value_size(const gm_answer *answer);
 /* Values as `dtype` has them, on the host and top row first, until the queue closes. */

@@ -1,5 +1,7 @@
 #include "proto/out/lookups.h"
 
+#include <stdio.h>
+
 #include "proto/document.h"
 #include "proto/out/formats.h"
 
@@ -19,7 +21,7 @@ bool gm_encode_cell(const gm_answer *answer, const gm_geometry *window, gm_rope 
     return gm_json_write(gm_json_if(ok, cell), false, body, err);
 }
 
-bool gm_encode_samples(const gm_answer *answer, gm_rope *body, gm_error *err)
+static bool write_json(const gm_answer *answer, gm_rope *body, gm_error *err)
 {
     const gm_raster *raster = answer->raster;
     for (size_t i = 0; i < raster->band_count; i++) {
@@ -30,4 +32,29 @@ bool gm_encode_samples(const gm_answer *answer, gm_rope *body, gm_error *err)
                        gm_band_decimals(answer, i), body);
     }
     return gm_rope_printf(body, err, "]}}\n") && gm_wait(raster->queue, err);
+}
+
+static bool write_names(const gm_raster *raster, gm_rope *body, gm_error *err)
+{
+    for (size_t i = 0; i < raster->band_count; i++)
+        if (!gm_rope_printf(body, err, "%s\"%s\"", i ? "," : "{\"layers\":[", raster->bands[i].choice.name))
+            return false;
+    return gm_rope_printf(body, err, "]}\n");
+}
+
+bool gm_holds_samples(const gm_output_format *format)
+{
+    return format->encode == gm_encode_json || format->encode == gm_encode_npy ||
+           format->encode == gm_encode_arrays;
+}
+
+bool gm_encode_samples(const gm_answer *answer, gm_rope *body, gm_error *err)
+{
+    const gm_output_format *format = answer->options->format;
+    if (format->encode == gm_encode_json)
+        return write_json(answer, body, err);
+    char count[16];
+    snprintf(count, sizeof count, "%u", answer->raster->grid.width);
+    return gm_write_npy(answer, count, body, err) &&
+           (format->encode == gm_encode_npy || write_names(answer->raster, body, err));
 }

@@ -24,14 +24,16 @@ bool gm_put_npy_header(gm_rope *body, gm_error *err, const char *type, const cha
            gm_rope_printf(body, err, "%-*s\n", HEADER_SIZE - PREFIX_SIZE - 1, dictionary);
 }
 
-bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err)
+bool gm_write_npy(const gm_answer *answer, const char *band_shape, gm_rope *body, gm_error *err)
 {
     const gm_raster *raster = answer->raster;
     size_t item_size = gm_value_size(answer);
-    if (!gm_put_npy_header(body, err, item_size == 8 ? "<f8" : "<f4", "%zu, %u, %u", raster->band_count,
-                           raster->grid.height, raster->grid.width))
+    if (!gm_put_npy_header(body, err, item_size == 8 ? "<f8" : "<f4", "%zu, %s", raster->band_count,
+                           band_shape))
         return false;
     size_t band_size = gm_cell_count(&raster->grid) * item_size, size = raster->band_count * band_size;
+    if (size == 0)
+        return true;
     if (HEADER_SIZE + size <= answer->room_size)
         return gm_raster_copy_out(raster, answer->options->float64, answer->room + HEADER_SIZE, err) &&
                gm_rope_borrow(body, answer->room + HEADER_SIZE, size, err);
@@ -41,6 +43,13 @@ bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err)
             return false;
     }
     return true;
+}
+
+bool gm_encode_npy(const gm_answer *answer, gm_rope *body, gm_error *err)
+{
+    char shape[32];
+    snprintf(shape, sizeof shape, "%u, %u", answer->raster->grid.height, answer->raster->grid.width);
+    return gm_write_npy(answer, shape, body, err);
 }
 
 /* The array comes first, so that it is aligned wherever the answer's start is. */

@@ -73,8 +73,7 @@ static level halved(const gm_raster *raster, const level *larger)
         const gm_layer *layer = raster->bands[i].choice.layer;
         double *values = gm_alloc(raster->queue, (size_t)half.width * half.height * sizeof *values);
         GM_RUN(raster->queue, halve, half.width, half.height, .from = larger->bands[i],
-               .width = larger->width, .height = larger->height,
-               .are_codes = layer->unknown || gm_is_true_color(layer), .to = values);
+               .width = larger->width, .height = larger->height, .are_codes = layer->is_code, .to = values);
         half.bands[i] = values;
     }
     return half;

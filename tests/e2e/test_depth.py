@@ -147,6 +147,20 @@ def test_pixels_carry_further_fields(daemon):
         assert daemon.answer(body, intrinsics=CAMERA, **more, **options) == want
 
 
+def test_a_labelled_camera_fills_channels(daemon):
+    options = {"channels": "label:vote,near=depth:min", "size": "120x80", "pose": POSE}
+    camera, lidar = Map.create(daemon, **options), Map.create(daemon, **options)
+    camera.add(npy(records(depth=DEPTH, label=LABELS)), intrinsics=CAMERA)
+    lidar.add(
+        npy(records(**dict(zip("xyz", POINTS.T, strict=True)), label=LABELS.ravel(), depth=POINTS[:, 2]))
+    )
+    np.testing.assert_array_equal(camera.layers("label,near"), lidar.layers("label,near"))
+    between = camera.get(
+        "/sample", at=np.linspace([1, 0], [1.9, 0.4], 99).ravel(), layers="label", method="bilinear"
+    )
+    assert set(between["layers"]["label"]) == {0, 1, 2, 3}
+
+
 def test_each_image_of_a_form_starts_at_its_own_corner(daemon):
     form = {"headers": {"Content-Type": "multipart/form-data; boundary=edge"}, **EXACT}
     want = daemon.answer(cloud_files.form([cloud_of(DEPTH), cloud_of(METRES[:90, :150])]), **form)

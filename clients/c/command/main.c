@@ -17,6 +17,7 @@ static const char usage[] =
     "  create MAP           create a map\n"
     "  add MAP FILE...      add the files to a map, as one batch\n"
     "  get MAP              fetch a map's cells\n"
+    "  sample MAP FILE      fetch a map's values at the positions in a JSON or NPY file\n"
     "  info MAP             describe a map\n"
     "  delete MAP           delete a map\n"
     "  zones MAP            list a map's keep-out zones, as GeoJSON\n"
@@ -50,6 +51,7 @@ static const command commands[] = {
     {"create", "PUT", "", .names_map = true},
     {"add", "POST", "/points", .names_map = true, .takes_files = true},
     {"get", "GET", "/cells", .names_map = true, .gives_cells = true},
+    {"sample", "POST", "/sample", .names_map = true, .takes_document = true},
     {"info", "GET", "", .names_map = true},
     {"delete", "DELETE", "", .names_map = true},
     {"zones", "GET", "/zones", .names_map = true},

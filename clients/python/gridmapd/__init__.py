@@ -8,6 +8,7 @@ from gridmapd.client import Client
 from gridmapd.crs import CoordinateSystem
 from gridmapd.errors import CloudWarning, DaemonError, Error, Timeout, Unreachable
 from gridmapd.grid import Geometry, Grid, Summary
+from gridmapd.height_scan import HeightScan
 from gridmapd.maps import Event, Map
 from gridmapd.planning import Verdicts
 
@@ -20,6 +21,7 @@ __all__ = [
     "Event",
     "Geometry",
     "Grid",
+    "HeightScan",
     "Map",
     "Summary",
     "Timeout",

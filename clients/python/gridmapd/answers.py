@@ -7,6 +7,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridmapd.crs import CoordinateSystem
 from gridmapd.errors import CloudWarning, Error
@@ -15,6 +16,7 @@ from gridmapd.transport import Reply
 
 # NumPy's own reader runs Python's parser on this, which takes longer than the rest of a request.
 NPY_HEADER = re.compile(rb"\x93NUMPY.{4}\{'descr': '(<f[48])', .*'shape': \((\d+), (\d+), (\d+)\)", re.DOTALL)
+SAMPLES_HEADER = re.compile(rb"\x93NUMPY.{4}\{'descr': '<f8', .*'shape': \((\d+), (\d+)\)", re.DOTALL)
 NPY_HEADER_SIZE = 128
 
 
@@ -49,6 +51,16 @@ def grid_of(reply: Reply, quiet: bool = False) -> Grid:
     members = members_of(reply.content[end:].tobytes(), reply, quiet)
     array = reply.content[NPY_HEADER_SIZE:end].view(dtype).reshape(shape)
     return Grid(**members, layers=tuple(members["stats"]), array=array)
+
+
+def samples_of(reply: Reply) -> dict[str, NDArray[np.float64]]:
+    header = SAMPLES_HEADER.match(reply.content[:NPY_HEADER_SIZE].tobytes())
+    if not header:
+        raise Error(f"the answer is {reply.headers['Content-Type']}, not arrays; is this gridmapd?")
+    shape = int(header[1]), int(header[2])
+    end = NPY_HEADER_SIZE + 8 * math.prod(shape)
+    names = json.loads(reply.content[end:].tobytes())["layers"]
+    return dict(zip(names, reply.content[NPY_HEADER_SIZE:end].view("<f8").reshape(shape), strict=True))
 
 
 def asking_for(format: str, options: dict[str, object]) -> dict[str, object]:

@@ -11,11 +11,13 @@ from urllib.parse import quote
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridmapd.answers import asking_for, grid_of, summary_of
+from gridmapd.answers import asking_for, grid_of, samples_of, summary_of
 from gridmapd.errors import DaemonError, Unreachable
+from gridmapd.frames import Floats
 from gridmapd.grid import Geometry, Grid, Summary
+from gridmapd.height_scan import HeightScan, scan_heights
 from gridmapd.planning import Verdicts, footprint_of, geojson_of, json_body, paths_body, verdicts_of
-from gridmapd.points import Body, Points, array_of, bytes_of
+from gridmapd.points import Body, Points, array_of, bytes_of, npy_body
 from gridmapd.session import BUSY, Session, wait_before
 from gridmapd.transport import read_reply
 
@@ -120,10 +122,31 @@ class Map:
             raise ValueError(f"positions are x, y pairs of shape (..., 2), and these have {at.shape}")
         if not np.isfinite(at).all():
             raise ValueError("positions must be finite; leave out those that are NaN, infinite or masked")
-        body = Body([bytes_of(json.dumps(at.reshape(-1, 2).tolist()).encode())], {}, "application/json")
-        options = {"decimals": 9, **options, "layers": layers}
-        answer = self._session.document("POST", f"{self.path}/sample", options, body=body)["layers"]
-        return {name: np.array(values, np.float64).reshape(at.shape[:-1]) for name, values in answer.items()}
+        # Only text is rounded.
+        form = "arrays" if options.get("decimals") is None else "json"
+        options = {**options, "layers": layers, "format": form, "dtype": "float64"}
+        reply = self._session.call("POST", f"{self.path}/sample", options, body=npy_body(at.reshape(-1, 2)))
+        found = samples_of(reply) if form == "arrays" else json.loads(reply.content.tobytes())["layers"]
+        return {name: np.array(values, np.float64).reshape(at.shape[:-1]) for name, values in found.items()}
+
+    def height_scan(
+        self,
+        pose: ArrayLike,
+        style: str = "isaac_lab",
+        *,
+        layer: str = "floor",
+        offset: float = 0.5,
+        unknown: float | None = None,
+        lowest_of_three: bool = False,
+        **options: object,
+    ) -> HeightScan:
+        """A walking policy's 17x11 heights around a base at `pose`, for `isaac_lab` or `legged_gym`."""
+
+        def sample(at: Floats) -> tuple[Floats, Floats]:
+            found = list(self.sample(at, [*dict.fromkeys([layer, "upper_bound"])], **options).values())
+            return found[0], found[-1]
+
+        return scan_heights(sample, pose, style, offset, unknown, lowest_of_three)
 
     def _zone_path(self, id: str) -> str:
         if not id:
