@@ -203,6 +203,18 @@ static bool try_tiles(gm_map *map, gm_error *err)
     return ok;
 }
 
+/* At the start no request is at work, so they were read outside the budget. A lack of room is no damage. */
+static void count_zones(gm_map *map)
+{
+    gm_zones *zones = gm_store_zones(map->store);
+    if (!zones)
+        return;
+    gm_share share = {.budget = map->resources->budget, .rank = GM_URGENT}, *callers = gm_share_enter(&share);
+    gm_claim_drop(&zones->bytes.claim);
+    gm_claim_raise(&zones->bytes.claim, zones->bytes.capacity, &(gm_error){0});
+    gm_share_enter(callers);
+}
+
 gm_map *gm_map_load(gm_resources *resources, const gm_state_dir *dir, const char *name, gm_error *err)
 {
     gm_map *map = new_map(resources, name, err);
@@ -212,6 +224,8 @@ gm_map *gm_map_load(gm_resources *resources, const gm_state_dir *dir, const char
     gm_error cause;
     map->dir = dir;
     map->store = gm_store_open(dir, name, &map->head, &options, &map->receipts, &cause);
+    if (map->store)
+        count_zones(map);
     bool ok = map->store && take_options(map, &options, &cause) && try_tiles(map, &cause);
     gm_params_free(&options);
     if (ok)

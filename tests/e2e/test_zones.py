@@ -194,6 +194,16 @@ def test_zones_outlast_the_daemon(start_daemon, tmp_path, persist):
         assert yard.content("/zones") == listed
 
 
+def test_stored_zones_count_against_the_budget(start_daemon, tmp_path):
+    yard = Map.create(daemon := start_daemon("--state-dir", tmp_path), "yard")
+    put_zone(yard, "disc", shapely.Polygon(star(np.random.default_rng(1), 3, 3, 60000)))
+    daemon.stop()
+    daemon = start_daemon("--state-dir", tmp_path)
+    assert memory_in_use(daemon) > 60000 * 16
+    Map(daemon, "yard").call("DELETE")
+    assert eventually(lambda: memory_in_use(daemon) < 60000)
+
+
 def test_zones_outlast_leaving_memory(start_daemon, tmp_path):
     daemon = start_daemon("--state-dir", tmp_path, config="[limits]\nmax_memory = 64M")
     yards = []

@@ -193,7 +193,7 @@ static void check_paths(drive *self, gm_map *map)
     gm_snapshot *snapshot = snapshot_of(map);
     gm_buffer verdicts = {0};
     MUST(gm_check_paths(&task, snapshot, gm_map_options(map), &paths, &verdicts, &failure));
-    ck_assert_mem_eq(verdicts.bytes, expected, sizeof expected);
+    ck_assert(verdicts.size == sizeof expected && memcmp(verdicts.bytes, expected, sizeof expected) == 0);
     gm_task_end(&task);
     gm_snapshot_release(snapshot);
     gm_buffer_free(&verdicts);
