@@ -1,7 +1,9 @@
-"""What a new user runs first: the curl walk-through."""
+"""What a new user runs first: the curl walk-through, and the park."""
 
+import os
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -29,3 +31,15 @@ def test_the_walk_through_prints_what_it_shows(daemon, tool, build, tmp_path):
         printed = subprocess.check_output(["bash", "-ec", typed], cwd=tmp_path, text=True)
         parts = "".join(shown.split()).split("...")
         assert re.fullmatch(".*".join(map(re.escape, parts)), "".join(printed.split())), command
+
+
+def test_the_park_blocks_a_class_and_a_zone(daemon):
+    """The robot's nose is 0.4 m ahead, and both the pond and the bed begin 2 m away."""
+    env = os.environ | {"PYTHONPATH": str(ROOT / "clients/python")}
+    command = [sys.executable, "-W", "error", ROOT / "clients/park.py", daemon.url]
+    assert subprocess.check_output(command, env=env, text=True).splitlines() == [
+        "past the pond: free",
+        "into the pond: blocked after pose 5",
+        "into the flower bed: blocked after pose 5",
+        "far away: unknown after pose 2",
+    ]

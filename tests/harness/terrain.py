@@ -50,7 +50,7 @@ class Square:
     def box(self, xmin: float, ymin: float, xmax: float, ymax: float) -> NDArray[np.bool_]:
         return (self.x > xmin) & (self.x < xmax) & (self.y > ymin) & (self.y < ymax)
 
-    def cells_of(self, points: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def cells_of(self, points: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Rows and columns, to index a layer by."""
         cells = np.floor((points[:, :2].astype(float) + self.half_side) / self.resolution).astype(np.int64)
         return cells[:, 1], cells[:, 0]
