@@ -74,21 +74,30 @@ static gm_scatter scatter_of(gm_sheet heights, const uint64_t *mask, double side
                         blur * blur / (side * side)};
 }
 
-static uint64_t *mask_known(gm_queue *queue, gm_sheet heights)
+/* Free its mask, which the other two are part of. */
+static gm_outlook look_out(gm_queue *queue, gm_sheet heights, double side, double reach, double blur)
 {
-    uint64_t *mask = new_mask(queue, heights.width, heights.height);
-    GM_RUN(queue, mask_known, (uint32_t)gm_divide_up(heights.width, 64), heights.height, heights, mask);
-    return mask;
+    size_t words = gm_mask_words(heights.width, heights.height);
+    uint64_t *masks = gm_alloc_zeroed(queue, 3 * words * sizeof *masks);
+    gm_outlook outlook = {scatter_of(heights, masks, side, reach, blur), NULL, NULL};
+    if (!masks)
+        return outlook;
+    outlook.south = masks + words, outlook.north = masks + 2 * words;
+    uint32_t across = (uint32_t)gm_divide_up(heights.width, 64);
+    GM_RUN(queue, mask_known, across, heights.height, heights, masks);
+    gm_run(queue, GM_OP_look_out, &outlook, across, heights.height);
+    return outlook;
 }
 
 static uint8_t *find_sampled(const gm_workbench *bench, const block_grid *self)
 {
     gm_sheet lows = sheet(self, self->pooled);
-    gm_find_sampled_args args = {{.heights = lows}, gm_alloc(self->queue, self->count)};
+    gm_find_sampled_args args = {.lows.scatter.heights = lows,
+                                 .is_sampled = gm_alloc(self->queue, self->count)};
     if (!bench->is_robots)
-        args.lows = scatter_of(lows, mask_known(self->queue, lows), self->blocks.side, THINNEST_SPACING, 1);
+        args.lows = look_out(self->queue, lows, self->blocks.side, THINNEST_SPACING, 1);
     gm_run(self->queue, GM_OP_find_sampled, &args, self->width, self->height);
-    gm_free(self->queue, args.lows.mask);
+    gm_free(self->queue, args.lows.scatter.mask);
     return args.is_sampled;
 }
 
@@ -216,9 +225,8 @@ void gm_fill_ground_amid(gm_workbench *bench, double *ground)
     double resolution = bench->source->grid.resolution;
     if (bench->is_robots || bench->options->fill < 4 * resolution)
         return;
-    gm_sheet seen = gm_sheet_of(bench, gm_seen_ground(bench));
-    const uint64_t *mask = mask_known(bench->queue, seen);
-    GM_RUN(bench->queue, fill_amid, bench->width, bench->height,
-           scatter_of(seen, mask, resolution, bench->options->fill / 2, resolution * 0.7), ground);
-    gm_free(bench->queue, mask);
+    gm_outlook seen = look_out(bench->queue, gm_sheet_of(bench, gm_seen_ground(bench)), resolution,
+                               bench->options->fill / 2, resolution * 0.7);
+    GM_RUN(bench->queue, fill_amid, bench->width, bench->height, seen, ground);
+    gm_free(bench->queue, seen.scatter.mask);
 }

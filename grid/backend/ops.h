@@ -75,6 +75,7 @@
     OP(read_floor, 16384)       \
     OP(pool_blocks, 1024)       \
     OP(mask_known, 1024)        \
+    OP(look_out, 1024)          \
     OP(find_sampled, 2048)      \
     OP(erode, 16384)            \
     OP(open_blocks, 16384)      \

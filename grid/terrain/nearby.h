@@ -134,19 +134,52 @@ GM_INLINE gm_surface gm_surface_at(const gm_scatter *scatter, int64_t col, int64
     return surface;
 }
 
+/* For each word of a mask, the places that have a height within reach in their own column, to the south and
+ * to the north. Most empty places are far from any, and these show that at once. */
+typedef struct {
+    gm_scatter scatter;
+    uint64_t *south, *north; /* Zeros at first. */
+} gm_outlook, gm_look_out_args;
+
+GM_INLINE void gm_look_out(const gm_look_out_args *args, uint32_t word, uint32_t row)
+{
+    gm_sheet heights = args->scatter.heights;
+    size_t own = gm_mask_word(heights.width, (int64_t)word * 64, row),
+           stride = gm_mask_words(heights.width, 1);
+    uint64_t south = 0, north = 0;
+    for (uint32_t step = 0; step <= (uint32_t)args->scatter.reach; step++) {
+        south |= step <= row ? args->scatter.mask[own - step * stride] : 0;
+        north |= row + step < heights.height ? args->scatter.mask[own + step * stride] : 0;
+    }
+    args->south[own] = south;
+    args->north[own] = north;
+}
+
+/* Null unless the place has a height in each quadrant. */
+GM_INLINE double gm_height_amid(const gm_outlook *outlook, int64_t col, int64_t row)
+{
+    uint32_t width = outlook->scatter.heights.width;
+    int reach = outlook->scatter.reach;
+    for (int i = 0; i < 4; i++)
+        if (!(gm_mask_run(i < 2 ? outlook->south : outlook->north, width, i % 2 ? col : col - reach, row)
+              << (63 - reach)))
+            return gm_null();
+    gm_surface surface = gm_surface_at(&outlook->scatter, col, row);
+    return surface.is_amid ? surface.z : gm_null();
+}
+
 /* Lines along the lattice miss most points of a thin survey, so cells amid such points are filled from all
  * sides. */
 typedef struct {
-    gm_scatter seen;
+    gm_outlook seen;
     double *filled;
 } gm_fill_amid_args;
 
 GM_INLINE void gm_fill_amid(const gm_fill_amid_args *args, uint32_t col, uint32_t row)
 {
-    uint32_t width = args->seen.heights.width;
-    if (gm_mask_has(args->seen.mask, width, col, row))
-        return;
-    gm_surface surface = gm_surface_at(&args->seen, col, row);
-    if (surface.is_amid)
-        args->filled[(size_t)row * width + col] = gm_tidy(surface.z);
+    uint32_t width = args->seen.scatter.heights.width;
+    double z = gm_mask_has(args->seen.scatter.mask, width, col, row) ? gm_null()
+                                                                     : gm_height_amid(&args->seen, col, row);
+    if (!gm_is_null(z))
+        args->filled[(size_t)row * width + col] = gm_tidy(z);
 }

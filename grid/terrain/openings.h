@@ -25,15 +25,16 @@ GM_INLINE void gm_erode(const gm_erode_args *args, uint32_t x, uint32_t y)
 
 /* An empty block with points all around it was missed by thin sampling. A shadow is open to one side. */
 typedef struct {
-    gm_scatter lows;
+    gm_outlook lows; /* With no reach, only blocks with points count. */
     uint8_t *is_sampled;
 } gm_find_sampled_args;
 
 GM_INLINE void gm_find_sampled(const gm_find_sampled_args *args, uint32_t x, uint32_t y)
 {
-    size_t block = (size_t)y * args->lows.heights.width + x;
-    args->is_sampled[block] = !gm_is_null(args->lows.heights.values[block]) ||
-                              (args->lows.reach && gm_surface_at(&args->lows, x, y).is_amid);
+    const gm_scatter *lows = &args->lows.scatter;
+    size_t block = (size_t)y * lows->heights.width + x;
+    args->is_sampled[block] = !gm_is_null(lows->heights.values[block]) ||
+                              (lows->reach && !gm_is_null(gm_height_amid(&args->lows, x, y)));
 }
 
 /* A block stays ground if some window that holds it has nothing much lower. So the top of a drop stays. Only
