@@ -195,8 +195,10 @@ GM_INLINE void gm_read_position(const gm_layout *layout, const uint8_t *record, 
     }
     const gm_camera *camera = &layout->camera;
     uint32_t pixel = camera->first + (uint32_t)index, row = pixel / camera->width;
-    gm_unproject(camera, pixel - row * camera->width, row, gm_field_read(&layout->fields[GM_Z], record),
-                 &at[0], &at[1], &at[2]);
+    const gm_field *field = &layout->fields[GM_Z];
+    double depth =
+        field->type == GM_U16 ? gm_field_read_as(field, GM_U16, record) : gm_field_read(field, record);
+    gm_unproject(camera, pixel - row * camera->width, row, depth, &at[0], &at[1], &at[2]);
 }
 
 /* The greatest 16-bit depth, which some cameras and data sets write for no reading. */
