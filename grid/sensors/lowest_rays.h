@@ -102,10 +102,11 @@ GM_INLINE bool gm_is_spaced_alike(const gm_range_image *image, int col, double r
 typedef gm_fan_rays_args gm_vouch_rays_args;
 
 /* Two rays vouch for the ground between their ends if it goes on as it came, and if no beam between them is
- * missing, as one is over water or a chasm. */
+ * missing, as one is over water or a chasm. A low sensor sees late into a hole, so the way is at most a few
+ * times its height. */
 GM_INLINE void gm_vouch_rays(const gm_vouch_rays_args *args, uint32_t index, uint32_t col)
 {
-    const double short_run = 0.5, noise = 0.1, bend = 0.04, steepest = 0.35;
+    const double short_run = 0.5, noise = 0.1, bend = 0.04, steepest = 0.35, heights = 3.5;
     if (index >= args->fans->counts[col])
         return;
     const gm_ray *rays = args->fans->rays[col];
@@ -117,7 +118,8 @@ GM_INLINE void gm_vouch_rays(const gm_vouch_rays_args *args, uint32_t index, uin
         double rise_before = near_z - (double)before.slope * before.distance;
         double trend = run_before > noise ? rise_before / run_before * run : 0;
         double low = gm_image_row(1, near.slope), high = gm_image_row(1, far.slope);
-        is_vouched = fabs(rise_before) <= noise + steepest * run_before && fabs(rise) <= steepest * run &&
+        is_vouched = run <= -heights * rays[0].slope * rays[0].distance &&
+                     fabs(rise_before) <= noise + steepest * run_before && fabs(rise) <= steepest * run &&
                      GM_MIN(fabs(rise), fabs(rise - trend)) <= noise + bend * run && high > low &&
                      (gm_is_spaced_alike(args->image, (int)col, high, high - low) ||
                       gm_is_spaced_alike(args->image, (int)col, low, low - high));

@@ -45,12 +45,9 @@ def test_manifest(daemon, clouds, kind):
             assert mean == pytest.approx(entry["mean"][index], rel=0, abs=2e-6), (entry["file"], axis)
 
 
-@pytest.mark.parametrize(
-    ("folder", "skipped"), [("cases", ()), ("misread", (".las",))], ids=["cases", "misread"]
-)
-def test_cases(daemon, clouds, folder, skipped):
+@pytest.mark.parametrize("folder", ["cases", "misread"])
+def test_cases(daemon, clouds, folder):
     cases = json.loads((clouds / folder / "cases.json").read_text())
-    cases = [case for case in cases if not case["file"].endswith(skipped)]
     assert cases
     for case in cases:
         response = daemon.post(clouds / folder / case["file"], case["query"])

@@ -106,3 +106,10 @@ def test_a_wall_behind_a_hedge_is_no_ground(daemon):
     ground, occupancy = STREET.layers(daemon, points, "ground,occupancy", preset="car", sensor=[0, 0, EYE])
     assert_allclose(ground[lane(18, 18.1)], 0, atol=0.02)
     assert (occupancy[lane(18, 18.1)] == BLOCKED).all()
+
+
+def test_a_low_sensor_vouches_for_no_wide_gap(daemon):
+    points = rings([3, 5, 7, 9, 11, 13, 15]) * 0.3  # From 0.6 m, the last two are at 6.9 and 11.4 m.
+    occupancy = STREET.layers(daemon, points, "occupancy", preset="wheeled", sensor=[0, 0, 0.3 * EYE])[0]
+    assert (occupancy[lane(0, 4.5)] == FREE).all()
+    assert not (occupancy[lane(7.2, 11)] == FREE).any()
