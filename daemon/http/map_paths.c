@@ -51,6 +51,7 @@ static bool finish_check(http_request *request, gm_error *err)
     if (ok) {
         request->content_type = self->wants_npy ? "application/x-npy" : "application/json";
         map_set_version_header(request, snapshot->head.version);
+        http_pipeline_show_warnings(request);
         http_lap(request, "check");
     }
     gm_task_end(&request->task);

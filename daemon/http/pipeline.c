@@ -136,7 +136,12 @@ void http_pipeline_settle_crs(http_request *request, const gm_snapshot *snapshot
             is_batch ? "a map's elevation and terrain layers" : "terrain layers", &request->task.warnings);
 }
 
-/* Warnings go in headers too, as most formats have no place for them. */
+void http_pipeline_show_warnings(http_request *request)
+{
+    for (size_t i = 0; i < request->task.warnings.count; i++)
+        http_set_header(request, "Gridmapd-Warning", "%s", request->task.warnings.text[i]);
+}
+
 bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm_error *err)
 {
     http_pipeline *self = request->state;
@@ -164,8 +169,7 @@ bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm
         return false;
     http_lap(request, "encode");
     request->content_type = format->content_type;
-    for (size_t i = 0; i < warnings->count; i++)
-        http_set_header(request, "Gridmapd-Warning", "%s", warnings->text[i]);
+    http_pipeline_show_warnings(request);
     return true;
 }
 

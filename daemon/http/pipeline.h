@@ -34,3 +34,5 @@ bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm
 /* Adds the points to the metrics, once nothing can fail. */
 void http_pipeline_record_points(const http_request *request);
 void http_pipeline_end(http_request *request);
+/* In headers, as most formats have no place for them. */
+void http_pipeline_show_warnings(http_request *request);

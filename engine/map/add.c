@@ -110,9 +110,11 @@ static void count_points(gm_draft *draft, gm_scan *scan, gm_receipt *receipt)
 {
     gm_point_counts points;
     gm_draft_collect(draft);
-    if (gm_draft_ok(draft) && gm_scan_count(scan, &points, &draft->error))
-        *receipt = (gm_receipt){NULL,           receipt->version, points.received, points.binned,
-                                points.outside, points.filtered,  points.invalid};
+    if (!gm_draft_ok(draft) || !gm_scan_count(scan, &points, &draft->error))
+        return;
+    draft->next->head.fed_fields |= points.roles >> GM_FIELD;
+    *receipt = (gm_receipt){NULL,           receipt->version, points.received, points.binned,
+                            points.outside, points.filtered,  points.invalid};
 }
 
 bool gm_map_add(gm_map *map, gm_task *task, gm_scan *scan, gm_change *change, gm_error *err)

@@ -35,6 +35,8 @@ static void merge_some(gm_draft *draft, gm_incoming *self, const gm_tile_entry *
         planes[i] = tile ? tile->planes : planes[i];
         channels |= gm_channels_in(&planes[i]);
     }
+    if (channels & GM_CHANNEL(fields))
+        draft->next->head.fed_fields = (1U << GM_MOST_FIELDS) - 1;
     gm_draft_load_places(draft, &others);
     gm_forget(draft, &others, NULL);
     gm_merge_tiles_args args = {.others = gm_upload(task->queue, planes, sizeof planes),

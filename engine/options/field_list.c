@@ -13,7 +13,7 @@ static bool add_field(gm_field_list *list, int number, char *item, gm_error *err
 {
     char *colon = strrchr(item, ':'), *equals = strchr(item, '=');
     size_t rule;
-    if (!colon || colon == item || (equals && equals + 1 >= colon))
+    if (!colon || colon == item || colon != strchr(item, ':') || (equals && equals + 1 >= colon))
         return gm_fail(
             err, GM_BAD_INPUT,
             "'%s' is not [NAME=]FIELD:RULE, as label:vote is; the rules are mean, min, max, top and vote",

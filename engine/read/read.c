@@ -44,6 +44,19 @@ static bool check_spans(const gm_options *options, const gm_layer_list *layers, 
            (units.across != 1 && gm_fail_at(err, "in metres"));
 }
 
+/* A misnamed field would leave free what was meant to be blocked. */
+static void warn_of_unfed_channels(gm_task *task, const gm_snapshot *snapshot, const gm_options *options,
+                                   const gm_layer_list *layers)
+{
+    if (snapshot->scanned || !options->has.block || !(gm_layers_joined(layers).options & GM_OPTION(block)))
+        return;
+    uint64_t unfed = gm_block_layer(options)->roles >> GM_FIELD & ~snapshot->head.fed_fields;
+    for (; unfed; unfed &= unfed - 1)
+        gm_warn(&task->warnings, "block reads the channel %s, but no batch has had a field named %s yet",
+                options->channels.items[__builtin_ctzll(unfed)].name,
+                options->channels.items[__builtin_ctzll(unfed)].field);
+}
+
 static uint64_t most_cells(const gm_snapshot *snapshot)
 {
     return GM_MAX(snapshot->resources->max_cells, gm_cell_count(&snapshot->head.window));
@@ -246,6 +259,7 @@ bool gm_read(gm_task *task, const gm_snapshot *snapshot, const gm_options *optio
         (!snapshot->scanned && !gm_check_map_layers(options, layers, area.resolution, err)) ||
         !check_spans(options, layers, area.resolution, units, err))
         return false;
+    warn_of_unfed_channels(task, snapshot, options, layers);
     *raster = (gm_raster){.queue = task->queue, .grid = area, .units = units, .band_count = layers->count};
     for (size_t i = 0; i < layers->count; i++)
         raster->bands[i].choice = layers->items[i];

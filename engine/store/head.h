@@ -45,7 +45,8 @@ typedef struct {
     double turned_at; /* When it was last pulled sharply towards gravity; 0 if never. */
     gm_clocks clocks;
     gm_stay stay;
-    gm_crs crs; /* That of the first batch or state that had one. */
+    uint64_t fed_fields; /* A bit for each of its channels that has been given its field. */
+    gm_crs crs;          /* That of the first batch or state that had one. */
 } gm_head;
 
 enum { GM_HAS_START = 1, GM_STARTS_ANEW = 2 /* With the next batch. */ };
@@ -75,6 +76,6 @@ static inline size_t gm_head_size(const gm_head *head)
 }
 
 enum { GM_FORMAT_1_HEAD = 232 };
-_Static_assert(offsetof(gm_head, crs) == 568 && sizeof(gm_crs) == 6560,
+_Static_assert(offsetof(gm_head, crs) == 576 && sizeof(gm_crs) == 6560,
                "docs/storage.md has the layout of the head");
 _Static_assert(offsetof(gm_head, wiped_at) == GM_FORMAT_1_HEAD, "the stored head has changed");

@@ -34,7 +34,7 @@ static bool check_middle(const gm_source *source, uint64_t width, uint64_t heigh
     if (is_beside || camera->cy < -1 || (height && camera->cy > (double)height) ||
         (width >= 64 && camera->cx >= 0.9 * (double)width))
         gm_warn(source->input.warnings,
-                "intrinsics put the optical axis at %g,%g, at or past the edge of an image %" PRIu64
+                "intrinsics put the optical axis at %g,%g, near or past the edge of an image %" PRIu64
                 " pixels wide; the order is FX,FY,CX,CY, and they must be scaled with the image",
                 camera->cx, camera->cy, width);
     return true;

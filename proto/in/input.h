@@ -31,6 +31,7 @@ typedef struct {
     bool layout_given;  /* The user's `fields` laid out binary records, so it may be wrong. */
     bool has_longitude; /* By its name, the column that is x. */
     bool is_image;
+    bool has_feet; /* By its name, a column of the position is in feet. */
     gm_crs crs;
 } gm_input_report;
 

@@ -1,5 +1,6 @@
 #include "proto/in/source.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,6 +14,13 @@ unsigned gm_source_roles(const gm_source *source)
     unsigned roles = source->input.roles | GM_ROLE_BIT(GM_X) | GM_ROLE_BIT(GM_Y) | GM_ROLE_BIT(GM_Z) |
                      GM_ROLE_BIT(GM_WITHHELD);
     return roles & GM_COLOR_ROLES ? roles | GM_COLOR_ROLES : roles;
+}
+
+static bool says_feet(const char *name)
+{
+    const char *unit = strcasestr(name, "ft");
+    return strcasestr(name, "feet") || strcasestr(name, "foot)") ||
+           (unit && unit > name && (!isalpha((unsigned char)unit[-1]) || strchr("sSxyzXYZ", unit[-1])));
 }
 
 bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *layout, gm_error *err)
@@ -33,6 +41,8 @@ bool gm_source_lay_out(gm_source *source, const gm_columns *columns, gm_layout *
                        "a point needs the fields x, y and z, and these have: %s; if they are the pixels of a "
                        "depth image, give intrinsics=FX,FY,CX,CY",
                        source->names);
+    for (int axis = GM_X; axis <= GM_Z; axis++)
+        source->report.has_feet |= axes[axis] && says_feet(axes[axis]->name);
     return gm_columns_lay_out(columns, axes, gm_source_roles(source), &source->input.options, layout, err);
 }
 

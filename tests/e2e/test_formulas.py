@@ -150,3 +150,20 @@ def test_mistakes_are_named_with_their_place(daemon, query, cause):
     response = daemon.request("POST", f"/v1/rasterize?{query}", data="[[0,0,0]]")
     assert response.status_code == 400
     assert cause in response.json()["detail"]
+
+
+def test_a_block_whose_channel_was_never_fed_gets_a_warning(daemon):
+    target = Map.create(daemon, channels="label:vote", block="label == 9", **GRID.options)
+    check = {"footprint": [[0, 0], [1, 0], [0, 1]], "paths": []}
+    for field, count in [("labels", 1), ("label", 0), ("labels", 0)]:
+        target.add([[0, 0, 0, 9]], fields=f"x,y,z,{field}")
+        assert len(target.get("/cells", layers="cost", format="summary")["warnings"]) == count
+        assert ("Gridmapd-Warning" in target.call("POST", "/check", check).headers) == count
+
+
+def test_classes_and_verdicts_are_not_interpolated(daemon):
+    options = {"size": "2x2", "resolution": 1, "layer.wet": "label == 9", "layer.twice": "2 * mean"}
+    target = Map.create(daemon, channels="label:vote", **options)
+    target.add([[-0.5, 0.5, 0, 3], [0.5, 0.5, 1, 9]], fields="x,y,z,label")
+    found = target.get("/sample", at="0.1,0.5", layers="label,wet,twice", method="bilinear")["layers"]
+    assert found == {"label": [9], "wet": [1], "twice": [1.2]}

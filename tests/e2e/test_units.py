@@ -181,3 +181,11 @@ def test_a_field_s_no_data_is_left_out(daemon, kind, no_data, scale):
     answer = daemon.rasterize(file.getvalue(), value="hag", bounds="auto", layers="mean")
     assert (answer["points"]["invalid"], answer["layers"]["mean"]) == (1, [[4 * (scale or 1)]])
     assert daemon.rasterize(file.getvalue(), bounds="auto")["points"]["invalid"] == 0
+
+
+@pytest.mark.parametrize("name", ["Elevation (ft)", "Z_ftUS", "elev_feet"])
+def test_feet_in_a_header_get_a_warning_until_a_unit_is_given(daemon, name):
+    body = f"x,y,{name}\n0,0,1\n".encode()
+    for options, count in [({}, 1), ({"z_unit": "ft"}, 0)]:
+        answer = daemon.post(body, layers="slope", format="summary", **options).json()
+        assert sum("says feet" in text for text in answer["warnings"]) == count

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gridmapd.answers import asking_for, grid_of, samples_of, summary_of
-from gridmapd.errors import DaemonError, Unreachable
+from gridmapd.errors import CloudWarning, DaemonError, Unreachable
 from gridmapd.frames import Floats
 from gridmapd.grid import Geometry, Grid, Summary
 from gridmapd.height_scan import HeightScan, scan_heights
@@ -172,6 +173,8 @@ class Map:
         """Sweeps x, y corners along paths of x, y, yaw: an array (paths, poses, 3), or a list of paths."""
         options = {**options, "footprint": footprint_of(footprint), "format": "npy"}
         reply = self._session.call("POST", f"{self.path}/check", options, body=paths_body(paths))
+        if text := reply.headers["Gridmapd-Warning"]:
+            warnings.warn(text, CloudWarning, stacklevel=2)
         return verdicts_of(reply.content.tobytes(), int(reply.headers["Gridmapd-Version"] or 0))
 
     def _listen(self, after: int | None) -> Iterator[Event]:
