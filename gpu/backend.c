@@ -77,9 +77,10 @@ static void make_first_handles(gpu_backend *backend)
     gm_queue maker = {0};
     for (int i = 0; i < 2 * FIRST_HANDLES && gm_queue_ok(&maker); i++) {
         gpu_handles handles = {0};
-        make_handles(&maker, &handles, i % 2);
+        bool is_urgent = i >= FIRST_HANDLES;
+        make_handles(&maker, &handles, is_urgent);
         if (gm_queue_ok(&maker))
-            backend->spare[i % 2][backend->spare_count[i % 2]++] = handles;
+            backend->spare[is_urgent][backend->spare_count[is_urgent]++] = handles;
         else
             destroy_handles(&handles);
     }

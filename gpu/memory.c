@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-enum { PAGE_BYTES = 4096, WORTH_TRIMMING = 16 << 20 };
+enum { PAGE_BYTES = 4096, WORTH_TRIMMING = 16 << 20, LARGEST_POOLED = 64 << 20 };
 
 /* The driver's own pool grows in large steps, and frees without waiting for the device. It is the process's,
  * as the device is. */
@@ -31,23 +31,35 @@ static void find_pool(void)
         succeeded(cudaStreamCreateWithFlags(&driver.stream, cudaStreamNonBlocking));
 }
 
+/* On its way to refusing a huge block, the pool would take all of the GPU from other processes. */
+static bool is_pooled(size_t size)
+{
+    return driver.stream && size <= LARGEST_POOLED;
+}
+
+static void trim(void)
+{
+    driver.freed = 0;
+    succeeded(cudaStreamSynchronize(driver.stream));
+    succeeded(cudaMemPoolTrimTo(driver.pool, 0));
+}
+
 static void *obtain_device(size_t size)
 {
     void *memory = NULL;
-    bool ok = driver.stream ? succeeded(cudaMallocAsync(&memory, size, driver.stream)) &&
-                                  succeeded(cudaStreamSynchronize(driver.stream))
-                            : succeeded(cudaMalloc(&memory, size));
+    bool ok = is_pooled(size) ? succeeded(cudaMallocAsync(&memory, size, driver.stream)) &&
+                                    succeeded(cudaStreamSynchronize(driver.stream))
+                              : succeeded(cudaMalloc(&memory, size));
+    if (!ok && driver.stream)
+        trim();
     return ok ? memory : NULL;
 }
 
 static void release_device(void *memory, size_t size)
 {
-    succeeded(driver.stream ? cudaFreeAsync(memory, driver.stream) : cudaFree(memory));
-    if (!driver.stream || (driver.freed += size) < WORTH_TRIMMING)
-        return;
-    driver.freed = 0;
-    succeeded(cudaStreamSynchronize(driver.stream));
-    succeeded(cudaMemPoolTrimTo(driver.pool, 0));
+    succeeded(is_pooled(size) ? cudaFreeAsync(memory, driver.stream) : cudaFree(memory));
+    if (is_pooled(size) && (driver.freed += size) >= WORTH_TRIMMING)
+        trim();
 }
 
 gm_memory_source gpu_device_memory(size_t idle_limit)

@@ -109,7 +109,7 @@ void gm_advise_on_units(const gm_crs *crs, const gm_input_report *input, const g
             "x and y seem to be longitude and latitude in degrees, but %s take them for metres; reproject "
             "the points first, or give unit=m if they are metres",
             users);
-    else if (input && input->has_feet)
+    else if (input && input->has_feet && crs->units.up == 0)
         gm_warn(warnings, "a column's name says feet, but %s take it for metres; give unit or z_unit", users);
     else if (!crs->wkt[0] && gm_crs_code(crs, code))
         gm_warn(warnings, "PROJ does not know %s, so %s take it to be in metres; give unit to be sure", code,

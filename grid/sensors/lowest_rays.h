@@ -37,6 +37,25 @@ typedef struct {
     gm_ray_fans *fans;
 } gm_fan_rays_args;
 
+/* Puts a column's returns at the end of `rays`, and returns the first. Pixels are loaded many at a time, as a
+ * GPU would wait for each. */
+GM_INLINE uint32_t gm_gather_column(const gm_range_image *image, int col, gm_ray *rays)
+{
+    enum { AT_ONCE = 32 };
+    uint32_t first = GM_IMAGE_ROWS;
+    for (int top = GM_IMAGE_ROWS - 1; top >= 0; top -= AT_ONCE) {
+        uint64_t keys[AT_ONCE];
+        GM_UNROLL(32)
+        for (int i = 0; i < AT_ONCE; i++)
+            keys[i] = image->pixels[(top - i) * GM_IMAGE_COLS + col];
+        GM_UNROLL(32)
+        for (int i = 0; i < AT_ONCE; i++)
+            if (keys[i])
+                rays[--first] = gm_ray_of(keys[i]);
+    }
+    return first;
+}
+
 /* Lists a column's rays at the end of `rays`, and returns the first. One that ends far under level ground
  * which higher rays hit was mirrored by a puddle or the bonnet. Several in a row went through a gap in a
  * deck, and count as far as that ground. */
@@ -46,10 +65,8 @@ GM_INLINE uint32_t gm_list_rays(const gm_range_image *image, int col, gm_ray *ra
     uint32_t first = GM_IMAGE_ROWS;
     bool is_deep = false;
     double cover = HUGE_VAL, cover_z = 0, above = -1, above_z = 0;
-    for (int row = GM_IMAGE_ROWS - 1; row >= 0; row--) {
-        gm_ray ray = gm_ray_at(image, col, row);
-        if (ray.distance < 0)
-            continue;
+    for (uint32_t next = gm_gather_column(image, col, rays), end = GM_IMAGE_ROWS; end-- > next;) {
+        gm_ray ray = rays[end];
         double z = (double)ray.slope * ray.distance, run = above - ray.distance;
         bool was_deep = is_deep;
         is_deep = ray.distance > cover && z < cover_z - deep;
@@ -106,7 +123,7 @@ typedef gm_fan_rays_args gm_vouch_rays_args;
  * times its height. */
 GM_INLINE void gm_vouch_rays(const gm_vouch_rays_args *args, uint32_t index, uint32_t col)
 {
-    const double short_run = 0.5, noise = 0.1, bend = 0.04, steepest = 0.35, heights = 3.5;
+    const double short_run = 0.5, noise = 0.1, bend = 0.04, steepest = 0.35, heights = 4;
     if (index >= args->fans->counts[col])
         return;
     const gm_ray *rays = args->fans->rays[col];

@@ -59,9 +59,13 @@ GM_INLINE void gm_range_image_add(gm_range_image *image, double dx, double dy, d
     gm_raise_word(&image->farthest[(int)col], (uint64_t)(int64_t)steps + 1);
 }
 
-GM_INLINE gm_ray gm_ray_at(const gm_range_image *image, int col, int row)
+GM_INLINE gm_ray gm_ray_of(uint64_t key)
 {
-    uint64_t key = image->pixels[row * GM_IMAGE_COLS + (col & (GM_IMAGE_COLS - 1))];
     gm_ray ray = {key ? gm_from_single_key((uint32_t)(~key >> 32)) : -1, gm_from_single_key((uint32_t)~key)};
     return ray;
+}
+
+GM_INLINE gm_ray gm_ray_at(const gm_range_image *image, int col, int row)
+{
+    return gm_ray_of(image->pixels[row * GM_IMAGE_COLS + (col & (GM_IMAGE_COLS - 1))]);
 }
