@@ -50,13 +50,13 @@ static bool refuse_misplaced(const gm_option_sources *sources, gm_error *err)
 bool gm_request_options_read(gm_request_options *options, gm_option_sources sources, gm_error *err)
 {
     *options = (gm_request_options){.output = gm_output_defaults()};
-    options->output.layers.options = &options->engine;
+    options->output.engine = &options->engine;
     sources.groups = (gm_option_group[]){{gm_input_option_table, &options->input},
                                          {gm_output_option_table, &options->output},
                                          {preset_table, options},
                                          {0}};
     bool ok = refuse_misplaced(&sources, err) && gm_options_read(&options->engine, &sources, err);
-    options->output.layers.options = NULL; /* They may be moved from here on. */
+    options->output.engine = NULL; /* They may be moved from here on. */
     return ok;
 }
 

@@ -91,15 +91,15 @@ bool gm_refuse_layer(const gm_options *options, const char *name, gm_error *err)
     return false;
 }
 
-bool gm_parse_layers(const char *text, gm_layer_list *layers, gm_error *err)
+bool gm_parse_layers(const char *text, const gm_options *options, gm_layer_list *layers, gm_error *err)
 {
     char name[64];
     for (layers->count = 0; gm_next_item(&text, name, sizeof name); layers->count++) {
         if (layers->count == GM_MAX_LAYERS)
             return gm_fail(err, GM_BAD_INPUT, "a request may ask for %d layers at most", GM_MAX_LAYERS);
         gm_layer_choice *choice = &layers->items[layers->count];
-        if (!gm_find_layer(layers->options, name, choice))
-            return gm_refuse_layer(layers->options, name, err);
+        if (!gm_find_layer(options, name, choice))
+            return gm_refuse_layer(options, name, err);
         for (size_t i = 0; i < layers->count; i++)
             if (strcmp(layers->items[i].name, choice->name) == 0)
                 return gm_fail(err, GM_BAD_INPUT, "layer %s is listed twice", choice->name);

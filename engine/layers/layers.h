@@ -30,9 +30,8 @@ typedef struct {
 typedef struct {
     gm_layer_choice items[GM_MAX_LAYERS];
     size_t count;
-    const gm_options *options; /* Whose own layers it may name too; may be NULL. */
-    bool values_only;          /* Nobody will read their statistics... */
-    bool summary_only;         /* ...or anything else. */
+    bool values_only;  /* Nobody will read their statistics... */
+    bool summary_only; /* ...or anything else. */
 } gm_layer_list;
 
 /* Those that a user's options make. */
@@ -52,8 +51,8 @@ const gm_layer *gm_block_layer(const gm_options *options);
 /* Ends with a row that has no name. */
 extern const gm_layer gm_layer_table[];
 
-/* From names set apart by commas. */
-bool gm_parse_layers(const char *text, gm_layer_list *layers, gm_error *err);
+/* From names set apart by commas. With options, of their own layers too. */
+bool gm_parse_layers(const char *text, const gm_options *options, gm_layer_list *layers, gm_error *err);
 /* False if there is none of that name. `options` may be NULL. */
 bool gm_find_layer(const gm_options *options, const char *name, gm_layer_choice *choice);
 bool gm_refuse_layer(const gm_options *options, const char *name, gm_error *err);

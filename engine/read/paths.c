@@ -33,14 +33,13 @@ static gm_box cells_of(const gm_geometry *grid, const gm_geometry *from)
 /* Over a part, or with NULL the window. */
 static bool sweep(const checking *self, gm_task *task, const gm_geometry *part, gm_error *err)
 {
-    gm_layer_list layers;
+    gm_layer_list layers = {.values_only = true};
     gm_raster raster;
     gm_box box = part ? gm_geometry_bounds(part) : (gm_box){0};
     double inset = self->snapshot->head.window.resolution / 4;
     box = (gm_box){box.xmin + inset, box.ymin + inset, box.xmax - inset, box.ymax - inset};
-    if (!gm_parse_layers("occupancy", &layers, err))
+    if (!gm_parse_layers("occupancy", NULL, &layers, err))
         return false;
-    layers.values_only = true;
     if (!gm_read(task, self->snapshot, self->options, &layers, part ? &box : NULL, &raster, err))
         return false;
     gm_sweep_paths_args args = self->args;

@@ -11,6 +11,7 @@ typedef struct gm_output_format gm_output_format;
 enum { GM_UNCOMPRESSED, GM_DEFLATE, GM_LZW, GM_ZSTD };
 
 typedef struct {
+    const gm_options *engine;       /* For the names of its own layers, while the options are read. */
     const gm_output_format *format; /* NULL until `format` or Accept has chosen. */
     gm_layer_list layers;           /* Empty until `layers` or the format's default has. */
     int decimals;                   /* Negative for each layer's own. */

@@ -39,7 +39,7 @@ bool gm_output_settle(gm_output_options *options, const char *accept, gm_error *
     const gm_output_format *format = options->format;
     options->layers.values_only = format->values_only;
     options->layers.summary_only = format->encode == gm_encode_summary;
-    return (options->layers.count || gm_parse_layers(format->default_layers, &options->layers, err)) &&
+    return (options->layers.count || gm_parse_layers(format->default_layers, NULL, &options->layers, err)) &&
            (!format->settle || format->settle(options, err));
 }
 

@@ -19,7 +19,8 @@ static bool is_word(const char *text, const char *word)
 
 static bool parse_layers(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
-    return gm_parse_layers(text, &((gm_output_options *)settings)->layers, err);
+    gm_output_options *options = settings;
+    return gm_parse_layers(text, options->engine, &options->layers, err);
 }
 
 static bool parse_format(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
@@ -64,11 +65,12 @@ static bool parse_range(GM_UNUSED const gm_option *row, const char *text, void *
 static bool parse_shade(GM_UNUSED const gm_option *row, const char *text, void *settings, gm_error *err)
 {
     gm_output_options *options = settings;
-    gm_layer_list named = {.options = options->layers.options};
+    gm_layer_list named = {0};
     options->relief = (gm_layer_choice){0};
     if (gm_parse_bool(text, &options->shade, err))
         return true;
-    if (!gm_parse_layers(text, &named, err) || named.count != 1 || gm_is_true_color(named.items[0].layer))
+    if (!gm_parse_layers(text, options->engine, &named, err) || named.count != 1 ||
+        gm_is_true_color(named.items[0].layer))
         return gm_fail(err, GM_BAD_INPUT, "expected true, false, or one layer of heights such as max");
     options->shade = true;
     options->relief = named.items[0];

@@ -267,7 +267,7 @@ START_TEST(summaries_hold_for_huge_values)
     gm_layer_list layers = {0};
     gm_raster raster;
     gm_error err;
-    ck_assert(gm_parse_layers("max", &layers, &err));
+    ck_assert(gm_parse_layers("max", NULL, &layers, &err));
     ck_assert(gm_read(&task, &snapshot, &options, &layers, NULL, &raster, &err));
     ck_assert_double_eq(raster.bands[0].summary.mean, -0.5e11);
     ck_assert_double_eq_tol(raster.bands[0].summary.stddev, 1.5e11, 1e-3);

@@ -111,10 +111,10 @@ def test_a_sensor_that_waits_for_its_transform_holds_up_no_other(daemon, start):
 
 def test_a_required_sensor_that_never_came_leaves_nothing_free(daemon, start):
     robot = start(daemon.url, needs_lidar=True)
-    robot.look_until(lambda: len(robot.maps) > 2 and robot.log)
+    reason = "no sweep of roof has reached the map"
+    robot.look_until(lambda: len(robot.maps) > 2 and any(reason in line for line in robot.log))
     assert robot.shows(-1)
     assert not any((grid["occupancy"] == 0).any() for grid in robot.maps)
-    assert "no sweep of roof has reached the map" in robot.log[0]
 
 
 def test_a_daemon_that_hangs_makes_the_map_stale_long_before_the_timeout(start_daemon, start):

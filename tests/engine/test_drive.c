@@ -86,7 +86,7 @@ static void choose_every_layer(gm_layer_list *layers, bool of_map)
     for (const gm_layer *layer = gm_layer_table; layer->name; layer++)
         if (of_map ? !layer->needs_points : !(layer->channels & ~GM_ALL_POINT_CHANNELS))
             end = stpcpy(stpcpy(end, ","), layer->name);
-    MUST(gm_parse_layers(names + 1, layers, &failure));
+    MUST(gm_parse_layers(names + 1, NULL, layers, &failure));
 }
 
 /* Of every layer, unless the query names some. */
