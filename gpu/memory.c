@@ -58,7 +58,7 @@ static void *obtain_device(size_t size)
 static void release_device(void *memory, size_t size)
 {
     succeeded(is_pooled(size) ? cudaFreeAsync(memory, driver.stream) : cudaFree(memory));
-    if (is_pooled(size) && (driver.freed += size) >= WORTH_TRIMMING)
+    if (is_pooled(size) && atomic_fetch_add(&driver.freed, size) + size >= WORTH_TRIMMING)
         trim();
 }
 

@@ -17,5 +17,5 @@ typedef struct {
 } gm_recipes;
 
 /* In the snapshot's units, with heights as it stores them. */
-bool gm_make_layer(gm_recipes *recipes, const gm_layer_choice *choice, const double **values, gm_error *err);
-void gm_recipes_end(gm_recipes *recipes);
+bool gm_make_layer(gm_recipes *self, const gm_layer_choice *choice, const double **values, gm_error *err);
+void gm_recipes_end(gm_recipes *self);

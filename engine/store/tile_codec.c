@@ -64,7 +64,10 @@ gm_host_tile *gm_host_tile_in(void *memory, const gm_field_list *fields)
 gm_host_tile *gm_host_tile_new(const gm_field_list *fields, gm_error *err)
 {
     void *memory = malloc(gm_host_tile_size(fields));
-    return memory || gm_out_of_memory(err) ? gm_host_tile_in(memory, fields) : NULL;
+    if (memory)
+        return gm_host_tile_in(memory, fields);
+    gm_out_of_memory(err);
+    return NULL;
 }
 
 gm_planes gm_host_tile_planes(gm_host_tile *tile)

@@ -124,7 +124,7 @@ static bool is_credible(const samples *points, const plane *fit, double climb)
     for (size_t i = 0; i < points->count; i++) {
         double off = fabs(points->residual[i] - height_at(fit, points->x[i], points->y[i]));
         borne += off < on_plane;
-        spoiled += off >= 1.5 * on_plane && fabs(points->residual[i]) < on_plane / 2;
+        spoiled += off >= 1.5 * on_plane && fabsf(points->residual[i]) < on_plane / 2;
     }
     bool pose_jumped = fabs(climb - fit->height) < fabs(climb) / 4;
     bool is_vast = fit->spread[0] + fit->spread[2] > 16; /* As a square of 10 m is. */

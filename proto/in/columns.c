@@ -6,6 +6,7 @@
 enum { NO_RANK = 1000, LIST_SIZE = 400 };
 
 /* As `simplify` leaves them, the likeliest first. */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
 static const char *const role_names[GM_FIELD] = {
     [GM_X] =
         "x xm xmm xft posx positionx pointx points0 coordx xcoord xcoordinate xpos easting east eastings "
@@ -29,6 +30,7 @@ static const char *const role_names[GM_FIELD] = {
     [GM_TIME] = "", /* Only looked for when they are needed. */
     [GM_SECOND] = "",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 /* Keeps the letters and digits, without a unit in brackets or CloudCompare's prefix for extra fields. */
 static void simplify(const char *name, char simple[GM_NAME_SIZE])
