@@ -1,5 +1,6 @@
 #include "engine/store/tile_codec.h"
 
+#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <zstd.h>
@@ -209,6 +210,29 @@ enum {
     CORE = GM_CHANNEL(stats) | GM_CHANNEL(details)
 }; /* What operations count on, where there are points. */
 
+/* The frame's own checksum covers only what it unpacks to, and a damaged bit of a code table may not change
+ * that. */
+static bool append_checked(gm_buffer *bytes, const uint8_t *packed, size_t size, gm_error *err)
+{
+    uint32_t checksum = libdeflate_crc32(0, packed, size);
+    return gm_buffer_reserve(bytes, size + sizeof checksum, err) &&
+           gm_buffer_append(bytes, packed, size, err) &&
+           gm_buffer_append(bytes, &checksum, sizeof checksum, err);
+}
+
+/* The size of the frame that starts at an offset; 0 unless a right checksum, or nothing, follows it. */
+static size_t checked_frame_size(const uint8_t *bytes, size_t size, size_t start)
+{
+    size_t frame = ZSTD_findFrameCompressedSize(bytes + start, size - start);
+    if (ZSTD_isError(frame))
+        return 0;
+    size_t end = start + frame;
+    uint32_t checksum = libdeflate_crc32(0, bytes, end);
+    return end == size || (size - end == sizeof checksum && !memcmp(bytes + end, &checksum, sizeof checksum))
+               ? frame
+               : 0;
+}
+
 bool gm_tile_encode(gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err)
 {
     for (size_t cell = 0; cell < GM_TILE_CELLS; cell++)
@@ -228,7 +252,7 @@ bool gm_tile_encode(gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, g
         size = ZSTD_compress2(context, mempcpy(plain + room, magic, sizeof magic), ZSTD_compressBound(room),
                               plain, (size_t)(end - plain));
     }
-    bool ok = plain && !ZSTD_isError(size) ? gm_buffer_append(bytes, plain + room, sizeof magic + size, err)
+    bool ok = plain && !ZSTD_isError(size) ? append_checked(bytes, plain + room, sizeof magic + size, err)
                                            : gm_out_of_memory(err);
     ZSTD_freeCCtx(context);
     free(plain);
@@ -334,7 +358,8 @@ bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host
     ZSTD_DCtx *context = ZSTD_createDCtx();
     bool ok = (plain && context) || gm_out_of_memory(err);
     if (ok) {
-        size = ZSTD_decompressDCtx(context, plain, room, (const char *)bytes + skipped, size - skipped);
+        size = ZSTD_decompressDCtx(context, plain, room, (const char *)bytes + skipped,
+                                   checked_frame_size(bytes, size, skipped));
         cursor in = {plain, plain + (ZSTD_isError(size) ? 0 : size)};
         const uint8_t *own_place = take(&in, sizeof place);
         gm_error cause = {0};

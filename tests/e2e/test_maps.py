@@ -283,6 +283,16 @@ def test_a_bad_state_is_refused_whole(daemon):
     assert target.get()["version"] == 0
 
 
+def test_any_damaged_byte_of_a_state_is_noticed(cpu_daemon):
+    """Some bytes of a zstd frame can change and leave what it unpacks to as it was."""
+    source, target = (Map.create(cpu_daemon, bounds="0,0,3,3") for _ in range(2))
+    source.add(workloads.scatter(6, 0, 3), stamp=1)
+    state = source.content("/state")
+    for at in range(len(state)):
+        damaged = state[:at] + bytes([state[at] ^ 0x10]) + state[at + 1 :]
+        assert target.call("POST", "/state", damaged).status_code == 400, at
+
+
 def test_rasterize_has_no_map_layers(daemon):
     assert "PUT" in daemon.refusal([[0, 0, 0]], layers="elevation")
 
