@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 from harness import labelled
-from harness.terrain import EVERY_LAYER, FREE, Square, layers
+from harness.terrain import BLOCKED, EVERY_LAYER, FREE, Square, layers
+
+# Model-labelled from plots of the first KITTI sweep's points. The car then goes 0.69 m along x a sweep.
+PARKED_CARS = [(7.2, -3.9, 11.5, -1.9), (4.5, 5.1, 6.7, 9), (23.7, 6.7, 25.6, 10.5)]
+ROAD = [(-9, -1.2, 22, 4.2), (-9, 4.2, 1, 9), (-13, 9, -7, 15), (-14, -5, -5, -1.2), (-17, -10, -10, -5)]
 
 # F1, obstacle cells blocked, and road cells joined to the sensor. RELLIS-3D's trees include their leaves.
 GOALS = {
@@ -32,6 +36,25 @@ def region_of_start(occupancy):
     assert occupancy[start] == FREE
     regions, _ = ndimage.label(occupancy == FREE)
     return regions == regions[start]
+
+
+@pytest.mark.parametrize("resolution", [0.1, 0.2])
+@pytest.mark.parametrize("sweep", [0, 1, 2])
+def test_a_car_has_the_road_and_not_the_parked_cars(daemon, clouds, sweep, resolution):
+    grid, points = Square(30, resolution), read_sweep(clouds, sweep)
+    occupancy = grid.layers(daemon, points, "occupancy", preset="car")[0]
+    road, parked = (
+        np.any([grid.box(*(box - np.array([0.69, 0, 0.69, 0]) * sweep)) for box in boxes], axis=0)
+        for boxes in (ROAD, PARKED_CARS)
+    )
+    # The road lies below -1.55 by the cars, and their roofs below the sensor.
+    bodies = points[(points[:, 2] > -1.3) & (points[:, 2] < 0) & (np.abs(points[:, :2]) < 30).all(axis=1)]
+    seen = np.zeros_like(parked)
+    seen[grid.cells_of(bodies)] = True
+    free, blocked = region_of_start(occupancy)[road].mean(), (occupancy[parked & seen] == BLOCKED).mean()
+    print(f"road {free:.2%} of {road.sum()} cells, cars {blocked:.2%} of {(parked & seen).sum()}")
+    assert free >= 0.99
+    assert blocked >= 0.98
 
 
 @pytest.mark.parametrize("source", GOALS)
@@ -62,6 +85,26 @@ def test_the_car_preset_leaves_the_start_with_other_lidars(daemon, clouds, sweep
     grid = Square(30)
     occupancy = grid.layers(daemon, read_sweep(clouds, sweep), "occupancy", preset="car")[0]
     assert region_of_start(occupancy)[grid.box(*lane)].mean() > 0.95
+
+
+# Patchwork++ takes nuScenes' raised pavements for objects, and they are ground here.
+@pytest.mark.parametrize(
+    ("sweep", "sensor_height", "least"),
+    [(0, 1.723, 0.95), (1, 1.723, 0.95), (2, 1.723, 0.95), ("ros", 1.0, 0.95), ("nuscenes", 1.84, 0.9)],
+)
+def test_ground_agrees_with_patchwork(daemon, clouds, sweep, sensor_height, least):
+    patchwork = pytest.importorskip("pypatchworkpp", reason="NO pypatchworkpp")
+    grid, points, parameters = Square(30), read_sweep(clouds, sweep), patchwork.Parameters()
+    parameters.sensor_height = sensor_height
+    segmenter = patchwork.patchworkpp(parameters)
+    segmenter.estimateGround(points)
+    theirs = np.isin(np.arange(len(points)), segmenter.getGroundIndices())
+    away = np.hypot(points[:, 0], points[:, 1])
+    judged = (away > parameters.min_range) & (away < 30)
+    ground = grid.layers(daemon, points, "ground", min_range=0.1)[0][grid.cells_of(points[judged])]
+    agreement = np.mean((np.abs(points[judged, 2] - ground) < parameters.th_dist) == theirs[judged])
+    print(f"agreement {agreement:.2%}")
+    assert agreement >= least
 
 
 def test_ground_under_a_forest(daemon, clouds):
