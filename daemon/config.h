@@ -8,6 +8,7 @@
 typedef struct {
     const char *path; /* May be NULL. */
     gm_params flags;  /* By the names of their keys. */
+    uint64_t parent;  /* The process that the daemon ends with, or 0. */
 } gm_config_source;
 
 /* Errors name the file and line, the variable or the key. */

@@ -3,6 +3,9 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/options/values.h"
 
 static const char usage[] =
     "Usage: gridmapd [OPTION]...\n"
@@ -16,21 +19,29 @@ static const char usage[] =
     "  --threads N         threads for work on the CPU (0: one a processor)\n"
     "  --token-file FILE   ask for one of the bearer tokens in FILE\n"
     "  --allow-anonymous   listen beyond loopback without tokens\n"
+    "  --parent PID        stop when PID, the process that starts the daemon, has ended\n"
     "  --check-config      report any mistake in the settings, and exit\n"
     "  --help, --version\n"
     "\n"
     "Try: curl -d '[[0,0,1]]' 'localhost:8600/v1/rasterize?bounds=auto'\n";
 
 /* Each flag that is a KEY sets the configuration's key of its name. */
-enum { CONFIG = 'c', KEY = 's', CHECK = 't', HELP = 'h', VERSION = 'v' };
+enum { CONFIG = 'c', KEY = 's', PARENT = 'p', CHECK = 't', HELP = 'h', VERSION = 'v' };
 
 static const struct option flags[] = {
-    {"config", required_argument, NULL, CONFIG},  {"listen", required_argument, NULL, KEY},
-    {"backend", required_argument, NULL, KEY},    {"device", required_argument, NULL, KEY},
-    {"state-dir", required_argument, NULL, KEY},  {"threads", required_argument, NULL, KEY},
-    {"token-file", required_argument, NULL, KEY}, {"allow-anonymous", no_argument, NULL, KEY},
-    {"check-config", no_argument, NULL, CHECK},   {"help", no_argument, NULL, HELP},
-    {"version", no_argument, NULL, VERSION},      {0},
+    {"config", required_argument, NULL, CONFIG},
+    {"listen", required_argument, NULL, KEY},
+    {"backend", required_argument, NULL, KEY},
+    {"device", required_argument, NULL, KEY},
+    {"state-dir", required_argument, NULL, KEY},
+    {"threads", required_argument, NULL, KEY},
+    {"token-file", required_argument, NULL, KEY},
+    {"allow-anonymous", no_argument, NULL, KEY},
+    {"check-config", no_argument, NULL, CHECK},
+    {"help", no_argument, NULL, HELP},
+    {"version", no_argument, NULL, VERSION},
+    {"parent", required_argument, NULL, PARENT},
+    {0},
 };
 
 static bool refuse(const char *word, gm_error *err)
@@ -61,6 +72,17 @@ static bool set_key(gm_params *keys, const char *flag, const char *value, gm_err
     return ok;
 }
 
+static bool read_parent(const char *text, uint64_t *parent, gm_error *err)
+{
+    if (!gm_parse_integer(text, 1, INT32_MAX, parent, err))
+        return gm_fail_at(err, "--parent %.64s", text);
+    return *parent == (uint64_t)getppid() ||
+           gm_fail(
+               err, GM_BAD_INPUT,
+               "--parent %s is not the daemon's parent: it has ended, or a script between them lacks `exec`",
+               text);
+}
+
 bool gm_flags_read(int argc, char **argv, gm_config_source *source, gm_command *command, gm_error *err)
 {
     const char *path = getenv("GRIDMAPD_CONFIG");
@@ -75,6 +97,10 @@ bool gm_flags_read(int argc, char **argv, gm_config_source *source, gm_command *
             break;
         case KEY:
             if (!set_key(&source->flags, flags[index].name, flags[index].has_arg ? optarg : "true", err))
+                return false;
+            break;
+        case PARENT:
+            if (!read_parent(optarg, &source->parent, err))
                 return false;
             break;
         case CHECK:

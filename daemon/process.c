@@ -2,13 +2,14 @@
 
 #include <signal.h>
 #include <systemd/sd-daemon.h>
+#include <unistd.h>
 #include <uv.h>
 
 #include "daemon/config_keys.h"
 #include "daemon/http/server.h"
 #include "daemon/supervisor.h"
 
-enum { DRAIN_POLL_MS = 5, UPKEEP_MS = 1000, FEWEST_FLUSHERS = 2, MOST_FLUSHERS = 8 };
+enum { DRAIN_POLL_MS = 5, PARENT_POLL_MS = 100, UPKEEP_MS = 1000, FEWEST_FLUSHERS = 2, MOST_FLUSHERS = 8 };
 
 typedef struct {
     uv_work_t work;
@@ -18,7 +19,7 @@ typedef struct {
 typedef struct {
     uv_loop_t loop;
     uv_signal_t terminate, interrupt, hang_up;
-    uv_timer_t drain, flush_timer, upkeep_timer;
+    uv_timer_t drain, flush_timer, upkeep_timer, parent_timer;
     flusher flushers[MOST_FLUSHERS];
     uint64_t flush_round;
     uv_work_t upkeep, making;
@@ -155,20 +156,32 @@ static void check_drained(uv_timer_t *timer)
     uv_stop(&self->loop);
 }
 
-/* A second signal ends the wait. */
-static void on_stop_signal(uv_signal_t *handle, GM_UNUSED int number)
+static void begin_stopping(process *self)
 {
-    process *self = handle->loop->data;
-    if (self->deadline) {
-        self->deadline = uv_now(&self->loop);
-        return;
-    }
     sd_notify(0, "STOPPING=1");
     self->deadline = uv_now(&self->loop) + 1000 * self->service->config->stop_timeout;
     http_server_quiesce(self->server);
     gm_engine_dismiss_listeners(self->service->engine);
     gm_log(GM_LOG_NOTICE, "stopping");
     uv_timer_start(&self->drain, check_drained, DRAIN_POLL_MS, DRAIN_POLL_MS);
+}
+
+/* A second signal ends the wait. */
+static void on_stop_signal(uv_signal_t *handle, GM_UNUSED int number)
+{
+    process *self = handle->loop->data;
+    if (self->deadline)
+        self->deadline = uv_now(&self->loop);
+    else
+        begin_stopping(self);
+}
+
+/* PR_SET_PDEATHSIG would fire when the starting thread ends, and a pipe stays open in the parent's forks. */
+static void check_parent(uv_timer_t *timer)
+{
+    process *self = timer->loop->data;
+    if (!self->deadline && (uint64_t)getppid() != self->source->parent)
+        begin_stopping(self);
 }
 
 static void close_handle(uv_handle_t *handle, GM_UNUSED void *context)
@@ -194,6 +207,9 @@ bool gm_process_serve(gm_service *service, http_listeners *listeners, const gm_c
     uv_timer_init(&self.loop, &self.drain);
     uv_timer_init(&self.loop, &self.flush_timer);
     uv_timer_init(&self.loop, &self.upkeep_timer);
+    uv_timer_init(&self.loop, &self.parent_timer);
+    if (source->parent)
+        uv_timer_start(&self.parent_timer, check_parent, PARENT_POLL_MS, PARENT_POLL_MS);
     if (service->config->state_dir[0])
         uv_timer_start(&self.upkeep_timer, on_upkeep_due, UPKEEP_MS, UPKEEP_MS);
     schedule_flushes(&self);

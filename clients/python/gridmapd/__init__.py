@@ -11,6 +11,7 @@ from gridmapd.grid import Geometry, Grid, Summary
 from gridmapd.height_scan import HeightScan
 from gridmapd.maps import Event, Map
 from gridmapd.planning import Verdicts
+from gridmapd.serving import serve
 
 __all__ = [
     "Client",
@@ -27,4 +28,5 @@ __all__ = [
     "Timeout",
     "Unreachable",
     "Verdicts",
+    "serve",
 ]
