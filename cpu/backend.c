@@ -150,6 +150,8 @@ static const gm_driver driver = {
     .select = cpu_select,
     .sort = cpu_sort,
     .print = cpu_print,
+    .copy_tiles = cpu_copy_tiles,
+    .reduce_tiles = cpu_reduce_tiles,
 };
 
 gm_backend *gm_cpu_open(gm_workers *workers, gm_error *err)

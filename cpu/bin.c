@@ -2,8 +2,8 @@
  * adds each band's points under its lock. Slices run at once, and beside the upload. */
 #include <sched.h>
 
-#include "cpu/locating.h"
 #include "cpu/queue.h"
+#include "cpu/samples.h"
 #include "cpu/summing.h"
 
 enum {
@@ -12,7 +12,7 @@ enum {
     BAND_ROOM = 992, /* Not a power of two, or all bands would share a few sets of the cache. */
     ADDED_AT_ONCE = 512,
     LOOKAHEAD = 32,
-    FEW_THREADS = 2, /* For these, dealing costs more than taking turns at one lock. */
+    FEW_THREADS = 2, /* For these, dealing values costs more than taking turns at one lock. */
 };
 
 typedef struct {
@@ -20,48 +20,19 @@ typedef struct {
     double values[SLICE];
     uint16_t bands[CPU_BANDS + 1][BAND_ROOM]; /* The last is for points with no cell. */
     uint32_t sizes[CPU_BANDS + 1];
-    const uint8_t *records;
+    unsigned band_mask;
+    cpu_samples samples; /* Where cells need more than the values. Such a slice is shorter. */
 } slice;
 
-GM_INLINE unsigned band_of(int32_t place)
+GM_INLINE unsigned band_of(int32_t place, unsigned mask)
 {
-    return place < 0 ? CPU_BANDS : (unsigned)place / 32 % CPU_BANDS;
+    return place < 0 ? CPU_BANDS : (unsigned)place / 32 & mask;
 }
 
 /* With no order, the points are those of the whole slice. */
 GM_INLINE size_t point_at(const uint16_t *order, size_t i)
 {
     return order ? order[i] : i;
-}
-
-#define ADD_TO_CHANNEL(name, type, check, add, merge)                                                        \
-    if (GM_CHANNEL(name) != GM_CHANNEL(stats) && job->cells.planes.name) {                                   \
-        __builtin_prefetch(&job->cells.planes.name[GM_MAX(coming, 0)], 1);                                   \
-        add(&job->cells.planes.name[place], &sample);                                                        \
-    }
-
-static void add_fields(const gm_bin_job *job, int32_t place, const uint8_t *record, double z)
-{
-    uint64_t *words = gm_fields_of((gm_cell){&job->cells.planes, (size_t)place});
-    for (int i = 0, rule; (rule = gm_rule_of(job->cells.field_rules, i));
-         i++, words += gm_words_of_rule(rule))
-        gm_field_add(rule, words, gm_field_read(&job->layout.fields[GM_FIELD + i], record), z);
-}
-
-/* To every channel but the statistics, which need only the values. */
-GM_INLINE void add_samples(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        int32_t place = points->places[point_at(order, i)],
-                coming = points->places[point_at(order, GM_MIN(i + 8, count - 1))];
-        if (place < 0)
-            continue;
-        const uint8_t *record = points->records + point_at(order, i) * job->layout.stride;
-        gm_sample sample = gm_sample_of(&job->rules, &job->layout, record, point_at(order, i));
-        GM_POINT_CHANNELS(ADD_TO_CHANNEL)
-        if (job->cells.planes.fields)
-            add_fields(job, place, record, sample.z);
-    }
 }
 
 /* Not inlined: in AVX-512 code, GCC moves the two maxima to vector registers and back, which is slower. */
@@ -74,7 +45,7 @@ __attribute__((noinline)) static void add_to_cells(gm_stats *const *cells, const
 }
 
 /* Addresses are worked out first, so that no store waits for one. Points with no cell go to a spare. */
-GM_INLINE void add_points(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
+GM_INLINE void add_values(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
 {
     gm_stats spare = {0}, *cells[ADDED_AT_ONCE + LOOKAHEAD];
     for (size_t first = 0; first < count; first += ADDED_AT_ONCE) {
@@ -93,8 +64,14 @@ GM_INLINE void add_points(const gm_bin_job *job, const slice *points, const uint
             gathered[i] = points->values[order[first + i]];
         add_to_cells(cells, order ? gathered : points->values + first, size);
     }
-    if (gm_needs_samples(job))
-        add_samples(job, points, order, count);
+}
+
+GM_INLINE void add_points(const gm_bin_job *job, const slice *points, const uint16_t *order, size_t count)
+{
+    if (!gm_needs_samples(job))
+        add_values(job, points, order, count);
+    else
+        cpu_add_samples(&points->samples, order, count);
 }
 
 GM_INLINE int *try_lock(const gm_bin_job *job, unsigned band)
@@ -135,7 +112,7 @@ GM_INLINE void deal_block(slice *points, size_t first, size_t count)
 {
     uint32_t bands[BLOCK];
     for (size_t i = 0; i < count; i++)
-        bands[i] = band_of(points->places[first + i]);
+        bands[i] = band_of(points->places[first + i], points->band_mask);
     points->sizes[CPU_BANDS] = 0;
     for (size_t i = 0; i < count; i++)
         points->bands[bands[i]][points->sizes[bands[i]]++] = (uint16_t)(first + i);
@@ -159,7 +136,7 @@ GM_INLINE void unload_pile(const gm_bin_job *job, pile *heap, bool banded)
 {
     if (heap->stats.count == 0)
         return;
-    int *lock = take_lock(job, banded ? band_of(heap->place) : 0);
+    int *lock = take_lock(job, banded ? band_of(heap->place, CPU_BANDS - 1) : 0);
     gm_stats_merge(&job->cells.planes.stats[heap->place], &heap->stats);
     __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
     heap->stats = (gm_stats){0};
@@ -184,24 +161,55 @@ static void merge_tally(gm_tally *into, const gm_tally *from)
     }
 }
 
+GM_INLINE void place_block(const gm_bin_job *job, const uint8_t *records, size_t index, size_t count,
+                           point_block *restrict block, int32_t *restrict places, double *restrict values,
+                           gm_tally *tally)
+{
+    bool is_notable = cpu_place_block(&job->layout, &job->rules, &job->cells.grid, records, index, count,
+                                      block, places, values);
+    for (size_t i = 0; job->cells.slots && i < count; i++)
+        places[i] = gm_slot_of(job, places[i]);
+    if (!is_notable)
+        return;
+    gm_tally own = *tally;
+    for (size_t i = 0; i < count; i++)
+        gm_tally_add(&own, places[i], block->x[i], block->y[i], block->at_origin[i] != 0);
+    *tally = own;
+}
+
+GM_INLINE size_t slice_length(const gm_bin_job *job)
+{
+    return gm_needs_samples(job) ? MOST_MEASURED : SLICE;
+}
+
 GM_INLINE void bin_slice_body(void *context, size_t part)
 {
     const cpu_binning *binning = context;
-    /* A copy, which the compiler knows that no store can change. */
-    const gm_bin_job job = gm_job_from(&binning->job, part * SLICE);
-    size_t stride = job.layout.stride, count = GM_MIN((size_t)SLICE, binning->count - part * SLICE);
-    const uint8_t *records = binning->records + part * SLICE * stride;
+    size_t length = slice_length(&binning->job), start = part * length;
+    const gm_bin_job job = gm_job_from(&binning->job, start);
+    size_t stride = job.layout.stride, count = GM_MIN(length, binning->count - start);
+    const uint8_t *records = binning->records + start * stride;
     slice points;
-    points.records = records;
+    points.samples.job = &job, points.samples.records = records;
+    points.samples.places = points.places, points.samples.values = points.values;
+    /* Samples take long to add, and are fetched ahead only within a band, so they get no more than they need.
+     */
+    points.band_mask = CPU_BANDS - 1;
+    while (gm_needs_samples(&job) && points.band_mask / 4 >= binning->threads)
+        points.band_mask /= 2;
     memset(points.sizes, 0, sizeof points.sizes);
     gm_tally tally = {0};
     pile heap = {0};
-    bool banded = binning->threads > FEW_THREADS;
+    bool banded = binning->threads > (gm_needs_samples(&job) ? 1 : FEW_THREADS);
     size_t end_of_loose = 0;
     for (size_t first = 0; first < count; first += BLOCK) {
         size_t size = GM_MIN((size_t)BLOCK, count - first);
         int32_t *places = points.places + first;
-        place_block(&job, records + first * stride, first, size, places, points.values + first, &tally);
+        point_block block;
+        place_block(&job, records + first * stride, first, size, &block, places, points.values + first,
+                    &tally);
+        if (gm_needs_samples(&job))
+            cpu_measure_block(&points.samples, &block, first, size);
         if (places[0] >= 0 && !gm_needs_samples(&job) && is_one_place(places, size)) {
             if (heap.place != places[0])
                 unload_pile(&job, &heap, banded);
@@ -254,7 +262,7 @@ void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, siz
     cpu_queue *own = (cpu_queue *)queue;
     cpu_binning binning = {
         .job = *job, .records = records, .count = count, .threads = gm_workers_count(own->workers)};
-    size_t slices = gm_divide_up(count, SLICE);
+    size_t slices = gm_divide_up(count, slice_length(job));
     if (records != own->chunks[own->staged] || slices == 1) {
         gm_workers_run(own->workers, slices, bin_slice, &binning);
         return;

@@ -1,7 +1,7 @@
 /* gm_read_cell_layers a layer at a time over a few cells, so that the default layers vectorise. */
 #include "grid/cells/cell_layers.h"
-#include "cpu/narrow.h"
 #include "cpu/queue.h"
+#include "cpu/summing.h"
 
 enum { RUN = 32, LANES = 8, GRAIN = 8192 };
 
@@ -18,6 +18,15 @@ typedef struct {
     size_t count;
 } seen_cells;
 
+GM_INLINE void set_seen(seen_cells *restrict seen, size_t i, const gm_stats *cell)
+{
+    seen->sums[i] = (uint64_t)cell->sum;
+    seen->squares[i] = (uint64_t)cell->squares;
+    seen->counts[i] = cell->count;
+    seen->lows[i] = cell->low;
+    seen->highs[i] = cell->high;
+}
+
 GM_INLINE void gather_seen(const gm_cells *cells, gm_cell first, size_t count, seen_cells *restrict seen)
 {
     size_t found = 0;
@@ -30,14 +39,8 @@ GM_INLINE void gather_seen(const gm_cells *cells, gm_cell first, size_t count, s
     }
     seen->count = found;
     /* The last is repeated to fill a vector. */
-    for (size_t i = 0; i < gm_divide_up(found, LANES) * LANES; i++) {
-        const gm_stats *cell = &stats[seen->places[GM_MIN(i, found - 1)]];
-        seen->sums[i] = (uint64_t)cell->sum;
-        seen->squares[i] = (uint64_t)cell->squares;
-        seen->counts[i] = cell->count;
-        seen->lows[i] = cell->low;
-        seen->highs[i] = cell->high;
-    }
+    for (size_t i = 0; i < gm_divide_up(found, LANES) * LANES; i++)
+        set_seen(seen, i, &stats[seen->places[GM_MIN(i, found - 1)]]);
 }
 
 /* The first five layers, if every cell is narrow. */
@@ -138,4 +141,74 @@ void cpu_read_cell_layers(gm_queue *queue, const void *arguments, uint32_t width
 {
     reading whole = {arguments, width, (size_t)width * height};
     cpu_spread(queue, whole.places, gm_divide_up(whole.places, GRAIN), read_part, &whole);
+}
+
+typedef struct {
+    const gm_read_cell_layers_args *args;
+    const gm_reduction *arrays;
+    gm_stats *results;
+    size_t tiles;
+} tile_reduction;
+
+GM_INLINE size_t list_seen(const gm_cells *cells, const gm_tile_view *tile, uint16_t places[GM_TILE_CELLS])
+{
+    size_t count = 0;
+    for (uint32_t row = 0; tile->planes.estimate && row < GM_TILE_SIDE; row++) {
+        uint32_t shown = tile->hidden_rows >> row & 1 ? 0 : ~tile->hidden_cols;
+        for (uint32_t col = 0; col < GM_TILE_SIDE; col++) {
+            const gm_estimate *estimate =
+                &tile->planes.estimate[places[count] = (uint16_t)(row * GM_TILE_SIDE + col)];
+            count += gm_estimate_exists(estimate) & !(estimate->seen < cells->oldest) & shown >> col;
+        }
+    }
+    return count;
+}
+
+/* The first five layers of the listed cells, if every one is narrow. */
+GM_INLINE bool read_listed(const gm_stats *stats, const uint16_t *places, size_t count,
+                           double values[restrict][GM_TILE_CELLS])
+{
+    bool narrow = stats;
+    for (size_t first = 0; narrow && first < count; first += RUN) {
+        _Alignas(64) double found[GM_LAYER_variance + 1][RUN];
+        seen_cells seen;
+        seen.count = RUN;
+        for (size_t i = 0; i < RUN; i++) {
+            __builtin_prefetch(&stats[places[GM_MIN(first + i + RUN, count - 1)]]);
+            set_seen(&seen, i, &stats[places[GM_MIN(first + i, count - 1)]]);
+        }
+        narrow = read_narrow(&seen, found);
+        for (size_t layer = 0; layer < GM_COUNT_OF(found); layer++)
+            memcpy(&values[layer][first], found[layer], sizeof found[layer]);
+    }
+    return narrow;
+}
+
+/* A cell with no points has no value that counts, in any layer. */
+GM_INLINE void reduce_tile_body(void *context, size_t tile)
+{
+    const tile_reduction *whole = context;
+    const gm_read_cell_layers_args *args = whole->args;
+    const gm_planes *planes = &args->cells.tiles[tile].planes;
+    uint16_t places[GM_TILE_CELLS];
+    _Alignas(64) double plain[GM_LAYER_variance + 1][GM_TILE_CELLS], other[GM_TILE_CELLS];
+    size_t count = list_seen(&args->cells, &args->cells.tiles[tile], places);
+    bool narrow = read_listed(planes->stats, places, count, plain);
+    for (uint32_t i = 0; count && i < args->count; i++) {
+        int layer = args->layers[i];
+        gm_reduction array = whole->arrays[i];
+        array.values = narrow && layer <= GM_LAYER_variance ? plain[layer] : other;
+        for (size_t cell = 0; array.values == other && cell < count; cell++)
+            other[cell] = gm_cell_layer_value(&args->cells, (gm_cell){planes, places[cell]}, true, layer);
+        sum_values(&whole->results[i * whole->tiles + tile], &array, 0, count);
+    }
+}
+
+CPU_VECTORISED(reduce_tile, reduce_tile_body)
+
+void cpu_reduce_tiles(gm_queue *queue, const gm_read_cell_layers_args *read, const gm_reduction *arrays,
+                      gm_stats *results)
+{
+    tile_reduction whole = {read, arrays, results, read->area.height / GM_TILE_SIDE};
+    cpu_spread(queue, whole.tiles * GM_TILE_CELLS * 4, whole.tiles, reduce_tile, &whole);
 }

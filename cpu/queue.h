@@ -74,10 +74,13 @@ uint8_t *cpu_stage(gm_queue *queue, size_t *capacity);
 const uint8_t *cpu_stage_lent(gm_queue *queue, const uint8_t *records, size_t stride, size_t *count,
                               bool read_once);
 void cpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count);
+void cpu_copy_tiles(gm_queue *queue, const gm_tile_copy *list, size_t count);
 void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height);
 void cpu_read_cell_layers(gm_queue *queue, const void *arguments, uint32_t width, uint32_t height);
 void cpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t parts, size_t size,
                 gm_stats *results);
+void cpu_reduce_tiles(gm_queue *queue, const gm_read_cell_layers_args *read, const gm_reduction *arrays,
+                      gm_stats *results);
 const uint32_t *cpu_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
 void cpu_sort(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
 void cpu_print(gm_queue *queue, const gm_printout *table, gm_rope *rope);

@@ -1,17 +1,11 @@
-#include "cpu/queue.h"
+#include "cpu/loops.h"
 #include "grid/backend/ops.h"
-
-typedef struct {
-    const void *arguments;
-    uint32_t width, height;
-    size_t places;
-} op_run;
 
 /* A part is `grain` places in row order, taken a row at a time so that the inner loop can vectorise. */
 #define DEFINE_LOOP(name, grain)                                                                             \
     GM_INLINE void name##_body(void *context, size_t part)                                                   \
     {                                                                                                        \
-        const op_run *run = context;                                                                         \
+        const cpu_op_run *run = context;                                                                     \
         const gm_##name##_args args = *(const gm_##name##_args *)run->arguments;                             \
         size_t place = part * (grain), end = GM_MIN(place + (grain), run->places);                           \
         while (place < end) {                                                                                \
@@ -33,7 +27,7 @@ typedef struct {
 } tile;
 
 /* With nulls for a margin, the loops over a tile need no bounds checks. */
-static void load_tile(const op_run *run, size_t part, tile *into)
+static void load_tile(const cpu_op_run *run, size_t part, tile *into)
 {
     const gm_near_job *job = run->arguments;
     size_t across = gm_divide_up(run->width, TILE_WIDTH), margin = (size_t)job->margin;
@@ -93,7 +87,7 @@ GM_INLINE bool run_is_empty(const double *values)
     }                                                                                                        \
     GM_INLINE void name##_body(void *context, size_t part)                                                   \
     {                                                                                                        \
-        const op_run *run = context;                                                                         \
+        const cpu_op_run *run = context;                                                                     \
         const gm_##name##_args args = *(const gm_##name##_args *)run->arguments;                             \
         size_t margin = (size_t)args.job.margin;                                                             \
         tile loaded;                                                                                         \
@@ -107,12 +101,27 @@ GM_INLINE bool run_is_empty(const double *values)
     CPU_VECTORISED(name##_loop, name##_body)
 GM_NEAR_OPS(DEFINE_NEAR_LOOP)
 
-#define LOOP_ROW(name, grain) {name##_loop, grain},
-#define NEAR_LOOP_ROW(name) {name##_loop, 0},
-static const struct {
-    gm_work_fn *loop;
-    size_t grain;
-} loops[GM_OP_COUNT] = {GM_OPS(LOOP_ROW) GM_NEAR_OPS(NEAR_LOOP_ROW)};
+#define OWN_LOOP_CASE(name) op == GM_OP_##name ? &cpu_##name##_loop:
+GM_INLINE const cpu_loop *own_loop(int op)
+{
+    return CPU_OWN_LOOPS(OWN_LOOP_CASE) NULL;
+}
+
+#define LOOP_CASE(name, grain)                                                                               \
+    case GM_OP_##name:                                                                                       \
+        return own_loop(GM_OP_##name) ? *own_loop(GM_OP_##name) : (cpu_loop){name##_loop, grain};
+#define NEAR_LOOP_CASE(name)                                                                                 \
+    case GM_OP_##name:                                                                                       \
+        return (cpu_loop){name##_loop, 1};
+static cpu_loop loop_of(int op)
+{
+    switch (op) {
+        GM_OPS(LOOP_CASE)
+        GM_NEAR_OPS(NEAR_LOOP_CASE)
+    default:
+        __builtin_unreachable();
+    }
+}
 
 void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint32_t height)
 {
@@ -120,8 +129,10 @@ void cpu_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uin
         cpu_read_cell_layers(queue, arguments, width, height);
         return;
     }
-    op_run run = {.arguments = arguments, .width = width, .height = height, .places = (size_t)width * height};
+    cpu_op_run run = {
+        .arguments = arguments, .width = width, .height = height, .places = (size_t)width * height};
+    cpu_loop loop = loop_of(op);
     size_t parts = gm_is_near_op(op) ? gm_divide_up(width, TILE_WIDTH) * gm_divide_up(height, TILE_HEIGHT)
-                                     : gm_divide_up(run.places, loops[op].grain);
-    cpu_spread(queue, SIZE_MAX, parts, loops[op].loop, &run);
+                                     : gm_divide_up(run.places, loop.grain);
+    cpu_spread(queue, SIZE_MAX, parts, loop.run, &run);
 }

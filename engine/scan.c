@@ -112,8 +112,9 @@ static void survey(scanner *self)
     }
     GM_RUN(queue, number_slots, GM_TILE_SIDE, (uint32_t)gm_range_size(&tiles), .grid = *grid,
            .touched = self->found->touched, .slots = slots, .taken = &self->found->slots_taken);
-    /* Until the end, the points so far stand for the cells that they reach, which spares a wait. */
-    size_t needed = (self->intake.is_ending ? fetch_findings(self) : self->intake.received) + 1;
+    /* Until the end, the points so far stand for the cells that they reach, which spares a device a wait. */
+    size_t needed =
+        (self->intake.is_ending || gm_runs_on_host(queue) ? fetch_findings(self) : self->intake.received) + 1;
     /* In powers of two, so that the next sweep finds blocks of its size in the pool. */
     if (GM_MIN(needed, gm_cell_count(grid) + 1) > job->room)
         gm_bin_job_reserve(queue, job, scan->plan.channels,

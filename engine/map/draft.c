@@ -108,16 +108,11 @@ static bool own_channels(gm_draft *draft, gm_tile *tile, unsigned channels, gm_b
         channels |= gm_channels_in(&tile->planes) & GM_CHANNEL(sight);
     channels &= ~tile->own_channels;
     bool ok = gm_make_tile_room(draft->task->resources, draft->pool, channels, &draft->error);
-    for (int channel = 0; ok && channel < GM_CHANNEL_COUNT; channel++) {
-        gm_transfer copy = {.from = tile->planes.of[channel],
-                            .size = GM_TILE_CELLS * gm_channel_size(channels, channel)};
-        if (!(channels >> channel & 1))
-            continue;
-        ok = gm_tile_renew(tile, channels, channel, draft->pool, &draft->error);
-        copy.to = tile->planes.of[channel];
-        ok = ok && gm_buffer_append(copies, &copy, sizeof copy, &draft->error);
-    }
-    return ok;
+    gm_tile_copy copy = {.from = tile->planes, .channels = channels};
+    for (int channel = 0; ok && channel < GM_CHANNEL_COUNT; channel++)
+        ok = !(channels >> channel & 1) || gm_tile_renew(tile, channels, channel, draft->pool, &draft->error);
+    copy.to = tile->planes;
+    return ok && gm_buffer_append(copies, &copy, sizeof copy, &draft->error);
 }
 
 uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned channels, double oldest,
@@ -142,9 +137,9 @@ uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned cha
         ok = own_channels(draft, tile, channels, &copies);
         own.jobs[i] = (gm_tile_job){.place = entries[i].place, .planes = tile->planes};
     }
-    gm_transfer upload = {own.uploaded, own.jobs, size};
-    if ((ok = ok && gm_buffer_append(&copies, &upload, sizeof upload, &draft->error))) {
-        gm_copy_all(queue, (const gm_transfer *)copies.bytes, copies.size / sizeof(gm_transfer));
+    if (ok) {
+        gm_copy_tiles(queue, (const gm_tile_copy *)copies.bytes, own.count,
+                      (gm_transfer){own.uploaded, own.jobs, size});
         *edit = (gm_edit){own.uploaded, draft->next->head.version, draft->next->options->channels.rules};
     }
     gm_buffer_free(&copies);

@@ -115,13 +115,10 @@ static bool add_other_tiles(summing *self)
     read->area = (gm_geometry){.width = GM_TILE_SIDE, .height = (uint32_t)count * GM_TILE_SIDE};
     read->cells = gm_cells_in_tiles(queue, self->snapshot, &read->area, &self->views);
     gm_reduction arrays[GM_MAX_LAYERS];
-    for (size_t i = 0; i < read->count; i++) {
-        read->outputs[i] = gm_alloc(queue, gm_cell_count(&read->area) * sizeof(double));
-        arrays[i] = (gm_reduction){read->outputs[i], TICKS, gm_layer_table[read->layers[i]].zero_is_empty};
-    }
-    gm_run(queue, GM_OP_read_cell_layers, read, read->area.width, read->area.height);
+    for (size_t i = 0; i < read->count; i++)
+        arrays[i] = (gm_reduction){NULL, TICKS, gm_layer_table[read->layers[i]].zero_is_empty};
     gm_stats *stats = (gm_stats *)results.bytes;
-    gm_reduce(queue, arrays, read->count, count, GM_TILE_CELLS, stats);
+    gm_reduce_tiles(queue, read, arrays, stats);
     bool ok = gm_queue_check(queue, &(gm_error){0});
     pthread_mutex_lock(&self->snapshot->resources->summing);
     for (size_t tile = 0; ok && tile < count; tile++) {
@@ -143,9 +140,7 @@ bool gm_summarise_tiles(gm_raster *raster, const gm_snapshot *snapshot)
     gm_tile_range range = gm_tiles_under(&raster->grid);
     if (snapshot->scanned || gm_snapshot_reaches_store(snapshot, &range))
         return false;
-    summing self = {.raster = raster,
-                    .snapshot = snapshot,
-                    .read = {.stride = GM_TILE_SIDE, .count = (uint32_t)raster->band_count}};
+    summing self = {.raster = raster, .snapshot = snapshot, .read = {.count = (uint32_t)raster->band_count}};
     for (size_t i = 0; i < raster->band_count; i++) {
         if (raster->bands[i].choice.layer->is_own)
             return false;

@@ -12,7 +12,7 @@
 #include "base/pool.h"
 #include "base/rope.h"
 #include "grid/backend/bin_job.h"
-#include "grid/cells/stats.h"
+#include "grid/cells/cell_layers.h"
 #include "grid/output/printout.h"
 
 GM_BEGIN_C
@@ -37,6 +37,8 @@ void gm_backend_unpin(const gm_backend *backend, void *memory);
 gm_queue *gm_queue_open(gm_backend *backend, gm_error *err);
 void gm_queue_close(gm_queue *queue); /* Accepts NULL. */
 bool gm_wait(gm_queue *queue, gm_error *err);
+/* If so, a wait costs nothing but the work itself. */
+bool gm_runs_on_host(const gm_queue *queue);
 /* Reports a failure so far, and does not wait. */
 bool gm_queue_check(const gm_queue *queue, gm_error *err);
 
@@ -68,6 +70,16 @@ typedef struct {
 
 /* Many short copies in one step, within backend memory and gm_alloc_host's. The list may change at once. */
 void gm_copy_all(gm_queue *queue, const gm_transfer *list, size_t count);
+
+/* Channels of a tile. One that `from` lacks becomes zeros. */
+typedef struct {
+    gm_planes to, from;
+    unsigned channels;
+} gm_tile_copy;
+
+/* Makes these copies and one more, in one step. Where `to` is left with no points in a cell, its point
+ * channels may hold anything there. */
+void gm_copy_tiles(gm_queue *queue, const gm_tile_copy *list, size_t count, gm_transfer also);
 /* Backend memory with a copy of host bytes, which the caller may change at once. */
 void *gm_upload(gm_queue *queue, const void *bytes, size_t size);
 /* Waits, and shows backend memory to the host. The view holds while that memory is left unchanged. */
@@ -92,6 +104,11 @@ void gm_run(gm_queue *queue, int op, const void *arguments, uint32_t width, uint
  * `parts` runs of `size` values. Results go by array and then run. */
 void gm_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t parts, size_t size,
                gm_stats *results);
+
+/* As gm_reduce, of cell layers. The area is one tile wide, and each of its tiles is a run. The arrays give
+ * only the ticks, and what counts as empty. */
+void gm_reduce_tiles(gm_queue *queue, const gm_read_cell_layers_args *read, const gm_reduction *arrays,
+                     gm_stats *results);
 
 /* Waits, and lists in backend memory, rising, the indices of the flags that are not 0. */
 const uint32_t *gm_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);

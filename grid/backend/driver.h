@@ -27,7 +27,10 @@ typedef struct {
     const uint32_t *(*select)(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected);
     void (*sort)(gm_queue *queue, uint32_t *cells, uint64_t *keys, size_t count, uint32_t cell_count);
     void (*print)(gm_queue *queue, const gm_printout *table, gm_rope *rope);
-    /* These two may be NULL. */
+    /* The rest may be NULL. The first two are short cuts past the cells that have no points. */
+    void (*copy_tiles)(gm_queue *queue, const gm_tile_copy *list, size_t count);
+    void (*reduce_tiles)(gm_queue *queue, const gm_read_cell_layers_args *read, const gm_reduction *arrays,
+                         gm_stats *results);
     bool (*pin)(void *memory, size_t size);
     void (*unpin)(void *memory);
 } gm_driver;

@@ -3,6 +3,7 @@
 #include <uv.h>
 
 #include "grid/backend/driver.h"
+#include "grid/backend/ops.h"
 
 enum { WORTH_BOOKING = 6 << 20 };
 
@@ -86,6 +87,11 @@ bool gm_wait(gm_queue *queue, gm_error *err)
         if (held->is_spare_after_wait)
             *held = (holding){.block = held->block, .is_spare = true};
     return gm_queue_check(queue, err);
+}
+
+bool gm_runs_on_host(const gm_queue *queue)
+{
+    return queue->backend->memory == queue->backend->host_memory;
 }
 
 bool gm_queue_check(const gm_queue *queue, gm_error *err)
@@ -212,6 +218,25 @@ void gm_copy_all(gm_queue *queue, const gm_transfer *list, size_t count)
         WATCHED(queue, queue->backend->driver->copy_all(queue, list, count));
 }
 
+void gm_copy_tiles(gm_queue *queue, const gm_tile_copy *list, size_t count, gm_transfer also)
+{
+    gm_buffer transfers = {0};
+    const gm_driver *driver = queue->backend->driver;
+    if (gm_queue_ok(queue) && driver->copy_tiles && count)
+        WATCHED(queue, driver->copy_tiles(queue, list, count));
+    for (const gm_tile_copy *tile = list; !driver->copy_tiles && tile != list + count; tile++) {
+        for (int channel = 0; gm_queue_ok(queue) && channel < GM_CHANNEL_COUNT; channel++) {
+            gm_transfer plane = {tile->to.of[channel], tile->from.of[channel],
+                                 GM_TILE_CELLS * gm_channel_size(tile->channels, channel)};
+            if (tile->channels >> channel & 1)
+                gm_buffer_append(&transfers, &plane, sizeof plane, &queue->error);
+        }
+    }
+    if (gm_queue_ok(queue) && gm_buffer_append(&transfers, &also, sizeof also, &queue->error))
+        gm_copy_all(queue, (const gm_transfer *)transfers.bytes, transfers.size / sizeof also);
+    gm_buffer_free(&transfers);
+}
+
 const void *gm_host_copy(gm_queue *queue, const void *bytes, size_t size)
 {
     void *held = gm_alloc_host(queue, size);
@@ -224,14 +249,13 @@ const void *gm_host_copy(gm_queue *queue, const void *bytes, size_t size)
 void *gm_upload(gm_queue *queue, const void *bytes, size_t size)
 {
     void *memory = gm_alloc(queue, size);
-    bool is_apart = queue->backend->memory != queue->backend->host_memory;
-    gm_copy(queue, memory, is_apart ? gm_host_copy(queue, bytes, size) : bytes, size);
+    gm_copy(queue, memory, gm_runs_on_host(queue) ? bytes : gm_host_copy(queue, bytes, size), size);
     return memory;
 }
 
 const void *gm_fetch(gm_queue *queue, const void *memory, size_t size)
 {
-    if (queue->backend->memory != queue->backend->host_memory) {
+    if (!gm_runs_on_host(queue)) {
         void *copy = gm_alloc_host(queue, size);
         gm_copy(queue, copy, memory, size);
         memory = copy;
@@ -327,6 +351,27 @@ void gm_reduce(gm_queue *queue, const gm_reduction *arrays, size_t count, size_t
     memset(results, 0, count * parts * sizeof *results);
     if (gm_queue_ok(queue) && count && parts && size)
         WATCHED(queue, queue->backend->driver->reduce(queue, arrays, count, parts, size, results));
+}
+
+void gm_reduce_tiles(gm_queue *queue, const gm_read_cell_layers_args *read, const gm_reduction *arrays,
+                     gm_stats *results)
+{
+    size_t tiles = read->area.height / GM_TILE_SIDE;
+    if (queue->backend->driver->reduce_tiles) {
+        memset(results, 0, read->count * tiles * sizeof *results);
+        if (gm_queue_ok(queue))
+            WATCHED(queue, queue->backend->driver->reduce_tiles(queue, read, arrays, results));
+        return;
+    }
+    gm_read_cell_layers_args whole = *read;
+    gm_reduction filled[GM_MAX_LAYERS];
+    whole.stride = GM_TILE_SIDE;
+    for (size_t i = 0; i < read->count; i++) {
+        filled[i] = arrays[i];
+        filled[i].values = whole.outputs[i] = gm_alloc(queue, tiles * GM_TILE_CELLS * sizeof(double));
+    }
+    gm_run(queue, GM_OP_read_cell_layers, &whole, read->area.width, read->area.height);
+    gm_reduce(queue, filled, read->count, tiles, GM_TILE_CELLS, results);
 }
 
 const uint32_t *gm_select(gm_queue *queue, const uint8_t *flags, size_t size, size_t *selected)

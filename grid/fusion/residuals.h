@@ -88,6 +88,25 @@ typedef struct {
     gm_residuals *residuals; /* Zeros at first. */
 } gm_pick_residuals_args;
 
+/* Cells vie for a slot first, and then their points, so that a crowded cell counts once. */
+GM_INLINE uint64_t gm_hash_of_cell(int32_t cell)
+{
+    return gm_scramble((uint64_t)cell + 1);
+}
+
+GM_INLINE uint64_t gm_rank_of_cell(uint64_t hash)
+{
+    return hash >> 52 | 1;
+}
+
+/* Whether a word that is at most this, in the bits from `lowest` up, could still take one of a cell's slots.
+ */
+GM_INLINE bool gm_may_be_picked(const gm_residuals *residuals, uint64_t hash, uint64_t word, int lowest)
+{
+    return word >> lowest >= gm_peek_word(&residuals->level[(hash >> 32) % GM_RESIDUALS]) >> lowest ||
+           word >> lowest >= gm_peek_word(&residuals->any[(hash >> 32) % GM_SPREAD_POINTS]) >> lowest;
+}
+
 GM_INLINE void gm_pick_residuals(const gm_pick_residuals_args *args, uint32_t i, GM_UNUSED uint32_t unused)
 {
     const gm_rules *rules = &args->rules;
@@ -101,14 +120,13 @@ GM_INLINE void gm_pick_residuals(const gm_pick_residuals_args *args, uint32_t i,
     double dx = point.x - rules->origin[0], dy = point.y - rules->origin[1];
     if (cell < 0 || !(fabs(dx) < GM_ALIGN_REACH && fabs(dy) < GM_ALIGN_REACH))
         return;
-    /* Cells vie for a slot first, and then their points, so that a crowded cell counts once. */
-    uint64_t of_cell = gm_scramble((uint64_t)cell + 1);
+    uint64_t of_cell = gm_hash_of_cell(cell);
     uint64_t of_point = gm_scramble(gm_bits_of(at[0]) ^ gm_scramble(gm_bits_of(at[1])));
-    uint64_t word = (of_cell >> 52 | 1) << 52 | of_point >> 54 << 42 | gm_pack_part(dx, GM_ALIGN_REACH, 28) |
-                    gm_pack_part(dy, GM_ALIGN_REACH, 14);
+    uint64_t word = gm_rank_of_cell(of_cell) << 52 | of_point >> 54 << 42 |
+                    gm_pack_part(dx, GM_ALIGN_REACH, 28) | gm_pack_part(dy, GM_ALIGN_REACH, 14);
     uint64_t *slot = &args->residuals->level[(of_cell >> 32) % GM_RESIDUALS];
     uint64_t *any = &args->residuals->any[(of_cell >> 32) % GM_SPREAD_POINTS];
-    if (word >> 14 < gm_peek_word(slot) >> 14 && word >> 14 < gm_peek_word(any) >> 14)
+    if (!gm_may_be_picked(args->residuals, of_cell, word, 14))
         return;
     uint32_t col = (uint32_t)cell % args->map.grid.width, row = (uint32_t)cell / args->map.grid.width;
     double height = gm_elevation_at(&args->map, col, row);

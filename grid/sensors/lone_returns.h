@@ -63,8 +63,10 @@ GM_INLINE uint64_t gm_slab_bit(const gm_details *details, double z)
     return slab >= 0 && slab < 64 ? 1ULL << slab : 0;
 }
 
-/* A pixel tells only about where its return is, so that counts for every cell that it may be in. */
-GM_INLINE void gm_judge_returns(const gm_judge_returns_args *args, uint32_t col, uint32_t row)
+/* A pixel tells only about where its return is, so that counts for every cell that it may be in. `ways` has
+ * each column's gm_image_way, or is NULL. */
+GM_INLINE void gm_judge_return(const gm_judge_returns_args *args, uint32_t col, uint32_t row,
+                               const double *ways)
 {
     gm_ray ray = gm_ray_at(args->image, (int)col, (int)row);
     if (ray.distance < 0 || ray.distance > 16)
@@ -77,7 +79,10 @@ GM_INLINE void gm_judge_returns(const gm_judge_returns_args *args, uint32_t col,
     double z = eye[2] + ray.slope * (ray.distance + step / 2), slack = step * (0.1 + fabs((double)ray.slope));
     for (int corner = 0; corner < (is_lone ? 4 : 2); corner++) {
         double way[2], distance = ray.distance + (is_lone ? (corner > 1) * step : step / 2);
-        gm_image_way(col + corner % 2, way);
+        if (ways)
+            memcpy(way, &ways[2 * (size_t)(col + corner % 2)], sizeof way);
+        else
+            gm_image_way(col + corner % 2, way);
         double x = gm_lattice(eye[0] + way[0] * distance, grid->anchor_x, grid->inverse) - (double)grid->col;
         double y = gm_lattice(eye[1] + way[1] * distance, grid->anchor_y, grid->inverse) - (double)grid->row;
         if (!(x >= 0 && x < grid->width && y >= 0 && y < grid->height))
@@ -88,6 +93,11 @@ GM_INLINE void gm_judge_returns(const gm_judge_returns_args *args, uint32_t col,
             gm_raise_bits(is_lone ? &args->returns[slot].lone : &args->returns[slot].solid,
                           gm_slab_bit(details, z - slack) | gm_slab_bit(details, z + slack));
     }
+}
+
+GM_INLINE void gm_judge_returns(const gm_judge_returns_args *args, uint32_t col, uint32_t row)
+{
+    gm_judge_return(args, col, row, NULL);
 }
 
 /* At the edge of a thing, and in a bush, rays end at all distances. What is beside a return counts if it is

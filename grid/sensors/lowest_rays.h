@@ -56,16 +56,16 @@ GM_INLINE uint32_t gm_gather_column(const gm_range_image *image, int col, gm_ray
     return first;
 }
 
-/* Lists a column's rays at the end of `rays`, and returns the first. One that ends far under level ground
- * which higher rays hit was mirrored by a puddle or the bonnet. Several in a row went through a gap in a
- * deck, and count as far as that ground. */
-GM_INLINE uint32_t gm_list_rays(const gm_range_image *image, int col, gm_ray *rays)
+/* Sifts a column's returns, from `next` to the end of `rays`, and returns the first that is left. One that
+ * ends far under level ground which higher rays hit was mirrored by a puddle or the bonnet. Several in a row
+ * went through a gap in a deck, and count as far as that ground. */
+GM_INLINE uint32_t gm_list_rays(gm_ray *rays, uint32_t next)
 {
     const double deep = 1;
     uint32_t first = GM_IMAGE_ROWS;
     bool is_deep = false;
     double cover = HUGE_VAL, cover_z = 0, above = -1, above_z = 0;
-    for (uint32_t next = gm_gather_column(image, col, rays), end = GM_IMAGE_ROWS; end-- > next;) {
+    for (uint32_t end = GM_IMAGE_ROWS; end-- > next;) {
         gm_ray ray = rays[end];
         double z = (double)ray.slope * ray.distance, run = above - ray.distance;
         bool was_deep = is_deep;
@@ -84,16 +84,23 @@ GM_INLINE uint32_t gm_list_rays(const gm_range_image *image, int col, gm_ray *ra
     return first;
 }
 
-GM_INLINE void gm_fan_rays(const gm_fan_rays_args *args, uint32_t col, GM_UNUSED uint32_t unused)
+/* Of a column whose returns have been gathered, from `first` on. */
+GM_INLINE void gm_fan_column(const gm_fan_rays_args *args, uint32_t col, uint32_t first)
 {
     gm_ray last = {0, 0}, *rays = args->fans->rays[col];
-    uint32_t count = 0,
-             next = args->image->farthest[col] ? gm_list_rays(args->image, (int)col, rays) : GM_IMAGE_ROWS;
+    uint32_t count = 0, next = gm_list_rays(rays, first);
     for (; next < GM_IMAGE_ROWS; next++)
         if (rays[next].distance > last.distance &&
             !(count && gm_is_reflection(args->image, (int)col, rays[next], last)))
             rays[count++] = last = rays[next];
     args->fans->counts[col] = count;
+}
+
+GM_INLINE void gm_fan_rays(const gm_fan_rays_args *args, uint32_t col, GM_UNUSED uint32_t unused)
+{
+    gm_fan_column(args, col,
+                  args->image->farthest[col] ? gm_gather_column(args->image, (int)col, args->fans->rays[col])
+                                             : GM_IMAGE_ROWS);
 }
 
 /* Whether the next beam past a ray, on one side, lies at least about `gap` from it. Both are shares of the

@@ -209,6 +209,12 @@ GM_INLINE bool gm_is_saturated(const gm_layout *layout, const uint8_t *record)
            (record[depth->offset] & record[depth->offset + 1]) == UINT8_MAX;
 }
 
+GM_INLINE bool gm_is_noise(const gm_layout *layout, const uint8_t *record)
+{
+    double label = gm_field_read(&layout->fields[GM_SURVEY_CLASS], record);
+    return label == GM_LOW_NOISE || label == GM_HIGH_NOISE;
+}
+
 GM_INLINE gm_sample gm_sample_of(const gm_rules *rules, const gm_layout *layout, const uint8_t *record,
                                  size_t index)
 {
@@ -220,7 +226,6 @@ GM_INLINE gm_sample gm_sample_of(const gm_rules *rules, const gm_layout *layout,
                                          sample.y - rules->origin[1], sample.z - rules->origin[2]);
     sample.intensity = gm_field_read(&layout->fields[GM_INTENSITY], record);
     sample.color = gm_read_color(layout, record);
-    double label = gm_field_read(&layout->fields[GM_SURVEY_CLASS], record);
-    sample.is_noise = label == GM_LOW_NOISE || label == GM_HIGH_NOISE;
+    sample.is_noise = gm_is_noise(layout, record);
     return sample;
 }

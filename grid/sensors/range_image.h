@@ -44,18 +44,28 @@ GM_INLINE double gm_image_row(double distance, double dz)
     return (dz / (fabs(dz) + distance) + 1) * (GM_IMAGE_ROWS / 2.0);
 }
 
+/* A pixel's value for a ray of so many steps, at a height in the image. */
+GM_INLINE uint64_t gm_ray_key(double steps, double height)
+{
+    double row = floor(height), within_row = 2 * (steps + (height - row) / 2 - steps);
+    double share = (row + within_row) / (GM_IMAGE_ROWS / 2.0) - 1;
+    return ~((uint64_t)gm_single_key((float)(steps / GM_IMAGE_STEPS_PER_UNIT)) << 32 |
+             gm_single_key((float)(share / GM_MAX(1 - fabs(share), 1e-9))));
+}
+
+GM_INLINE bool gm_is_in_image(double col, double row, double steps)
+{
+    return (col >= 0) & (col < GM_IMAGE_COLS) & (row >= 0) & (row < GM_IMAGE_ROWS) & (steps < GM_VALUE_LIMIT);
+}
+
 /* Takes a return at dx, dy, dz from the sensor. Other threads may be adding theirs. */
 GM_INLINE void gm_range_image_add(gm_range_image *image, double dx, double dy, double dz)
 {
     double distance = sqrt(dx * dx + dy * dy), steps = floor(distance * GM_IMAGE_STEPS_PER_UNIT);
     double col = gm_image_col(dx, dy), height = gm_image_row(distance, dz), row = floor(height);
-    if (!(col >= 0 && col < GM_IMAGE_COLS && row >= 0 && row < GM_IMAGE_ROWS && steps < GM_VALUE_LIMIT))
+    if (!gm_is_in_image(col, row, steps))
         return;
-    double within_row = 2 * (steps + (height - row) / 2 - steps);
-    double share = (row + within_row) / (GM_IMAGE_ROWS / 2.0) - 1;
-    uint64_t ray = (uint64_t)gm_single_key((float)(steps / GM_IMAGE_STEPS_PER_UNIT)) << 32 |
-                   gm_single_key((float)(share / GM_MAX(1 - fabs(share), 1e-9)));
-    gm_raise_word(&image->pixels[(int)row * GM_IMAGE_COLS + (int)col], ~ray);
+    gm_raise_word(&image->pixels[(int)row * GM_IMAGE_COLS + (int)col], gm_ray_key(steps, height));
     gm_raise_word(&image->farthest[(int)col], (uint64_t)(int64_t)steps + 1);
 }
 

@@ -33,6 +33,17 @@ GM_INLINE bool gm_want_slot(uint32_t *slot)
     return true;
 }
 
+GM_INLINE void gm_reach_cell(const gm_survey_points_args *args, int32_t cell)
+{
+    const gm_geometry *grid = &args->grid;
+    if (cell >= 0 && gm_want_slot(&args->slots[cell])) {
+        gm_tile_range tiles = gm_tiles_under(grid);
+        gm_tile_place place = {gm_tile_of(grid->col + (uint32_t)cell % grid->width),
+                               gm_tile_of(grid->row + (uint32_t)cell / grid->width)};
+        gm_raise_flag(&args->touched[gm_range_index(&tiles, place)]);
+    }
+}
+
 GM_INLINE void gm_survey_points(const gm_survey_points_args *args, uint32_t i, GM_UNUSED uint32_t unused)
 {
     const gm_rules *rules = &args->rules;
@@ -45,13 +56,8 @@ GM_INLINE void gm_survey_points(const gm_survey_points_args *args, uint32_t i, G
     if (range < rules->min_range || gm_is_excluded(rules, &args->layout, record, at))
         return;
     gm_sample_locate(&point, rules, &args->layout, record, at);
-    int32_t cell = gm_place(rules, grid, point.x, point.y, point.z, point.value, range > rules->max_range);
-    if (cell >= 0 && gm_want_slot(&args->slots[cell])) {
-        gm_tile_range tiles = gm_tiles_under(grid);
-        gm_tile_place place = {gm_tile_of(grid->col + (uint32_t)cell % grid->width),
-                               gm_tile_of(grid->row + (uint32_t)cell / grid->width)};
-        gm_raise_flag(&args->touched[gm_range_index(&tiles, place)]);
-    }
+    gm_reach_cell(args,
+                  gm_place(rules, grid, point.x, point.y, point.z, point.value, range > rules->max_range));
     /* A return that is too high, low or far for the map still shows that the way to it was free. */
     if (!args->image || gm_is_saturated(&args->layout, record))
         return;
