@@ -2,6 +2,8 @@
 
 #include <uv.h>
 
+#include "engine/store/patches.h"
+
 enum { MOST_AT_ONCE = 64, BUDGET_SHARE = 64, BRIEF_WAIT_MS = 500 };
 
 /* Tiles on their way, and the first failure of any. */
@@ -11,13 +13,21 @@ typedef struct {
     const gm_field_list *fields;
     gm_tile_entry *entries;
     gm_packed_tile *packed;
+    bool may_patch;
+    gm_former_tile formers[MOST_AT_ONCE];
     gm_tile_source *source;
     void *context;
-    gm_transfer transfers[MOST_AT_ONCE * GM_CHANNEL_COUNT];
+    gm_transfer transfers[MOST_AT_ONCE * (GM_CHANNEL_COUNT + 2)];
     size_t transfer_count;
     atomic_bool failed;
     gm_error cause;
 } group;
+
+/* From a device, these come after a tile that may become a patch. */
+typedef struct {
+    gm_estimate estimate[GM_TILE_CELLS];
+    gm_sight sight[GM_TILE_CELLS];
+} former_planes;
 
 static gm_host_tile *staged_tile(const group *self, size_t i)
 {
@@ -26,7 +36,8 @@ static gm_host_tile *staged_tile(const group *self, size_t i)
 
 static size_t stage(gm_task *task, size_t count, const gm_field_list *fields, group *self)
 {
-    self->tile_size = gm_host_tile_size(fields);
+    self->tile_size = gm_host_tile_size(fields) +
+                      (self->may_patch && !gm_runs_on_host(task->queue) ? sizeof(former_planes) : 0);
     uint64_t affordable =
         gm_budget_of(task->resources->budget, GM_HOST_MEMORY).limit / BUDGET_SHARE / self->tile_size;
     /* Two sizes only, so that the pool has one at hand. */
@@ -73,15 +84,33 @@ static void pack_one(void *context, size_t i)
     if (!self->entries[i].tile)
         return;
     gm_host_tile_times(staged_tile(self, i), &(double){0}, &packed->newest);
-    if (!gm_may_go_on(&err) || !gm_tile_encode(staged_tile(self, i), packed->place, &packed->bytes, &err))
+    gm_tile_changes changes;
+    packed->is_patch = packed->is_patch && gm_plan_patch(staged_tile(self, i), &self->formers[i], &changes);
+    if (!gm_may_go_on(&err) || !gm_tile_encode(staged_tile(self, i), packed->place,
+                                               packed->is_patch ? &changes : NULL, &packed->bytes, &err))
         note_failure(self, &err);
 }
 
+static void fetch_former(gm_queue *queue, group *self, size_t i, const gm_tile_entry *former)
+{
+    if (!former || !former->tile || !former->tile->takes_patches)
+        return;
+    gm_planes planes = former->tile->planes;
+    if (!gm_runs_on_host(queue)) {
+        former_planes *host = (former_planes *)staged_tile(self, i + 1) - 1;
+        planes = (gm_planes){.estimate = planes.estimate ? host->estimate : NULL,
+                             .sight = planes.sight ? host->sight : NULL};
+        plan_transfers(self, &planes, &former->tile->planes, gm_channels_in(&planes));
+    }
+    self->formers[i] = (gm_former_tile){planes.estimate, planes.sight};
+    self->packed[i].is_patch = true; /* If it proves worth it. */
+}
+
 bool gm_pack_tiles(gm_task *task, gm_workers *workers, const gm_field_list *fields, const gm_tile_list *tiles,
-                   gm_buffer *packed, gm_error *err)
+                   const gm_tile_list *stored, gm_buffer *packed, gm_error *err)
 {
     size_t count;
-    group self = {.entries = gm_tiles_items(tiles, &count)};
+    group self = {.entries = gm_tiles_items(tiles, &count), .may_patch = stored};
     if (count == 0)
         return true;
     size_t room = stage(task, count, fields, &self);
@@ -97,6 +126,8 @@ bool gm_pack_tiles(gm_task *task, gm_workers *workers, const gm_field_list *fiel
             if (entry->tile)
                 plan_transfers(&self, &host, &entry->tile->planes,
                                staged_tile(&self, i)->channels = gm_channels_in(&entry->tile->planes));
+            if (entry->tile && stored)
+                fetch_former(task->queue, &self, i, gm_tiles_find(stored, entry->place));
         }
         ok = transfer(task->queue, &self, err) && run(workers, size, pack_one, &self, err);
     }
@@ -200,6 +231,7 @@ static bool make_tile(gm_task *task, group *self, size_t i, gm_pool *pool, gm_er
     gm_planes host = gm_host_tile_planes(staged);
     gm_host_tile_times(staged, &oldest, &(double){0});
     tile->oldest = oldest;
+    tile->is_patched = staged->is_patched;
     plan_transfers(self, &tile->planes, &host, staged->channels);
     return true;
 }

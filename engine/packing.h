@@ -6,9 +6,10 @@
 #include "engine/task.h"
 #include "engine/tiles.h"
 
-/* Appends a gm_packed_tile for each entry. With no workers, the caller's thread does the packing. */
+/* Appends a gm_packed_tile for each entry. With no workers, the caller's thread does the packing.
+ * Given the list of the tiles that the store has, those that differ little from them become patches. */
 bool gm_pack_tiles(gm_task *task, gm_workers *workers, const gm_field_list *fields, const gm_tile_list *tiles,
-                   gm_buffer *packed, gm_error *err);
+                   const gm_tile_list *stored, gm_buffer *packed, gm_error *err);
 void gm_free_packed(gm_buffer *packed);
 
 /* Fills a tile on the host, on any thread. One with no channels stands for none. */

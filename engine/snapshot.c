@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/packing.h"
+#include "engine/store/patches.h"
 
 gm_snapshot *gm_snapshot_like(const gm_snapshot *other, gm_error *err)
 {

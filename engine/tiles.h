@@ -20,8 +20,10 @@ typedef struct {
     atomic_uint holders;
     gm_block *blocks[GM_CHANNEL_COUNT];
     gm_planes planes;
-    unsigned own_channels;   /* Those that it did not take over from the tile before it. */
-    _Atomic double oldest;   /* None of its cells was last seen before this. */
+    unsigned own_channels; /* Those that it did not take over from the tile before it. */
+    _Atomic double oldest; /* None of its cells was last seen before this. */
+    bool is_patched;    /* The store has it in more than one piece. Under the map's turn, as is the next. */
+    bool takes_patches; /* The store has it byte for byte. */
     gm_tile_summary summary; /* Under the engine's lock for it. */
 } gm_tile;
 

@@ -9,19 +9,63 @@
 /* In tiles. With less, a small window on a fast robot would wait for the disk at every step. */
 enum { SMALLEST_BACKLOG = 32 };
 
-static bool store(gm_map *map, gm_task *task, gm_workers *workers, const gm_snapshot *snapshot,
-                  const gm_buffer *receipts, const gm_buffer *staged_but, gm_error *err)
+/* One version in this many stores every patched tile whole. Patches that go together leave whole pages free;
+ * taken out one by one, they would cost more in rewritten pages than they save. */
+enum { PATCH_CYCLE = 12 };
+
+/* Patches are for the window alone, or a long drive would take several times the disk. So a tile that leaves
+ * it is stored whole. */
+static bool pack_beside(gm_map *map, gm_task *task, const gm_snapshot *base, const gm_snapshot *next,
+                        const gm_tile_list *changed, gm_buffer *packed, gm_error *err)
+{
+    gm_tile_range patched =
+        next->head.version % PATCH_CYCLE ? gm_tiles_under(&next->head.window) : GM_NO_TILES;
+    gm_buffer patches = {0}, wholes = {0};
+    bool ok = true;
+    GM_EACH(const gm_tile_entry, entry, changed)
+        ok = ok && gm_buffer_append(gm_range_has(&patched, entry->place) ? &patches : &wholes, entry,
+                                    sizeof *entry, err);
+    GM_EACH(const gm_tile_entry, entry, &base->tiles)
+        if (ok && entry->tile && entry->tile->is_patched && !gm_range_has(&patched, entry->place) &&
+            !gm_tiles_find(changed, entry->place) && next->head.wiped_at == base->head.wiped_at)
+            ok = gm_buffer_append(&wholes, &(gm_tile_entry){entry->place, entry->tile, next->head.version},
+                                  sizeof *entry, err);
+    gm_workers *workers = map->resources->workers;
+    ok = ok && gm_pack_tiles(task, workers, &map->options.channels, &wholes, NULL, packed, err) &&
+         gm_pack_tiles(task, workers, &map->options.channels, &patches, &base->tiles, packed, err);
+    gm_buffer_free(&patches);
+    gm_buffer_free(&wholes);
+    return ok;
+}
+
+static void note_patches(const gm_snapshot *stored, const gm_buffer *packed)
+{
+    GM_EACH(const gm_packed_tile, one, packed) {
+        const gm_tile_entry *entry = gm_tiles_find(&stored->tiles, one->place);
+        if (entry && entry->tile)
+            entry->tile->is_patched = one->is_patch, entry->tile->takes_patches = true;
+    }
+}
+
+/* With a base, that is what the store has, and the snapshot is not shown yet. */
+static bool store(gm_map *map, gm_task *task, gm_workers *workers, const gm_snapshot *base,
+                  const gm_snapshot *snapshot, const gm_buffer *receipts, const gm_buffer *staged_but,
+                  gm_error *err)
 {
     gm_buffer changed = {0}, packed = {0};
     bool ok = gm_task_start(task, err);
     GM_EACH(const gm_tile_entry, entry, &snapshot->tiles)
         if (ok && entry->changed > map->stored_version)
             ok = gm_buffer_append(&changed, entry, sizeof *entry, err);
-    ok = ok && gm_pack_tiles(task, workers, &map->options.channels, &changed, &packed, err) &&
+    ok = ok &&
+         (base ? pack_beside(map, task, base, snapshot, &changed, &packed, err)
+               : gm_pack_tiles(task, workers, &map->options.channels, &changed, NULL, &packed, err)) &&
          gm_store_commit(map->store,
                          &(gm_commit){&snapshot->head, &packed, receipts, staged_but, snapshot->zones}, err);
     if (ok)
         map->stored_version = snapshot->head.version;
+    if (ok && base)
+        note_patches(snapshot, &packed);
     gm_free_packed(&packed);
     gm_buffer_free(&changed);
     return ok;
@@ -34,7 +78,9 @@ bool gm_map_store_next(gm_map *map, gm_task *task, const gm_snapshot *next, cons
     if (!gm_map_flush(map, err))
         return false;
     pthread_mutex_lock(&map->flushing);
-    bool ok = store(map, task, map->resources->workers, next, &receipts, staged_but, err);
+    /* A merge's staged tiles replace what a patch would build on. */
+    bool ok = store(map, task, map->resources->workers, staged_but ? NULL : map->current, next, &receipts,
+                    staged_but, err);
     pthread_mutex_unlock(&map->flushing);
     return ok;
 }
@@ -66,7 +112,7 @@ static bool store_shown(gm_map *map, const gm_snapshot *snapshot, gm_error *err)
     gm_share *callers = gm_share_enter(&task.share);
     gm_receipts receipts = {0};
     bool ok = copy_receipts(map, snapshot->head.version, &receipts, err) &&
-              store(map, &task, NULL, snapshot, &receipts.list, NULL, err);
+              store(map, &task, NULL, NULL, snapshot, &receipts.list, NULL, err);
     gm_receipts_free(&receipts);
     gm_task_end(&task);
     gm_share_enter(callers);

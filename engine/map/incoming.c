@@ -53,7 +53,7 @@ static bool decode(const gm_incoming *self, gm_tile_place place, gm_host_tile *t
     gm_buffer bytes = {0};
     tile->channels = 0;
     bool ok = gm_state_load(self->state, place, &bytes, err) &&
-              (!bytes.size || gm_tile_decode(bytes.bytes, bytes.size, place, tile, err) ||
+              (!bytes.size || gm_tile_decode(bytes.bytes, bytes.size, place, NULL, tile, err) ||
                gm_fail_at(err, "in the state"));
     gm_buffer_free(&bytes);
     if (ok)

@@ -99,10 +99,10 @@ static bool stage_some(merging *self, const gm_snapshot *base, const gm_tile_ent
         gm_buffer_append(&places, &entries[i].place, sizeof(gm_tile_place), &draft.error);
     if (!gm_draft_ok(&draft))
         *err = draft.error;
-    bool ok =
-        gm_draft_ok(&draft) &&
-        gm_pack_tiles(&task, base->resources->workers, self->incoming.fields, &draft.edited, &packed, err) &&
-        gm_store_stage(base->store, &places, &packed, err);
+    bool ok = gm_draft_ok(&draft) &&
+              gm_pack_tiles(&task, base->resources->workers, self->incoming.fields, &draft.edited, NULL,
+                            &packed, err) &&
+              gm_store_stage(base->store, &places, &packed, err);
     self->has_staged |= ok;
     gm_free_packed(&packed);
     gm_buffer_free(&places);

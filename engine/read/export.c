@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #include "engine/packing.h"
+#include "engine/store/patches.h"
 #include "engine/store/state.h"
 
 struct gm_export {
     gm_store *store;
     gm_store_view view;
+    const gm_field_list *fields;
     /* The tiles that were in memory are packed at once, so that a slow reader keeps none there. */
     gm_buffer packed, stored;
     size_t packed_sent, stored_sent; /* In bytes of those lists. */
@@ -24,9 +26,25 @@ static bool pack_held_tiles(gm_export *self, gm_task *task, const gm_snapshot *s
     GM_EACH(const gm_tile_entry, entry, &snapshot->tiles)
         if (ok && entry->tile && gm_range_has(range, entry->place))
             ok = gm_buffer_append(&held, entry, sizeof *entry, err);
-    ok = ok && gm_pack_tiles(task, task->resources->workers, &snapshot->options->channels, &held,
+    ok = ok && gm_pack_tiles(task, task->resources->workers, &snapshot->options->channels, &held, NULL,
                              &self->packed, err);
     gm_buffer_free(&held);
+    return ok;
+}
+
+/* A state has only whole tiles. */
+static bool load_stored(gm_export *self, const gm_stored_tile *tile, gm_error *err)
+{
+    return gm_store_load(self->store, &self->view, tile->place, &self->tile, err) &&
+           (!tile->is_patched || gm_fold_patches(&self->tile, tile->place, self->fields, err));
+}
+
+static bool measure_stored(gm_export *self, gm_stored_tile *tile, gm_error *err)
+{
+    if (!tile->is_patched || !tile->size)
+        return gm_store_measure(self->store, tile, err);
+    bool ok = load_stored(self, tile, err);
+    tile->size = (int64_t)self->tile.size;
     return ok;
 }
 
@@ -42,7 +60,7 @@ static bool count_tiles(gm_export *self, const gm_snapshot *snapshot, gm_state_h
     GM_EACH(gm_stored_tile, tile, &self->stored) {
         if (!(tile->newest >= head->oldest) || gm_tiles_find(&snapshot->tiles, tile->place))
             tile->size = 0;
-        if (!gm_may_go_on(err) || !gm_store_measure(self->store, tile, err))
+        if (!gm_may_go_on(err) || !measure_stored(self, tile, err))
             return false;
         head->tile_count += tile->size > 0;
         self->size += (uint64_t)tile->size;
@@ -77,7 +95,7 @@ gm_export *gm_export_open(gm_task *task, const gm_snapshot *snapshot, const gm_b
     memcpy(head.start, gm_start_of(&snapshot->head), sizeof head.start);
     if (box && !gm_geometry_window(&snapshot->head.extent, *box, &head.area, err))
         return NULL;
-    gm_export *self = GM_NEW(gm_export, err, .store = snapshot->store,
+    gm_export *self = GM_NEW(gm_export, err, .store = snapshot->store, .fields = &snapshot->options->channels,
                              .view = {.version = snapshot->view.version,
                                       snapshot->view.wiped_at,
                                       snapshot->view.resident,
@@ -109,7 +127,7 @@ static bool append_tile(gm_export *self, gm_tile_place place, const gm_buffer *b
                             gm_buffer_append(&self->piece, bytes->bytes, bytes->size, err));
 }
 
-/* From whichever list has the first place. Stored tiles go out as they are. */
+/* From whichever list has the first place. Whole stored tiles go out as they are. */
 static bool next_piece(gm_export *self, gm_error *err)
 {
     self->piece.size = self->piece_sent = 0;
@@ -125,8 +143,8 @@ static bool next_piece(gm_export *self, gm_error *err)
             gm_buffer_free(&packed->bytes);
         } else if (stored) {
             self->stored_sent += sizeof *stored;
-            ok = !stored->size || (gm_store_load(self->store, &self->view, stored->place, &self->tile, err) &&
-                                   append_tile(self, stored->place, &self->tile, err));
+            ok = !stored->size ||
+                 (load_stored(self, stored, err) && append_tile(self, stored->place, &self->tile, err));
         } else {
             break;
         }

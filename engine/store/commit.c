@@ -5,8 +5,9 @@
 
 static bool insert_tile(sqlite3 *db, const gm_packed_tile *tile, int64_t key, gm_error *err)
 {
-    sqlite3_stmt *insert = GM_SQL(db, "INSERT INTO tiles VALUES (?, ?, ?, ?, ?, ?)", tile->place.y,
-                                  tile->place.x, key, tile->bytes.size);
+    sqlite3_stmt *insert =
+        GM_SQL(db, "INSERT INTO tiles VALUES (?, ?, ?, ?, ?, ?)", tile->place.y, tile->place.x, key,
+               tile->is_patch ? -(int64_t)tile->bytes.size : (int64_t)tile->bytes.size);
     if (insert && tile->bytes.size) {
         sqlite3_bind_double(insert, 5, tile->newest);
         sqlite3_bind_blob(insert, 6, tile->bytes.bytes, (int)tile->bytes.size, SQLITE_STATIC);
@@ -14,21 +15,19 @@ static bool insert_tile(sqlite3 *db, const gm_packed_tile *tile, int64_t key, gm
     return gm_sql_execute(db, insert, err);
 }
 
-/* What it replaces goes first, so that its pages are used again. What it removes is left to the tidying. */
-static bool write_tile(gm_store *store, const gm_head *head, const gm_packed_tile *tile, gm_buffer *rows,
-                       gm_error *err)
+/* What it removes is left to the tidying. */
+static bool drop_replaced(gm_store *store, const gm_head *head, const gm_packed_tile *tile, gm_buffer *rows,
+                          gm_error *err)
 {
-    sqlite3 *db = store->file.db;
     gm_row fresh = {tile->place, (int64_t)tile->changed, tile->changed, (int64_t)tile->bytes.size,
                     tile->newest};
     const gm_row *lone;
     if (!fresh.size)
         gm_range_enclose(&store->untidy, tile->place);
-    else if (!gm_read_rows_at(db, tile->place, rows, err) ||
-             !gm_buffer_append(rows, &fresh, sizeof fresh, err) ||
-             !gm_prune_rows(store, head, (const gm_row *)rows->bytes, gm_rows_end(rows), &lone, err))
-        return false;
-    return insert_tile(db, tile, fresh.key, err);
+    return !fresh.size || tile->is_patch ||
+           (gm_read_rows_at(store->file.db, tile->place, rows, err) &&
+            gm_buffer_append(rows, &fresh, sizeof fresh, err) &&
+            gm_prune_rows(store, head, (const gm_row *)rows->bytes, gm_rows_end(rows), &lone, err));
 }
 
 static bool write_receipt(sqlite3 *db, const gm_receipt *receipt, gm_error *err)
@@ -67,8 +66,11 @@ static bool write_commit(gm_store *store, const gm_commit *commit, gm_error *err
     bool ok = gm_sql_begin(db, err) && gm_map_file_write_head(&store->file, commit->head, err) &&
               (commit->zones == store->zones || gm_write_zone_table(db, commit->zones, err)) &&
               (!commit->staged_but || adopt_staged(store, commit, err));
+    /* What is replaced goes first, so that its pages are used again. */
     GM_EACH(const gm_packed_tile, tile, commit->tiles)
-        ok = ok && write_tile(store, commit->head, tile, &rows, err);
+        ok = ok && drop_replaced(store, commit->head, tile, &rows, err);
+    GM_EACH(const gm_packed_tile, tile, commit->tiles)
+        ok = ok && insert_tile(db, tile, (int64_t)tile->changed, err);
     GM_EACH(const gm_receipt, receipt, commit->receipts)
         ok = ok && write_receipt(db, receipt, err);
     gm_buffer_free(&rows);

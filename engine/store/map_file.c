@@ -178,9 +178,11 @@ static bool connect_to(gm_map_file *file, const gm_state_dir *dir, const char *n
 {
     /* For all maps together; each would keep 2 MB of pages. */
     sqlite3_soft_heap_limit64(PAGE_CACHE_BYTES);
+    /* A log of 40 MB holds each page of a busy window more than once, and a checkpoint writes only the last.
+     */
     static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL;"
                                    "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
-                                   " PRAGMA journal_size_limit = 67108864";
+                                   " PRAGMA journal_size_limit = 67108864; PRAGMA wal_autocheckpoint = 2560";
     char path[PATH_MAX], log[PATH_MAX], uri[3 * PATH_MAX + 32] = "file:", *to = uri + strlen(uri);
     gm_state_dir_file(dir, name, "", path);
     gm_state_dir_file(dir, name, "-wal", log);

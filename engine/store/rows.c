@@ -23,7 +23,7 @@ bool gm_read_rows(sqlite3 *db, const gm_tile_range *range, gm_tile_place *next, 
 {
     static const char sql[] = "SELECT x, y, edition, size, stamp, CASE WHEN edition >= 0 THEN edition"
                               " ELSE coalesce((SELECT version FROM merges WHERE id = edition), -1) END"
-                              " FROM tiles WHERE (y, x) >= (?, ?) ORDER BY y, x";
+                              " FROM tiles WHERE (y, x) >= (?, ?) ORDER BY y, x, edition";
     sqlite3_stmt *query = GM_SQL(db, sql, next->y, next->x);
     int step = SQLITE_ERROR;
     bool ok = true;
@@ -80,6 +80,22 @@ const gm_row *gm_row_seen_by(const gm_store_view *view, const gm_row *first, con
             (!newest || one->edition > newest->edition))
             newest = one;
     return newest;
+}
+
+const gm_row *gm_row_under(const gm_row *top, const gm_row *first, const gm_row *end)
+{
+    const gm_row *whole = NULL;
+    for (const gm_row *one = first; gm_is_patch(top) && one < end; one++)
+        if (!gm_is_patch(one) && one->edition < top->edition && (!whole || one->edition > whole->edition))
+            whole = one;
+    return whole ? whole : top;
+}
+
+bool gm_row_is_part_of(const gm_row *one, const gm_row *top, const gm_row *first, const gm_row *end)
+{
+    const gm_row *whole = top ? gm_row_under(top, first, end) : NULL;
+    return top && (one == whole ||
+                   (gm_is_patch(one) && one->edition > whole->edition && one->edition <= top->edition));
 }
 
 bool gm_delete_row(sqlite3 *db, gm_tile_place place, int64_t key, gm_error *err)

@@ -28,7 +28,7 @@ typedef struct {
     gm_tile_place place;
     int64_t key;      /* Its column `edition`, which is negative if it was staged. */
     uint64_t edition; /* Of a staged row that no commit has adopted, past every version. */
-    int64_t size;     /* 0 for a removal, and -1 where format 1 left it unsaid. */
+    int64_t size;     /* 0 for a removal, -1 where format 1 left it unsaid, and negated for a patch. */
     double newest;
 } gm_row;
 
@@ -44,5 +44,14 @@ bool gm_delete_row(sqlite3 *db, gm_tile_place place, int64_t key, gm_error *err)
 const gm_row *gm_rows_end(const gm_buffer *rows);
 /* Past the rows of the same place. */
 const gm_row *gm_next_place(const gm_row *first, const gm_row *end);
+static inline bool gm_is_patch(const gm_row *row)
+{
+    return row->size < -1;
+}
+
+/* Of one place's rows, the whole tile under a patch; of any other row, itself. */
+const gm_row *gm_row_under(const gm_row *top, const gm_row *first, const gm_row *end);
+/* Whether `one` is that row, `top`, or a patch between them. False for no `top`. */
+bool gm_row_is_part_of(const gm_row *one, const gm_row *top, const gm_row *first, const gm_row *end);
 /* Of one place's rows; NULL if the view sees none. */
 const gm_row *gm_row_seen_by(const gm_store_view *view, const gm_row *first, const gm_row *end);

@@ -93,21 +93,36 @@ static bool take_bytes(sqlite3_stmt *found, void *bytes, gm_error *err)
                 : gm_fail(err, GM_INTERNAL, "the map's file is damaged (a tile is blank)");
 }
 
-bool gm_store_load(gm_store *store, const gm_store_view *view, gm_tile_place place, gm_buffer *bytes,
-                   gm_error *err)
+static bool append_row(gm_store *store, const gm_row *row, gm_buffer *bytes, gm_error *err)
 {
     static const char sql[] =
         "SELECT coalesce(cells, (SELECT cells FROM format_1_tiles WHERE y = ?1 AND x = ?2))"
         " FROM tiles WHERE y = ?1 AND x = ?2 AND edition = ?3";
+    return gm_sql_each_row(store->file.db, GM_SQL(store->file.db, sql, row->place.y, row->place.x, row->key),
+                           take_bytes, bytes, err);
+}
+
+bool gm_store_load(gm_store *store, const gm_store_view *view, gm_tile_place place, gm_buffer *bytes,
+                   gm_error *err)
+{
     gm_buffer rows = {0};
     bytes->size = 0;
     bool ok = gm_store_lock(store, err) && gm_read_rows_at(store->file.db, place, &rows, err);
-    const gm_row *seen = ok ? gm_row_seen_by(view, (const gm_row *)rows.bytes, gm_rows_end(&rows)) : NULL;
-    if (seen && seen->size)
-        ok = gm_sql_each_row(store->file.db, GM_SQL(store->file.db, sql, place.y, place.x, seen->key),
-                             take_bytes, bytes, err);
+    const gm_row *first = (const gm_row *)rows.bytes, *end = gm_rows_end(&rows);
+    const gm_row *seen = ok ? gm_row_seen_by(view, first, end) : NULL;
+    /* The rows come by their keys, and so a whole tile before its patches. */
+    for (const gm_row *one = first; ok && seen && seen->size && one != end; one++)
+        ok = !gm_row_is_part_of(one, seen, first, end) || append_row(store, one, bytes, err);
     gm_buffer_free(&rows);
     return gm_store_unlock(store, ok);
+}
+
+static gm_stored_tile stored_tile_of(const gm_row *seen, const gm_row *first, const gm_row *end)
+{
+    gm_stored_tile tile = {seen->place, gm_is_patch(seen) ? 0 : seen->size, seen->newest, gm_is_patch(seen)};
+    for (const gm_row *one = first; tile.is_patched && one < end; one++)
+        tile.size += gm_row_is_part_of(one, seen, first, end) ? llabs(one->size) : 0;
+    return tile;
 }
 
 bool gm_store_list(gm_store *store, const gm_store_view *view, gm_tile_range range, gm_buffer *tiles,
@@ -122,9 +137,10 @@ bool gm_store_list(gm_store *store, const gm_store_view *view, gm_tile_range ran
         for (const gm_row *end, *first = (const gm_row *)rows.bytes; ok && first != gm_rows_end(&rows);
              first = end) {
             const gm_row *seen = gm_row_seen_by(view, first, end = gm_next_place(first, gm_rows_end(&rows)));
-            if (seen && seen->size && !gm_range_has(&view->resident, seen->place))
-                ok = gm_buffer_append(tiles, &(gm_stored_tile){seen->place, seen->size, seen->newest},
-                                      sizeof(gm_stored_tile), err);
+            if (!seen || !seen->size || gm_range_has(&view->resident, seen->place))
+                continue;
+            gm_stored_tile tile = stored_tile_of(seen, first, end);
+            ok = gm_buffer_append(tiles, &tile, sizeof tile, err);
         }
     }
     gm_buffer_free(&rows);

@@ -22,7 +22,8 @@ void gm_store_close(gm_store *store); /* Folds the log into the file. Accepts NU
 void gm_store_pin(gm_store *store, gm_store_view *view);
 void gm_store_unpin(gm_store *store, gm_store_view *view);
 
-/* Replaces the buffer's contents with the tile's bytes; none if the view has no such tile. */
+/* Replaces the buffer's contents with the tile's bytes and then its patches'; none if the view has no such
+ * tile. */
 bool gm_store_load(gm_store *store, const gm_store_view *view, gm_tile_place place, gm_buffer *bytes,
                    gm_error *err);
 
@@ -30,6 +31,7 @@ typedef struct {
     gm_tile_place place;
     int64_t size;  /* Negative until gm_store_measure, for one from format 1. */
     double newest; /* None of its cells was seen later. */
+    bool is_patched;
 } gm_stored_tile;
 
 /* Appends, in order, the view's tiles that lie in the range and are not resident. */
@@ -42,6 +44,7 @@ typedef struct {
     uint64_t changed; /* The version that made it. */
     double newest;    /* The time at which any of its cells was last seen. */
     gm_buffer bytes;  /* None, to remove the tile. */
+    bool is_patch;    /* To the tile that the store has. */
 } gm_packed_tile;
 
 typedef struct {

@@ -12,9 +12,12 @@ static bool is_needed(gm_store *store, const gm_row *one, const gm_row *first, c
     bool needed = false;
     const gm_store_view *view;
     pthread_mutex_lock(&store->pinning);
-    LIST_FOREACH(view, &store->views, link)
-        needed |= !gm_range_has(&view->resident, one->place) && gm_row_seen_by(view, first, end) == one &&
-                  !(has_expired && one->newest < view->oldest);
+    LIST_FOREACH(view, &store->views, link) {
+        const gm_row *seen =
+            gm_range_has(&view->resident, one->place) ? NULL : gm_row_seen_by(view, first, end);
+        needed |=
+            seen && gm_row_is_part_of(one, seen, first, end) && !(has_expired && seen->newest < view->oldest);
+    }
     pthread_mutex_unlock(&store->pinning);
     return needed;
 }
@@ -25,7 +28,7 @@ bool gm_prune_rows(gm_store *store, const gm_head *head, const gm_row *first, co
     const gm_row *current = *lone =
         gm_row_seen_by(&(gm_store_view){.version = head->version, .wiped_at = head->wiped_at}, first, end);
     for (const gm_row *one = first; one < end; one++) {
-        if (one == current || (one->key < 0 && one->key == store->staging))
+        if (gm_row_is_part_of(one, current, first, end) || (one->key < 0 && one->key == store->staging))
             continue;
         if (is_needed(store, one, first, end, false)) {
             gm_range_enclose(&store->untidy, one->place);
@@ -52,12 +55,16 @@ static bool tidy_place(gm_store *store, const gm_row *first, const gm_row *end, 
     if (!lone ||
         (lone->size && (lone->newest >= store->expired_before || gm_range_has(&window, lone->place))))
         return true;
-    if (lone->size && is_needed(store, lone, first, end, true)) {
+    if (lone->size && is_needed(store, gm_row_under(lone, first, end), first, end, true)) {
         gm_range_enclose(&store->untidy, lone->place);
         return true;
     }
     store->has_shrunk = true;
-    return gm_delete_row(store->file.db, lone->place, lone->key, err);
+    for (const gm_row *one = first; one < end; one++)
+        if (gm_row_is_part_of(one, lone, first, end) &&
+            !gm_delete_row(store->file.db, one->place, one->key, err))
+            return false;
+    return true;
 }
 
 /* Takes the next places of the pass that is under way. */

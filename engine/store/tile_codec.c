@@ -6,10 +6,11 @@
 #include <zstd.h>
 
 #include "engine/store/prediction.h"
+#include "grid/sensors/layout.h"
 
 enum { LEVEL = 1, PRESENCE_BYTES = GM_TILE_CELLS / 8, LONGEST_NAME = 31, WORD = 4 };
 
-static const char magic[4] = {'G', 'M', 'T', '2'};
+static const char magic[4] = {'G', 'M', 'T', '2'}, patch_magic[4] = {'G', 'M', 'P', '2'};
 
 /* Channels' checks take their own types. */
 #define DEFINE_CHECK(name, type, check, ...)                                                                 \
@@ -39,8 +40,8 @@ typedef struct {
 
 /* Room for a tile's bytes before compression, less its fields' cells. */
 enum {
-    PLAIN_ROOM =
-        sizeof(gm_tile_place) + (GM_CHANNEL_COUNT + GM_MOST_FIELDS) * sizeof(section) + sizeof(gm_host_tile),
+    PLAIN_ROOM = sizeof(gm_tile_place) + sizeof(gm_tile_changes) +
+                 (GM_CHANNEL_COUNT + GM_MOST_FIELDS) * sizeof(section) + sizeof(gm_host_tile),
     MOST_FIELD_BYTES = sizeof(uint64_t) * GM_MOST_FIELDS * GM_MOST_FIELD_WORDS * GM_TILE_CELLS,
 };
 
@@ -58,6 +59,7 @@ gm_host_tile *gm_host_tile_in(void *memory, const gm_field_list *fields)
 {
     gm_host_tile *tile = memory;
     tile->channels = 0;
+    tile->is_patched = false;
     tile->field_list = fields;
     return tile;
 }
@@ -154,7 +156,10 @@ void gm_host_tile_times(const gm_host_tile *tile, double *oldest, double *newest
 
 static bool is_empty(const uint8_t *cell, size_t size)
 {
-    return !cell[0] && memcmp(cell, cell + 1, size - 1) == 0;
+    for (size_t at = 0; at < size; at += WORD)
+        if (gm_load(cell + at, WORD, false))
+            return false;
+    return true;
 }
 
 static size_t list_cells(const uint8_t present[PRESENCE_BYTES], uint16_t cells[GM_TILE_CELLS])
@@ -191,19 +196,51 @@ static uint32_t size_in_use(const strand *from, const uint16_t *cells, size_t co
     return (uint32_t)size;
 }
 
-static uint8_t *flatten(const gm_host_tile *tile, const strand *from, uint8_t *to)
+typedef struct {
+    uint16_t cells[GM_TILE_CELLS];
+    size_t count;
+} cell_list;
+
+static uint8_t *flatten(const strand *from, const cell_list *wanted, uint8_t *to)
 {
     section head = {0};
     memcpy(head.name, from->name, sizeof head.name);
-    bool is_of_points = from->rule || (from->channel & GM_ALL_POINT_CHANNELS);
-    for (size_t cell = 0; cell < GM_TILE_CELLS; cell++)
-        if ((!is_of_points || has_points(tile, cell)) &&
-            !is_empty(from->cells + cell * from->stride, from->size))
-            head.present[cell / 8] |= 1 << cell % 8;
     uint16_t cells[GM_TILE_CELLS];
-    size_t count = list_cells(head.present, cells);
+    size_t count = 0;
+    for (size_t i = 0; i < wanted->count; i++) {
+        uint16_t cell = cells[count] = wanted->cells[i];
+        bool is_present = !is_empty(from->cells + cell * from->stride, from->size);
+        head.present[cell / 8] |= is_present << cell % 8;
+        count += is_present;
+    }
     head.cell_size = size_in_use(from, cells, count);
     return count ? spread(mempcpy(to, &head, sizeof head), from, head.cell_size, cells, count) : to;
+}
+
+static uint8_t *flatten_tile(gm_host_tile *tile, const gm_tile_changes *changes, uint8_t *to)
+{
+    cell_list estimates, sights, with_points;
+    estimates.count = list_cells(changes->points, estimates.cells);
+    sights.count = list_cells(changes->sights, sights.cells);
+    with_points.count = 0;
+    for (size_t i = 0; i < estimates.count; i++) {
+        uint16_t cell = estimates.cells[i];
+        if (!has_points(tile, cell))
+            continue;
+        with_points.cells[with_points.count++] = cell;
+        gm_take_out_predicted(&tile->stats[cell], &tile->details[cell], &tile->estimate[cell]);
+    }
+    strand from;
+    for (int i = 0; strand_of(tile, i, &from); i++) {
+        bool is_of_points = from.rule || (from.channel & GM_ALL_POINT_CHANNELS);
+        if (tile->channels & from.channel)
+            to = flatten(&from,
+                         is_of_points            ? &with_points
+                         : i == GM_CHANNEL_sight ? &sights
+                                                 : &estimates,
+                         to);
+    }
+    return to;
 }
 
 enum {
@@ -233,24 +270,31 @@ static size_t checked_frame_size(const uint8_t *bytes, size_t size, size_t start
                : 0;
 }
 
-bool gm_tile_encode(gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err)
+size_t gm_tile_piece_size(const void *bytes, size_t size)
 {
-    for (size_t cell = 0; cell < GM_TILE_CELLS; cell++)
-        if (has_points(tile, cell))
-            gm_take_out_predicted(&tile->stats[cell], &tile->details[cell], &tile->estimate[cell]);
+    size_t frame = size > sizeof magic
+                       ? ZSTD_findFrameCompressedSize((const char *)bytes + sizeof magic, size - sizeof magic)
+                       : SIZE_MAX;
+    return ZSTD_isError(frame) ? size : GM_MIN(size, sizeof magic + frame + sizeof(uint32_t));
+}
+
+bool gm_tile_encode(gm_host_tile *tile, gm_tile_place place, const gm_tile_changes *changes, gm_buffer *bytes,
+                    gm_error *err)
+{
+    gm_tile_changes all;
+    memset(&all, UINT8_MAX, sizeof all);
     size_t room = PLAIN_ROOM + GM_TILE_CELLS * field_stride(tile->field_list);
     uint8_t *plain = malloc(room + sizeof magic + ZSTD_compressBound(room));
     ZSTD_CCtx *context = ZSTD_createCCtx();
     size_t size = SIZE_MAX;
     if (plain && context) {
         uint8_t *end = mempcpy(plain, &place, sizeof place);
-        strand from;
-        for (int i = 0; strand_of(tile, i, &from); i++)
-            end = tile->channels & from.channel ? flatten(tile, &from, end) : end;
+        end = changes ? flatten_tile(tile, changes, mempcpy(end, changes, sizeof *changes))
+                      : flatten_tile(tile, &all, end);
         ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
         ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-        size = ZSTD_compress2(context, mempcpy(plain + room, magic, sizeof magic), ZSTD_compressBound(room),
-                              plain, (size_t)(end - plain));
+        size = ZSTD_compress2(context, mempcpy(plain + room, changes ? patch_magic : magic, sizeof magic),
+                              ZSTD_compressBound(room), plain, (size_t)(end - plain));
     }
     bool ok = plain && !ZSTD_isError(size) ? append_checked(bytes, plain + room, sizeof magic + size, err)
                                            : gm_out_of_memory(err);
@@ -349,9 +393,12 @@ static bool is_sound(gm_host_tile *tile)
     return true;
 }
 
-bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host_tile *tile, gm_error *err)
+bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_tile_changes *changes,
+                    gm_host_tile *tile, gm_error *err)
 {
-    size_t skipped = size >= sizeof magic && memcmp(bytes, magic, sizeof magic) == 0 ? sizeof magic : 0;
+    size_t skipped = size >= sizeof magic && memcmp(bytes, changes ? patch_magic : magic, sizeof magic) == 0
+                         ? sizeof magic
+                         : 0;
     size_t room = GM_MIN(ZSTD_getFrameContentSize((const char *)bytes + skipped, size - skipped),
                          (unsigned long long)PLAIN_ROOM + MOST_FIELD_BYTES);
     uint8_t *plain = malloc(room + 1);
@@ -362,9 +409,12 @@ bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host
                                    checked_frame_size(bytes, size, skipped));
         cursor in = {plain, plain + (ZSTD_isError(size) ? 0 : size)};
         const uint8_t *own_place = take(&in, sizeof place);
+        const uint8_t *listed = changes && skipped ? take(&in, sizeof *changes) : NULL;
+        if (listed)
+            memcpy(changes, listed, sizeof *changes);
         gm_error cause = {0};
         tile->channels = 0;
-        ok = own_place && memcmp(own_place, &place, sizeof place) == 0 &&
+        ok = own_place && (listed || !changes) && memcmp(own_place, &place, sizeof place) == 0 &&
              (skipped ? read_sections(&in, tile, &cause) : read_format_1(&in, tile)) && is_sound(tile);
         if (cause.status)
             *err = cause;
@@ -374,14 +424,4 @@ bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host
     ZSTD_freeDCtx(context);
     free(plain);
     return ok;
-}
-
-bool gm_tile_decode_stored(const void *bytes, size_t size, gm_tile_place place, gm_host_tile *tile,
-                           gm_error *err)
-{
-    if (gm_tile_decode(bytes, size, place, tile, err))
-        return true;
-    if (err->status == GM_BAD_INPUT)
-        err->status = GM_INTERNAL;
-    return gm_fail_at(err, "in the map's file");
 }

@@ -12,6 +12,7 @@
 typedef struct {
     GM_CHANNELS(GM_PLANE_ARRAY)
     unsigned channels;
+    bool is_patched; /* It was read from more than one piece. */
     const gm_field_list *field_list;
     _Alignas(16) uint64_t fields[];
 } gm_host_tile;
@@ -29,13 +30,21 @@ unsigned gm_channels_of_map(const gm_options *options);
  * none. */
 void gm_host_tile_times(const gm_host_tile *tile, double *oldest, double *newest);
 
-/* Fills an empty buffer, in the newest format. Spoils the tile. */
-bool gm_tile_encode(gm_host_tile *tile, gm_tile_place place, gm_buffer *bytes, gm_error *err);
-/* Reads any format. Fails as bad input unless the bytes are whole, are of that place, and hold only cells
- * that points could make. */
-bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_host_tile *tile, gm_error *err);
-/* The same for a map's own bytes, whose damage is not the client's fault. */
-bool gm_tile_decode_stored(const void *bytes, size_t size, gm_tile_place place, gm_host_tile *tile,
-                           gm_error *err);
+/* The cells that a patch replaces: a bit for each whose estimate and points it has, and for each whose sight.
+ */
+typedef struct {
+    uint8_t points[GM_TILE_CELLS / 8], sights[GM_TILE_CELLS / 8];
+} gm_tile_changes;
+
+/* Fills an empty buffer, in the newest format: with the whole tile, or given changes with a patch. Spoils the
+ * tile. */
+bool gm_tile_encode(gm_host_tile *tile, gm_tile_place place, const gm_tile_changes *changes, gm_buffer *bytes,
+                    gm_error *err);
+/* Reads a whole tile in any format, or with `changes` to fill, a patch. Fails as bad input unless the bytes
+ * are whole, are of that place, and hold only cells that points could make. */
+bool gm_tile_decode(const void *bytes, size_t size, gm_tile_place place, gm_tile_changes *changes,
+                    gm_host_tile *tile, gm_error *err);
+/* Of the tile or patch that the bytes start with; all of them if that cannot be told. */
+size_t gm_tile_piece_size(const void *bytes, size_t size);
 /* Leaves no cell with a later time. */
 void gm_host_tile_cap_times(gm_host_tile *tile, double now);

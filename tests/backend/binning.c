@@ -183,6 +183,48 @@ START_TEST(wide_values_on_large_grids_have_the_plain_sums)
 }
 END_TEST
 
+/* Heights tie, and lie in one slab or many; intensities may be null; and a cell may hold noise alone. */
+static void make_sample_record(uint64_t *seed, double record[8])
+{
+    uint64_t cell = random_bits(seed) % CELLS, row = cell / SIDE;
+    double z = ldexp(random_between(seed, -1, 1), (int)(cell % 16) - 7);
+    record[0] = (double)(cell % SIDE), record[1] = (double)row, record[2] = cell % 3 ? z : round(z * 8) / 8;
+    record[3] = random_bits(seed) % 5 ? random_between(seed, -9, 9) : gm_null();
+    for (int i = 4; i < 7; i++)
+        record[i] = (double)(random_bits(seed) % 256);
+    record[7] = cell % 7 == 0 || random_bits(seed) % 4 == 0 ? GM_LOW_NOISE : 1;
+}
+
+START_TEST(samples_leave_the_bytes_that_adding_one_by_one_does)
+{
+    enum { COUNT = 40000 };
+    static double records[COUNT][8];
+    static const gm_role roles[] = {GM_X,   GM_Y,     GM_Z,    GM_INTENSITY,
+                                    GM_RED, GM_GREEN, GM_BLUE, GM_SURVEY_CLASS};
+    gm_details *details = calloc(CELLS, sizeof *details);
+    gm_top_slabs *tops = calloc(CELLS, sizeof *tops);
+    ck_assert(details && tops);
+    gm_bin_job job = new_job(GM_ALL_POINT_CHANNELS, CELLS);
+    job.layout = (gm_layout){.stride = sizeof records[0]};
+    job.rules.noise = gm_noise_model((size_t)_i);
+    for (uint32_t i = 0; i < (const uint32_t[]){3, 4, 8}[_i]; i++)
+        job.layout.fields[roles[i]] = (gm_field){.type = GM_F64, .offset = 8 * i};
+    uint64_t seed = 5;
+    for (size_t i = 0; i < COUNT; i++) {
+        make_sample_record(&seed, records[i]);
+        gm_sample sample = gm_sample_of(&job.rules, &job.layout, (const uint8_t *)records[i], i);
+        gm_details_add(&details[(size_t)(sample.y * SIDE + sample.x)], &sample);
+        gm_top_slabs_add(&tops[(size_t)(sample.y * SIDE + sample.x)], &sample);
+    }
+    gm_bin(queue, &job, upload(queue, records, sizeof records), COUNT);
+    ck_assert_mem_eq(download(job.cells.planes.details, CELLS * sizeof *details), details,
+                     CELLS * sizeof *details);
+    ck_assert_mem_eq(download(job.cells.planes.top_slabs, CELLS * sizeof *tops), tops, CELLS * sizeof *tops);
+    free(details);
+    free(tops);
+}
+END_TEST
+
 enum { ROUNDS = 20, POINTS_A_ROUND = 50000 };
 
 typedef struct {
@@ -230,5 +272,6 @@ void add_binning_tests(TCase *tests)
     tcase_add_loop_test(tests, slots_give_memory_only_to_the_cells_that_points_reach, 0,
                         3 * GM_COUNT_OF(clouds));
     tcase_add_loop_test(tests, wide_values_on_large_grids_have_the_plain_sums, 0, 2);
+    tcase_add_loop_test(tests, samples_leave_the_bytes_that_adding_one_by_one_does, 0, 3);
     tcase_add_loop_test(tests, two_queues_share_one_grid, 0, 4);
 }

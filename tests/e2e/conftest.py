@@ -25,6 +25,7 @@ STRICT_FILES = {
     "test_digests",
     "test_maps",
     "test_map_fusion",
+    "test_map_patches",
     "test_map_restore",
     "test_paths",
     "test_units",

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "grid/backend/driver.h"
+#include "cpu/loops.h"
 #include "grid/backend/ops.h"
 #include "tests/strict/memory.h"
 
@@ -62,6 +62,22 @@ static void defer(gm_queue *queue, const step *what, const void *copied, size_t 
     own->issued++;
 }
 
+/* Where the CPU has a loop of its own, the function that a GPU runs would else go untried. */
+#define RUN_BY_PLACE(name)                                                                                   \
+    for (uint32_t row = 0; next->op == GM_OP_##name && row < next->height; row++)                            \
+        for (uint32_t col = 0; col < next->width; col++)                                                     \
+            gm_##name((const void *)next->copied, col, row);
+#define OR_IS_OP(name) || next->op == GM_OP_##name
+
+static void run_op(gm_queue *cpu, const step *next)
+{
+    if (!(0 CPU_OWN_LOOPS(OR_IS_OP))) {
+        gm_run(cpu, next->op, next->copied, next->width, next->height);
+    } else if (gm_wait(cpu, &(gm_error){0})) {
+        CPU_OWN_LOOPS(RUN_BY_PLACE)
+    }
+}
+
 static void perform(gm_queue *cpu, const step *next)
 {
     const void *copied = next->copied;
@@ -82,7 +98,7 @@ static void perform(gm_queue *cpu, const step *next)
         gm_bin(cpu, copied, next->from, next->size);
         break;
     case RUN:
-        gm_run(cpu, next->op, copied, next->width, next->height);
+        run_op(cpu, next);
         break;
     case SORT:
         gm_sort(cpu, next->to, next->keys, next->size, next->width);
