@@ -101,6 +101,17 @@ static cJSON *describe_map_options(const gm_map *map)
     return gm_json_if(ok, object);
 }
 
+/* No key until a batch has come. */
+static bool add_last_sensor(cJSON *object, const gm_head *head)
+{
+    if (!isfinite(head->now))
+        return true;
+    cJSON *place = cJSON_AddArrayToObject(object, "last_sensor");
+    return place && gm_json_add(place, NULL, gm_json_exact(head->origin[0])) &&
+           gm_json_add(place, NULL, gm_json_exact(head->origin[1])) &&
+           gm_json_add(place, NULL, gm_json_exact(head->origin[2] + head->offset));
+}
+
 cJSON *gm_describe_map(const gm_map *map, const gm_head *head)
 {
     cJSON *object = cJSON_CreateObject();
@@ -110,7 +121,7 @@ cJSON *gm_describe_map(const gm_map *map, const gm_head *head)
             gm_json_add(object, "version", gm_json_count(head->version)) &&
             gm_json_add(object, "stamp", gm_json_exact(gm_stamp_of(head))) &&
             gm_json_add(object, "storage", gm_json_text(gm_map_is_stored(map) ? "disk" : "memory")) &&
-            gm_json_add(object, "extent", gm_json_grid(&head->extent)) &&
+            gm_json_add(object, "extent", gm_json_grid(&head->extent)) && add_last_sensor(object, head) &&
             gm_json_add(object, "options", describe_map_options(map)),
         object);
 }

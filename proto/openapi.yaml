@@ -89,7 +89,12 @@ paths:
     get:
       operationId: describeMap
       summary: Describe a map
-      responses: {"200": {$ref: "#/components/responses/Map"}, default: {$ref: "#/components/responses/Problem"}}
+      responses:
+        "200":
+          description: The map.
+          headers: {Gridmapd-Age: {description: Seconds since its newest batch arrived. Absent before the first., schema: {type: number}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Map"}}}
+        default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteMap
       summary: Delete a map and its file
@@ -332,7 +337,7 @@ paths:
   /v1/options:
     get:
       operationId: listOptions
-      summary: List the options, with their built-in defaults
+      summary: List the options, with their built-in defaults, and the names of the presets
       responses: {"200": {$ref: "#/components/responses/Options"}, default: {$ref: "#/components/responses/Problem"}}
   /v1/buffers:
     get:
@@ -633,6 +638,8 @@ components:
       properties: {name: {type: string}, grid: {$ref: "#/components/schemas/Grid"}, version: {$ref: "#/components/schemas/Count"},
         stamp: {$ref: "#/components/schemas/Value"}, storage: {type: string, enum: [disk, memory]},
         crs: {$ref: "#/components/schemas/Crs"}, units: {$ref: "#/components/schemas/Units"},
+        last_sensor: {type: array, items: {$ref: "#/components/schemas/Value"}, minItems: 3, maxItems: 3,
+          description: "Where the last batch's sensor was, in the map's frame. Absent before the first batch."},
         extent: {$ref: "#/components/schemas/Grid"}, options: {type: object}, warnings: {$ref: "#/components/schemas/Texts"}}}
     DamagedMap: {type: object, additionalProperties: false, required: [name, error],
       properties: {name: {type: string}, error: {type: string}}}
@@ -644,8 +651,8 @@ components:
     Option: {type: object, additionalProperties: false, required: [name, unit, meaning, default],
       properties: {name: {type: string}, unit: {type: string}, meaning: {type: string}, default: {type: [number, string, boolean, "null"]},
         min: {$ref: "#/components/schemas/Value"}, max: {$ref: "#/components/schemas/Value"}, max_cells: {$ref: "#/components/schemas/Count"}}}
-    Options: {type: object, additionalProperties: false, required: [options],
-      properties: {options: {type: array, items: {$ref: "#/components/schemas/Option"}}}}
+    Options: {type: object, additionalProperties: false, required: [options, presets],
+      properties: {options: {type: array, items: {$ref: "#/components/schemas/Option"}}, presets: {$ref: "#/components/schemas/Texts"}}}
     Layers: {type: object, additionalProperties: false, required: [layers, options],
       properties: {layers: {type: array, items: {$ref: "#/components/schemas/Layer"}},
         options: {type: array, items: {$ref: "#/components/schemas/Option"}}}}

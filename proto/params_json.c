@@ -71,7 +71,7 @@ static bool add_grid(gm_params *params, const cJSON *grid, gm_error *err)
 static bool add_description(gm_params *params, cJSON *description, gm_error *err)
 {
     static const char *const not_options[] = {"grid",    "options", "name",     "version", "stamp",
-                                              "storage", "extent",  "warnings", "units"};
+                                              "storage", "extent",  "warnings", "units",   "last_sensor"};
     const cJSON *options = cJSON_GetObjectItem(description, "options");
     gm_params described = {0};
     bool ok = add_grid(&described, cJSON_GetObjectItem(description, "grid"), err) &&

@@ -1,7 +1,10 @@
 /* Listing, creating, describing and deleting maps. */
+#include <math.h>
+
 #include "daemon/http/map_request.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
+#include "engine/map/clock.h"
 #include "proto/descriptions.h"
 #include "proto/params_json.h"
 
@@ -61,10 +64,19 @@ const http_route http_put_map_route = {.methods = HTTP_PUT,
                                        .finish = put,
                                        .end = map_request_end};
 
+/* The age is a header, so that the description of one version stays the same bytes. */
+static bool answer_with_age(http_request *request, gm_map *map, gm_error *err)
+{
+    gm_head head = gm_map_head(map);
+    if (isfinite(head.now))
+        http_set_header(request, "Gridmapd-Age", "%.3f", fmax(gm_system_time() - head.clock, 0));
+    return http_answer_json(request, gm_describe_map(map, &head), err);
+}
+
 static bool get(http_request *request, gm_error *err)
 {
     gm_map *map = gm_engine_find(request->service->engine, request->name, err);
-    bool ok = map && http_answer_json(request, map_describe(map), err);
+    bool ok = map && answer_with_age(request, map, err);
     gm_engine_release(request->service->engine, map);
     return ok;
 }

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -309,3 +310,16 @@ def test_with_no_pose_a_map_follows_the_sensor(daemon):
     assert (answer["points"]["binned"], answer["grid"]["origin"]) == (1, [98, 48])
     assert site.add([], sensor=(9, 9, 0), pose=(10, 20, 0, 0, 0, 0, 1))["grid"]["origin"] == [8, 18]
     assert site.add([], sensor=(9, 9, 0), center=(0, 0))["grid"]["origin"] == [-2, -2]
+
+
+def test_a_description_tells_where_the_sensor_was_and_how_long_ago(daemon):
+    rover = Map.create(daemon, size="8x8")
+    fresh = rover.call("GET")
+    assert "last_sensor" not in fresh.json()
+    assert "Gridmapd-Age" not in fresh.headers
+    began = time.time()
+    rover.add([[0, 0, -1]], pose=[0.25, -0.125, 1, 0, 0, 0, 1], stamp=5)
+    fed = rover.call("GET")
+    assert fed.json()["last_sensor"] == [0.25, -0.125, 1]
+    assert 0 <= float(fed.headers["Gridmapd-Age"]) <= time.time() - began + 0.001
+    assert rover.call("PUT", body=fed.json()).status_code == 200
