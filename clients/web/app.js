@@ -1,26 +1,64 @@
-// Ties the controls to a source and a view. Text from files, maps and the daemon is only ever textContent.
-import { RAMP, paint } from "./colors.js";
+// Ties the controls to a source and a view.
+import { readAddress, writeAddress } from "./address.js";
+import { paint, paletteOf } from "./colors.js";
 import { Daemon } from "./daemon.js";
+import { download, save } from "./downloads.js";
 import { FlatView } from "./flat.js";
-import { legendEnds, printed } from "./grid.js";
+import { printed } from "./grid.js";
+import { layersDefinedBy, layersToRead, profiledOf, topOf } from "./layers.js";
+import { showLegend, showScale } from "./legend.js";
+import { offer, on, page, showError, showProgress } from "./page.js";
+import { showProfile } from "./profile.js";
+import { Pulse } from "./pulse.js";
 import { ReliefView } from "./relief.js";
-import { FileSource, MapSource } from "./sources.js";
+import { ExampleSource, FileSource, MapSource } from "./sources.js";
+import { Tools } from "./tools.js";
+import { addZone, listZones, removeZone } from "./zones.js";
 
-const page = Object.fromEntries([...document.querySelectorAll("[id]")].map((element) => [element.id, element]));
+const TYPED = ["resolution", "fields", "options"];
+
 const daemon = new Daemon();
-const flat = new FlatView(page.flat);
+const marks = { zones: [], trail: [], line: null, sketch: [] };
+const flat = new FlatView(page.flat, marks, (scale) => showScale(scale, scene?.grid.lengthUnit));
+const tools = new Tools(flat, {
+  measure: setLine,
+  fence: (corners) => act(addZone(daemon, source.name, corners)),
+});
 let relief = null;
 let view = flat;
-let layers = [];
+let builtInLayers = [];
+let presets = [];
+let chosenLayer = "";
 let source = null;
 let scene = null;
 let pointer = null;
+let pulse = new Pulse();
 let running = new AbortController();
+let actionFailed = false;
 
-function showError(error) {
-  // fetch() says no more than that it failed.
-  const away = error instanceof TypeError ? "Cannot reach the daemon: " : "";
-  page.error.textContent = error ? away + error.message : "";
+// The error of something that the user did stays until their next try, though a living map goes on drawing.
+async function act(work) {
+  try {
+    await work;
+    actionFailed = false;
+    showError(null);
+  } catch (error) {
+    actionFailed = true;
+    showError(error);
+  }
+}
+
+function remember() {
+  writeAddress({
+    map: source instanceof MapSource && source.name,
+    example: source instanceof ExampleSource && "garden",
+    layer: chosenLayer,
+    preset: page.preset.value,
+    ...Object.fromEntries(TYPED.map((name) => [name, page[name].value.trim()])),
+    view: view === relief && "3d",
+    at: flat.chosen,
+    line: marks.line?.flat(),
+  });
 }
 
 function showReadout() {
@@ -33,69 +71,92 @@ function showReadout() {
   page.readout.textContent = [`x ${x.toFixed(digits)}, y ${y.toFixed(digits)}`, ...values].join("\n");
 }
 
+function showPulse() {
+  page.pulse.textContent = pulse.text;
+  page.pulse.classList.toggle("stale", pulse.isStale);
+}
+
 function showScene(next) {
   scene = next;
+  marks.zones = scene?.zones ?? [];
+  page.tools.hidden = !scene || view !== flat;
+  if (page.tools.hidden) tools.take(null);
+  showProfile(scene, marks.line);
   view.show(scene);
   page.invitation.hidden = Boolean(source);
   page.request.hidden = !scene;
-  page.legend.hidden = !scene || scene.layer.name === "color";
   page.warnings.textContent = scene?.grid.warnings.join("\n") ?? "";
+  listZones(marks.zones, (id) => act(removeZone(daemon, source.name, id)));
+  showLegend(scene);
   showReadout();
+  showPulse();
 }
 
-function showGrid(layer, grid, request) {
-  const range = grid.range(layer.name);
-  showScene({ grid, layer, top: source.top, image: paint(grid, layer.name, range) });
-  showError(null);
-  page.caption.textContent = layer.unit ? `${layer.name} (${grid.unitOf(layer)})` : layer.name;
-  [page.low.textContent, page.high.textContent] = legendEnds(range);
+function showGrid(layer, classColors, grid, request, living) {
+  if (living) pulse.note(living.description);
+  else showProgress(null);
+  const palette = paletteOf(grid, layer, classColors);
+  const heights = { top: topOf(layer, source), profiled: profiledOf(layer, source) };
+  showScene({ grid, layer, request, palette, zones: living?.zones, ...heights, ...paint(grid, layer.name, palette) });
+  if (!actionFailed) showError(null);
   const about = grid.points ? `${grid.points.binned} of ${grid.points.received} points` : `version ${grid.version}`;
   page.status.textContent = `${source.name}\n${grid.width} x ${grid.height} cells of ${grid.resolution}, ${about}`;
   // Setting the same text would undo a selection at each update of a map.
   if (page.curl.textContent !== daemon.curl(request)) page.curl.textContent = daemon.curl(request);
 }
 
-function queryFor(layer) {
+function setLine(line) {
+  marks.line = line;
+  showScene(scene);
+  remember();
+}
+
+function typedQuery() {
   const query = new URLSearchParams(page.options.value.trim());
-  for (const input of source.files ? [page.resolution, page.fields] : [])
+  for (const input of [page.preset, ...(source?.files ? [page.resolution, page.fields] : [])])
     if (input.value.trim()) query.set(input.id, input.value.trim());
-  query.set("layers", [...new Set([layer.name, source.top, "min", "count"])]);
   query.delete("format");
   return query;
+}
+
+// Offers the source's layers, and gives the chosen one.
+function offerLayers() {
+  const own = layersDefinedBy({ ...source?.options, ...Object.fromEntries(typedQuery()) });
+  const layers = [...own, ...builtInLayers.filter((layer) => layer[source?.kind ?? "rasterize"])];
+  const named = (wanted) => layers.find(({ name }) => name === wanted);
+  const layer = named(chosenLayer) ?? named(source?.top ?? "max");
+  offer(page.layer, [...new Set(layers.map(({ name }) => name))], layer?.name);
+  page.meaning.textContent = layer?.meaning ?? "";
+  return layer;
 }
 
 async function load() {
   running.abort();
   running = new AbortController();
   const { signal } = running;
-  const layer = layers.find(({ name }) => name === page.layer.value);
-  page.meaning.textContent = layer?.meaning ?? "";
-  if (!source || !layer) return;
+  actionFailed = false;
+  showProgress(null);
+  remember();
+  offerLayers();
+  if (!source || !builtInLayers.length) return;
   page.status.textContent = `${source.name}\nLoading...`;
-  const onGrid = (grid, request) => showGrid(layer, grid, request);
   const onTrouble = (error) => signal.aborted || showError(error);
   try {
-    await source.run(daemon, queryFor(layer), { onGrid, onTrouble }, signal);
+    // For the map's own layers. If the daemon is away, run() waits for it.
+    await source.describe?.(daemon, signal).catch(onTrouble);
+    signal.throwIfAborted();
+    const [layer, query, classColors] = [offerLayers(), typedQuery(), new Map()];
+    query.set("layers", layersToRead(layer, source));
+    const onGrid = (...answer) => showGrid(layer, classColors, ...answer);
+    await source.run(daemon, query, { onGrid, onTrouble, onProgress: showProgress }, signal);
   } catch (error) {
     if (signal.aborted) return;
     running.abort();
     page.status.textContent = source.name;
+    showProgress(null);
     showScene(null);
     showError(error);
   }
-}
-
-// Leaves an unchanged list alone, as rebuilding would close it under the user's pointer.
-function offer(select, names, chosen) {
-  if (String([...select.options].map((option) => option.value)) !== String(names))
-    select.replaceChildren(...names.map((name) => new Option(name, name)));
-  select.value = chosen;
-}
-
-function offerLayers() {
-  const names = layers.filter((layer) => layer[source?.kind ?? "rasterize"]).map(({ name }) => name);
-  const kept = page.layer.dataset.chosen;
-  offer(page.layer, names, names.includes(kept) ? kept : (source?.top ?? "max"));
 }
 
 async function offerMaps() {
@@ -105,26 +166,34 @@ async function offerMaps() {
   offer(page.maps, [...new Set(["", ...maps.map(({ name }) => name), watched])], watched);
 }
 
-function choose(next) {
+function offerPresets(chosen) {
+  offer(page.preset, [...new Set(["", ...presets, chosen])], chosen);
+}
+
+// `at` and `line` are as in the address.
+function choose(next, { at, line } = {}) {
   source = next;
   const watched = source instanceof MapSource;
-  history.replaceState(null, "", watched ? `#${new URLSearchParams({ map: source.name })}` : location.pathname);
   page["file-options"].hidden = watched;
-  if (!watched) page.maps.value = "";
+  page.fence.hidden = !watched;
+  page.points.hidden = !(source instanceof ExampleSource);
+  page.maps.value = watched ? source.name : "";
   page.status.textContent = "";
+  pulse = new Pulse();
+  Object.assign(marks, { trail: pulse.trail, line: line ? [line.slice(0, 2), line.slice(2)] : null });
+  flat.chosen = at;
   showScene(null);
-  flat.fit();
   relief?.fit();
-  offerLayers();
   load();
 }
 
 async function connect() {
   daemon.token = page.token.value.trim();
   try {
-    ({ layers } = await daemon.document({ path: "v1/layers" }));
+    ({ presets } = await daemon.document({ path: "v1/options" }));
+    offerPresets(page.preset.value);
+    ({ layers: builtInLayers } = await daemon.document({ path: "v1/layers" }));
     showError(null);
-    offerLayers();
     load();
     const { backend, device } = await daemon.document({ path: "healthz" });
     page.backend.textContent = backend === "gpu" ? (device ?? backend) : backend;
@@ -134,17 +203,27 @@ async function connect() {
   }
 }
 
-function toggleRelief() {
+function showRelief(wanted) {
   try {
-    relief ??= new ReliefView(page.relief);
+    if (wanted) relief ??= new ReliefView(page.relief, marks);
   } catch (error) {
     return showError(error);
   }
   view.canvas.hidden = true;
-  view = view === flat ? relief : flat;
+  view = wanted ? relief : flat;
   view.canvas.hidden = false;
-  page.solid.setAttribute("aria-pressed", view === relief);
-  view.show(scene);
+  page.solid.setAttribute("aria-pressed", wanted);
+  showScale(null);
+  showScene(scene);
+}
+
+function followAddress() {
+  const state = readAddress();
+  for (const name of TYPED) page[name].value = state[name];
+  chosenLayer = state.layer;
+  offerPresets(state.preset);
+  showRelief(state.view === "3d");
+  choose(state.map ? new MapSource(state.map) : state.example ? new ExampleSource() : null, state);
 }
 
 async function copyCommand() {
@@ -152,10 +231,6 @@ async function copyCommand() {
   // The clipboard's own interface exists only on HTTPS and localhost.
   if (navigator.clipboard) await navigator.clipboard.writeText(page.curl.textContent).catch(showError);
   else document.execCommand("copy");
-}
-
-function on(target, event, handler) {
-  target.addEventListener(event, handler);
 }
 
 on(page.files, "change", () => {
@@ -172,23 +247,35 @@ on(document, "drop", (event) => {
   document.body.classList.remove("dragging");
   if (event.dataTransfer.files.length) choose(new FileSource([...event.dataTransfer.files]));
 });
+on(page.example, "click", () => choose(new ExampleSource()));
 on(page.maps, "change", () => choose(page.maps.value ? new MapSource(page.maps.value) : null));
 for (const event of ["pointerenter", "focus"]) on(page.maps, event, () => offerMaps().catch(showError));
-on(page.layer, "change", () => (page.layer.dataset.chosen = page.layer.value));
-for (const control of [page.layer, page.resolution, page.fields, page.options]) on(control, "change", load);
+on(page.layer, "change", () => (chosenLayer = page.layer.value));
+for (const name of ["layer", "preset", ...TYPED]) on(page[name], "change", load);
 on(page.token, "change", connect);
-on(page.solid, "click", toggleRelief);
+on(page.solid, "click", () => showRelief(view === flat));
 on(page.closer, "click", () => view.zoom(1.5));
 on(page.farther, "click", () => view.zoom(1 / 1.5));
 on(page.fit, "click", () => view.fit());
+on(page.dismiss, "click", () => setLine(null));
 on(page.copy, "click", copyCommand);
+for (const kind of ["geotiff", "png", "nav2"]) on(page[kind], "click", () => act(download(kind, daemon, source, scene)));
+on(page.points, "click", () => save(source.files[0], source.name));
 for (const event of ["pointermove", "pointerdown", "pointerleave"])
   on(page.flat, event, ({ offsetX, offsetY }) => {
     pointer = event === "pointerleave" ? null : [offsetX, offsetY];
     showReadout();
   });
+// Once a gesture has ended, as browsers limit how often an address may change.
+let settling = null;
+for (const event of ["click", "pointerup", "wheel", "keyup"])
+  on(page.flat.parentElement, event, () => {
+    clearTimeout(settling);
+    settling = setTimeout(remember, 200);
+  });
+on(window, "hashchange", followAddress);
+on(window, "resize", () => showProfile(scene, marks.line));
+setInterval(showPulse, 250);
 
-page.ramp.getContext("2d").putImageData(RAMP, 0, 0);
-const linked = new URLSearchParams(location.hash.slice(1)).get("map");
-if (linked) choose(new MapSource(linked));
+followAddress();
 connect();

@@ -12,15 +12,14 @@ export const mapPath = (name) => `v1/maps/${encodeURIComponent(name)}`;
 export class Daemon {
   token = "";
 
-  // A request is {path, query, files}; only the path is needed.
-  async send({ path, query, files }, signal) {
+  // A request is {path, query, files} or {path, method, body}; only the path is needed.
+  // Files report to onProgress(stage, bytes, total).
+  async send({ path, query, files, method, body }, signal, onProgress) {
     const headers = this.token ? { Authorization: `Bearer ${this.token}` } : {};
-    const init = { headers, signal, cache: "no-store" };
-    if (files) {
-      init.method = "POST";
-      init.body = files.length === 1 ? files[0] : formOf(files);
-    }
-    const response = await fetch(query ? `${path}?${query}` : path, init);
+    const address = query ? `${path}?${query}` : path;
+    const response = files
+      ? await upload(address, headers, files.length === 1 ? files[0] : formOf(files), signal, onProgress)
+      : await fetch(address, { method, body, headers, signal, cache: "no-store" });
     if (response.ok) return response;
     const problem = await response.json().catch(() => ({}));
     throw new Refusal(response.status, problem.detail ?? `HTTP status ${response.status}`);
@@ -51,6 +50,24 @@ export class Daemon {
     const address = new URL(`${path}?${String(query).replaceAll("%2C", ",")}`, document.baseURI);
     return [...words, quoted(address.href), "-o grid.json"].join(" ");
   }
+}
+
+// Not fetch(), which tells nothing of an upload's progress.
+function upload(address, headers, body, signal, onProgress) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", address);
+    request.responseType = "arraybuffer";
+    for (const header of Object.entries(headers)) request.setRequestHeader(...header);
+    request.upload.onprogress = ({ loaded, total }) => onProgress("Sending", loaded, total);
+    request.upload.onload = () => onProgress("Computing");
+    request.onprogress = ({ loaded, total }) => onProgress("Receiving", loaded, total);
+    request.onload = () => resolve(new Response(request.response, { status: request.status }));
+    request.onerror = () => reject(new TypeError("the upload failed"));
+    request.onabort = () => reject(signal.reason);
+    signal?.addEventListener("abort", () => request.abort());
+    request.send(body);
+  });
 }
 
 function formOf(files) {

@@ -16,6 +16,15 @@ export class Grid {
     );
   }
 
+  get lengthUnit() {
+    return this.unitOf({ name: "distance", unit: "m" });
+  }
+
+  // Whether a cell's height was filled in. Only an answer with `seen` can tell.
+  isGuessed(cell) {
+    return this.layers.get("seen")?.[cell] === 0;
+  }
+
   // A layer's unit. The daemon lists lengths as metres, and answers in those of the points.
   unitOf({ name, unit }) {
     const length = name === "distance" ? this.units?.xy : this.units?.z;

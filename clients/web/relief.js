@@ -2,6 +2,9 @@
 import { attach, resize } from "./gestures.js";
 
 const MOST_BOXES = 1e6;
+// Colours are the bytes red, green, blue and alpha, from the lowest.
+const [NO_VALUE, TRAIL] = [0xff606060, 0xffb43cff];
+const halved = (color) => ((color >> 1) & 0x7f7f7f) | 0xff000000;
 const START = { yaw: -0.5, pitch: 0.65, distance: 1.25, x: 0, y: 0 };
 
 // Lengths are in units of the grid's longer side, from its middle.
@@ -47,7 +50,7 @@ function programOf(gl) {
 }
 
 // In a large grid, a box stands for a square of cells, and shows the highest.
-function boxesOf({ grid, image, top }) {
+function boxesOf({ grid, image, guessed, top }, trail) {
   const { width, height, resolution } = grid;
   const maxZ = grid.layers.get(top);
   const minZ = grid.layers.get("min");
@@ -63,25 +66,37 @@ function boxesOf({ grid, image, top }) {
   const cells = highest.filter((cell) => cell >= 0);
   const [longer, [floor]] = [Math.max(width, height), grid.range(top)];
   const scaled = (z) => (z - floor) / resolution / longer;
-  const boxes = new Float32Array(4 * cells.length);
+  const boxes = new Float32Array(4 * (cells.length + trail.length));
+  const colors = new Uint32Array(cells.length + trail.length);
   cells.forEach((cell, i) => {
     const [col, row] = [cell % width, Math.floor(cell / width)];
     boxes[4 * i] = (col - (col % step) - width / 2) / longer;
     boxes[4 * i + 1] = (row - (row % step) - height / 2) / longer;
     boxes[4 * i + 2] = scaled(minZ[cell] < maxZ[cell] ? minZ[cell] : maxZ[cell]);
     boxes[4 * i + 3] = scaled(maxZ[cell]);
+    const color = pixels[cell] || NO_VALUE;
+    colors[i] = guessed && grid.isGuessed(cell) ? halved(color) : color;
   });
-  return { boxes, colors: Uint32Array.from(cells, (cell) => pixels[cell] || 0xff606060), side: step / longer };
+  // The trail floats at the sensor's height, and ends in a post for the robot.
+  trail.forEach(([x, y, z], i) => {
+    const [col, row] = [(x - grid.origin[0]) / resolution, (y - grid.origin[1]) / resolution];
+    const post = i === trail.length - 1 ? 0.04 : 0;
+    const box = [(col - width / 2) / longer, (row - height / 2) / longer, scaled(z), scaled(z) + post];
+    boxes.set(box, 4 * (cells.length + i));
+    colors[cells.length + i] = TRAIL;
+  });
+  return { boxes, colors, side: step / longer };
 }
 
 export class ReliefView {
   #camera = { ...START };
   #count = 0;
 
-  constructor(canvas) {
+  constructor(canvas, marks) {
     const gl = canvas.getContext("webgl2");
     if (!gl) throw new Error("The 3D view needs WebGL 2, which this browser does not offer.");
-    Object.assign(this, { canvas, gl, program: programOf(gl), buffers: [gl.createBuffer(), gl.createBuffer()] });
+    Object.assign(this, { canvas, marks, gl, program: programOf(gl) });
+    this.buffers = [gl.createBuffer(), gl.createBuffer()];
     gl.useProgram(this.program);
     gl.enable(gl.DEPTH_TEST);
     attach(canvas, this);
@@ -95,7 +110,7 @@ export class ReliefView {
     const { gl } = this;
     this.#count = 0;
     if (scene) {
-      const { boxes, colors, side } = boxesOf(scene);
+      const { boxes, colors, side } = boxesOf(scene, this.marks.trail);
       [[boxes, gl.FLOAT], [colors, gl.UNSIGNED_BYTE]].forEach(([values, type], location) => {
         gl.bindBuffer(gl.ARRAY_BUFFER, this.buffers[location]);
         gl.bufferData(gl.ARRAY_BUFFER, values, gl.DYNAMIC_DRAW);

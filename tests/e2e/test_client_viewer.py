@@ -4,9 +4,11 @@ import io
 import json
 import re
 import subprocess
+import tarfile
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="NO selenium")
@@ -26,6 +28,15 @@ POINTS = np.array(
     [[X + 0.5, Y + 0.5, 1], [X + 3.5, Y + 2.5, 3], [X + 3.5, Y + 2.5, 2], [X + 1.5, Y + 1.5, 2]]
 )
 LOW, HIGH = (68, 1, 84), (253, 231, 37)  # The ends of viridis.
+FREE, INSCRIBED, BLOCKED, UNKNOWN = (238, 241, 244), (240, 212, 66), (200, 64, 10), (22, 26, 34)
+ROBOT = (255, 60, 180)
+
+
+YARD_VIEW = "at=4,3,80"
+
+
+def pixel_of(x, y):
+    return round((x - 4) * 80), round((3 - y) * 80)
 
 
 class Page:
@@ -63,6 +74,27 @@ class Page:
         rows, cols = np.nonzero(found)
         assert len(rows) > 100, f"nothing is {color}"
         return int(cols.mean() - found.shape[1] / 2), int(rows.mean() - found.shape[0] / 2), len(rows)
+
+    def colors_at(self, x, y):
+        """Those of 8 x 8 pixels around a place, in the view that YARD_VIEW sets."""
+        pixels = np.array(Image.open(io.BytesIO(self["flat"].screenshot_as_png)).convert("RGB"))
+        col, row = (
+            size // 2 + offset for size, offset in zip(pixels.shape[1::-1], pixel_of(x, y), strict=True)
+        )
+        return set(map(tuple, pixels[row - 4 : row + 4, col - 4 : col + 4].reshape(-1, 3).tolist()))
+
+    def click_at(self, *places):
+        for place in places:
+            self.point(*pixel_of(*place)).click().perform()
+
+    def legend(self):
+        """The legend's texts, each with its colour if it has just one."""
+        swatches = self.browser.execute_script(
+            "return [...arguments[0].children]"
+            ".map(row => [row.textContent, row.firstChild.style.backgroundColor])",
+            self["keys"],
+        )
+        return {text: tuple(map(int, re.findall(r"\d+", color))) for text, color in swatches}
 
     def point(self, right, down, canvas="flat"):
         return webdriver.ActionChains(self.browser, 0).move_to_element_with_offset(self[canvas], right, down)
@@ -217,3 +249,184 @@ def test_the_token_opens_files_and_maps_and_stays_out_of_sight(visit, start_daem
     page.wait("status", "version 0")
     assert "Bearer $GRIDMAPD_TOKEN" in page["curl"].text
     assert token not in page.browser.page_source + page.browser.current_url
+
+
+@pytest.fixture
+def yard(daemon):
+    """Level ground of 8 x 6 m, of class 2 but for class 9 past x = 6. It has a post 1 m high at 2,4, a narrow
+    gap at x = 4, and nothing north of y = 5."""
+    x, y = (axis.ravel() for axis in np.meshgrid(np.arange(0.05, 8, 0.1), np.arange(0.05, 5, 0.1)))
+    points = np.column_stack([x, y, (abs(x - 2) < 0.1) & (abs(y - 4) < 0.1), np.where(x > 6, 9, 2)])
+    options = {"fill": 0.6, "robot_radius": 0.5, "inflation_radius": 1, "cost_scaling_factor": 3}
+    made = Map.create(daemon, bounds=(0, 0, 8, 6), channels="kind=intensity:vote", **options)
+    made.add(points[abs(x - 4) > 0.2])
+    yield made
+    made.call("DELETE")
+
+
+@pytest.fixture
+def watch(visit, daemon, yard):
+    def go(layer):
+        page = visit(f"{daemon.url}/#map={yard.name}&layer={layer}&{YARD_VIEW}")
+        page.wait("caption", layer)
+        return page
+
+    return go
+
+
+def test_codes_and_classes_have_the_colours_of_their_legend(watch):
+    page = watch("cost")
+    keys = page.legend()
+    places = {
+        "0 free": (1, 1),
+        "253 the robot would touch": (2.3, 4),
+        "254 blocked": (2, 4),
+        "255 unknown": (2, 5.6),
+    }
+    assert [keys[text] for text in places] == [FREE, INSCRIBED, BLOCKED, UNKNOWN]
+    assert [page.colors_at(*place) for place in places.values()] == [{keys[text]} for text in places]
+    assert all(blue > red + 40 for red, _, blue in page.colors_at(2, 3.15)), "inflated is blue"
+
+    page.pick("layer", "occupancy")
+    page.wait("caption", "occupancy")
+    assert [page.legend()[text] for text in ("free", "blocked", "unknown")] == [FREE, BLOCKED, UNKNOWN]
+    assert [page.colors_at(*place) for place in places.values()] == [{FREE}, {FREE}, {BLOCKED}, {UNKNOWN}]
+    assert "guessed, not seen" in page.legend()
+    assert {FREE} < page.colors_at(4, 2), "the gap is free, and striped"
+
+    page.pick("layer", "kind")
+    page.wait("caption", "kind")
+    keys = page.legend()
+    assert (list(keys), len(set(keys.values()))) == (["class 2", "class 9"], 2)
+    assert [page.colors_at(x, 3) for x in (1, 7)] == [{color} for color in keys.values()]
+
+
+def test_the_robot_its_trail_and_the_map_s_pulse(watch, yard):
+    page = watch("elevation")
+    assert ROBOT not in page.colors_at(0, 0), "a batch with no pose has no robot"
+    assert (page["scale"].text, page["scale"].rect["width"]) == ("2 m", 160)
+    for version, (x, y) in enumerate([(1, 1), (5, 1), (5, 3)], 2):
+        yard.add([[0, 0, -1]], pose=[x, y, 1, 0, 0, 0, 1])
+        page.wait("status", f"version {version}")
+    assert page.colors_at(5, 3) == {ROBOT}
+    assert [ROBOT in page.colors_at(*place) for place in ((3, 1), (5, 2), (3, 2))] == [True, True, False]
+    pulse = r"Last batch [\d.]+ s ago, [\d.]+ changes a second"
+    eventually(lambda: yard.add([[1, 1, 0]]) and re.fullmatch(pulse, page["pulse"].text))
+
+
+def test_a_profile_and_the_view_come_back_from_the_address(watch, visit):
+    page = watch("filled")
+    page["measure"].click()
+    page.click_at((1, 4), (5, 4))
+    summary = "filled along 4 m: 0 to 1 m (orange is guessed)"
+    page.wait("summary", summary)
+    chart = np.array(Image.open(io.BytesIO(page["chart"].screenshot_as_png)).convert("RGB"))
+    post, gap = (np.nonzero((chart == color).all(axis=2)) for color in ((86, 180, 233), (230, 159, 0)))
+    assert post[1][post[0] < 20].mean() / chart.shape[1] == pytest.approx(0.29, abs=0.03)
+    assert gap[1].mean() / chart.shape[1] == pytest.approx(0.76, abs=0.03)
+
+    page.pick("preset", "car")
+    page.type("options", "fill=0")
+    page["closer"].click()
+    eventually(lambda: "at=4,3,120" in page.browser.current_url)
+    address = page.browser.current_url
+    visit("about:blank")
+    page = visit(address)
+    page.wait("summary", "filled along 4 m")
+    assert "fill=0&preset=car" in page["curl"].text
+    assert (page["scale"].text, page["scale"].rect["width"]) == ("1 m", 120)
+    page["dismiss"].click()
+    assert not page["profile"].is_displayed()
+    assert "line=" not in page.browser.current_url
+
+
+def test_a_zone_is_drawn_and_removed_by_mouse(watch, yard):
+    page = watch("occupancy")
+    page["fence"].click()
+    page.click_at((1, 1), (1, 2), (2, 2))
+    webdriver.ActionChains(page.browser).send_keys(webdriver.Keys.ESCAPE).perform()
+    page["fence"].click()
+    corners = [(5, 2), (7, 2), (7, 4), (5, 2)]
+    page.click_at(*corners)
+    page.wait("zones", "zone-")
+    (zone,) = yard.get("/zones")["features"]
+    assert np.array(zone["geometry"]["coordinates"][0]) == pytest.approx(np.array(corners), abs=0.02)
+    eventually(lambda: FREE not in page.colors_at(6.5, 2.5))
+    page["zones"].find_element("tag name", "button").click()
+    eventually(lambda: page.colors_at(6.5, 2.5) == {FREE})
+    assert yard.get("/zones")["features"] == []
+
+
+def test_a_zone_that_is_refused_says_why(visit, start_daemon, tmp_path):
+    token = "reader-0123456789abcdef"
+    (tmp_path / "tokens").write_text(f"read {token}\n")
+    daemon = start_daemon("--token-file", tmp_path / "tokens", config="[map site]\nsize = 4x4\n")
+    page = visit(f"{daemon.url}/#map=site&{YARD_VIEW}")
+    page.type("token", token)
+    page.wait("pulse", "No batch yet")
+    page["fence"].click()
+    page.click_at((5, 2), (7, 2), (7, 4), (5, 2))
+    page.wait("error", "token")
+    assert token not in page.browser.current_url
+
+
+def test_the_example_with_each_preset_and_its_downloads(visit, start_daemon, tmp_path):
+    daemon = start_daemon(config="[preset goat]\nmax_step = 0.25\nmax_slope = 45\nmax_roughness = 1\n")
+    page = visit(daemon.url)
+    folder = tmp_path / "downloads"
+    page.browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder)}
+    )
+
+    def download(button, name):
+        page[button].click()
+        eventually(lambda: (folder / name).exists() and not list(folder.glob("*.crdownload")))
+        return (folder / name).rename(tmp_path / name)
+
+    page["example"].click()
+    page.wait("status", "garden.ply\n240 x 160")
+    page.pick("layer", "occupancy")
+    page.wait("caption", "occupancy")
+    stairs = np.s_[48:58, 145:160]  # From the north.
+    assert (tifffile.imread(download("geotiff", "garden-occupancy.tif"))[stairs] == 100).any()
+    page.pick("preset", "goat")
+    page.wait("curl", "preset=goat")
+    cells = tifffile.imread(download("geotiff", "garden-occupancy.tif"))
+    assert (cells[stairs] == 0).all()
+    assert set(np.unique(cells)) == {-1, 0, 100}
+
+    picture = np.array(Image.open(download("png", "garden-occupancy.png")))
+    assert np.array_equal((picture == (*BLOCKED, 255)).all(axis=2), cells == 100)
+    assert np.array_equal(picture[..., 3] == 0, cells == -1)
+    with tarfile.open(download("nav2", "garden-nav2.tar")) as archive:
+        assert np.array_equal(np.array(Image.open(archive.extractfile("map.pgm"))) == 254, cells == 0)
+    assert (
+        daemon.rasterize(download("points", "garden.ply").read_bytes(), bounds="auto")["grid"]["width"] == 240
+    )
+    page.browser.refresh()
+    page.wait("curl", "preset=goat")
+    assert page["caption"].text.startswith("occupancy")
+
+
+def test_an_upload_shows_its_progress_to_the_end(visit, daemon, tmp_path):
+    np.save(tmp_path / "a.npy", np.random.default_rng(1).uniform(0, 9, (100_000, 3)))
+    page = visit(daemon.url)
+    page.browser.execute_script(
+        "window.stages = [];"
+        "new MutationObserver(changes => stages.push(...changes.map(each => each.addedNodes[0].data)))"
+        ".observe(arguments[0], {childList: true})",
+        page["stage"],
+    )
+    page.drop(tmp_path / "a.npy")
+    page.wait("status", "100000 of 100000 points")
+    stages = "\n".join(page.browser.execute_script("return stages"))
+    assert "Sending: 100% of 2.4 MB\nComputing...\nReceiving" in stages
+    assert not page["working"].is_displayed()
+
+
+def test_a_wrong_address_is_shown_as_text(visit, daemon, yard):
+    page = visit(f"{daemon.url}/#map={yard.name}&preset=<img src=x>&layer=<b>&at=1,2,x&line=1,2")
+    page.wait("error", "preset=<img src=x>")
+    assert not page.browser.find_elements("css selector", "img, b")
+    page.pick("preset", "")
+    page.wait("caption", "elevation")
