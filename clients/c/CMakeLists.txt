@@ -28,7 +28,7 @@ set_target_properties(gridmap PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 
 add_library(gridmap::gridmap ALIAS gridmap)
 
 # With the library inside, so that the one file can be copied anywhere.
-add_executable(gridmap_command command/arguments.c command/main.c)
+add_executable(gridmap_command command/arguments.c command/main.c command/progress.c)
 target_link_libraries(gridmap_command PRIVATE gridmap_objects)
 set_target_properties(gridmap_command PROPERTIES OUTPUT_NAME gridmap RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

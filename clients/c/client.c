@@ -35,6 +35,12 @@ gridmap_client *gridmap_open(const gridmap_config *config)
     return NULL;
 }
 
+void gridmap_watch_answers(gridmap_client *client,
+                           void (*watch)(void *context, uint64_t received, uint64_t total))
+{
+    client->watch_answer = watch;
+}
+
 void gridmap_close(gridmap_client *client)
 {
     if (!client)

@@ -55,10 +55,11 @@ static size_t on_header(char *bytes, size_t one, size_t size, void *context)
 static int on_progress(void *context, curl_off_t expected, curl_off_t received, curl_off_t total,
                        curl_off_t sent)
 {
-    (void)expected;
     gridmap_client *client = context;
     if (total > 0 && client->config.on_progress)
         client->config.on_progress(client->config.context, (uint64_t)sent, (uint64_t)total);
+    if (sent >= total && client->watch_answer)
+        client->watch_answer(client->config.context, (uint64_t)received, (uint64_t)expected);
     if ((uint64_t)(received + sent) != client->moved) {
         client->moved = (uint64_t)(received + sent);
         client->moved_ms = gmc_now_ms();

@@ -64,6 +64,11 @@ gridmap_client *gridmap_open(const gridmap_config *config);
 /* Also frees what gridmap_alloc gave. Accepts NULL. */
 void gridmap_close(gridmap_client *client);
 
+/* Once a request has been sent, `watch` is called with the config's context as its answer arrives, and about
+ * once a second while none does. `total` is 0 until the size is known. NULL ends the calls. */
+void gridmap_watch_answers(gridmap_client *client,
+                           void (*watch)(void *context, uint64_t received, uint64_t total));
+
 /* Of the last failure: the daemon's own message if it sent one, and its HTTP status or else 0. */
 const char *gridmap_error(const gridmap_client *client);
 int gridmap_status(const gridmap_client *client);

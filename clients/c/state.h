@@ -28,6 +28,7 @@ typedef struct {
 
 struct gridmap_client {
     gridmap_config config; /* Its strings are the client's own. */
+    void (*watch_answer)(void *context, uint64_t received, uint64_t total);
     CURL *curl;
     bool is_local;
     bool timed_out;           /* In this attempt, perhaps while it asked for a buffer. */

@@ -239,3 +239,27 @@ def test_a_worker_killed_in_mid_task_changes_nothing(cluster, files, daemon, tmp
     cluster.client.wait_for_workers(2, 60)
     gridmapd.dask.rasterize(files[:1], **ASKED)
     assert cluster.maps() == [[], []]
+
+
+def test_progress_counts_files_while_the_work_goes_on(cluster, files, tmp_path):
+    heard = []
+    asked = {**ASKED, "bounds": (-3, -3, 21, 21), "files_per_task": 1}
+    with ThreadPoolExecutor() as pool, cluster.holding(tmp_path, passes=(0, 0)):
+        work = pool.submit(gridmapd.dask.rasterize, files, progress=lambda *told: heard.append(told), **asked)
+        eventually(lambda: (2, 19) in heard)  # Each worker has binned one file, and waits.
+        assert heard == [(0, 19), (1, 19), (2, 19)]
+    work.result()
+    assert heard[-1] == (19, 19)
+    assert heard == sorted(set(heard))
+
+
+@pytest.mark.parametrize("layers", ["max", "slope"])
+def test_a_lazy_grid_shows_its_progress_when_it_is_computed(cluster, files, capsys, layers):
+    grid = gridmapd.dask.rasterize(files[:2], tile=20, resolution=0.3, layers=layers, progress=True)
+    shown = capsys.readouterr()
+    assert "surveying: 100%" in shown.err
+    assert "rasterizing" not in shown.err
+    np.asarray(grid.array)
+    later = []
+    eventually(lambda: later.append(capsys.readouterr()) or "rasterizing: 100%" in later[-1].err)
+    assert not any(each.out for each in (shown, *later))

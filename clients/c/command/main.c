@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "arguments.h"
+#include "progress.h"
 
 static const char usage[] =
     "usage: gridmap COMMAND [--OPTION VALUE]...\n"
@@ -61,22 +62,9 @@ static const command commands[] = {
     {"health", "GET", "/healthz", .names_map = false},
 };
 
-enum { BAR_WIDTH = 30, NO_BAR = -1 };
-
-/* `shown` is the percentage on the screen. */
-static void show_progress(void *shown, uint64_t sent, uint64_t total)
-{
-    int percent = (int)(100 * sent / total);
-    if (percent == *(int *)shown)
-        return;
-    *(int *)shown = percent;
-    fprintf(stderr, "\r[%-*.*s] %3d%% of %.1f MB%s", BAR_WIDTH, percent * BAR_WIDTH / 100,
-            "##############################", percent, (double)total / 1e6, percent == 100 ? "\n" : "");
-}
-
 static void show_warning(void *context, const char *text)
 {
-    (void)context;
+    progress_end_line(context);
     complain("warning: %s", text);
 }
 
@@ -166,23 +154,24 @@ static bool run(const command *chosen, const arguments *given)
         points = (gridmap_points){.bytes = piped, .size = points.size};
     }
 
-    int shown = NO_BAR;
+    progress shown = {0};
     gridmap_config config = given->config;
     config.no_shared_memory = true; /* For one request, pinning a buffer costs more than it saves. */
     config.context = &shown;
     config.on_warning = given->quiet ? NULL : show_warning;
-    config.on_progress = !given->quiet && (given->progress || isatty(STDERR_FILENO)) ? show_progress : NULL;
+    config.on_progress =
+        !given->quiet && (given->progress || isatty(STDERR_FILENO)) ? progress_of_upload : NULL;
     gridmap_client *client = ok ? gridmap_open(&config) : NULL;
     gridmap_answer answer;
-    if (!client) {
-        ok = ok && complain("out of memory");
-    } else if (gridmap_request(client, chosen->method, chosen->names_map ? given->words[1] : NULL, route,
-                               chosen->takes_files || chosen->takes_document ? &points : NULL,
-                               (const char *const *)given->options, &answer)) {
-        ok = write_answer(chosen, &answer, given->output);
+    if (client) {
+        gridmap_watch_answers(client, config.on_progress ? progress_of_answer : NULL);
+        ok = gridmap_request(client, chosen->method, chosen->names_map ? given->words[1] : NULL, route,
+                             chosen->takes_files || chosen->takes_document ? &points : NULL,
+                             (const char *const *)given->options, &answer);
+        progress_end_line(&shown);
+        ok = ok ? write_answer(chosen, &answer, given->output) : complain("%s", gridmap_error(client));
     } else {
-        fputs(shown == NO_BAR || shown == 100 ? "" : "\n", stderr);
-        ok = complain("%s", gridmap_error(client));
+        ok = ok && complain("out of memory");
     }
     gridmap_close(client);
     free(piped);

@@ -13,6 +13,7 @@ from gridmapd.errors import DaemonError
 from gridmapd.grid import Grid, Summary
 from gridmapd.maps import Map
 from gridmapd.points import FilePath, Points
+from gridmapd.progress import Progress, tracked
 from gridmapd.session import Session
 from gridmapd.transport import Transport
 
@@ -60,13 +61,16 @@ class Client:
         """The daemon's layers, and the options that they read."""
         return self._session.document("GET", "/v1/layers", {})
 
-    def rasterize(self, points: Points, **options: object) -> Grid:
+    def rasterize(self, points: Points, *, progress: Progress = False, **options: object) -> Grid:
         """Takes an (N, 3+) or structured array, a tensor, a file's path or bytes, or a list of paths.
 
         With `intrinsics`, it takes a depth image: an (H, W) array, or a dict of them with one called `depth`.
+        For files and bytes, `progress` is True for a bar, or a function of the bytes sent and their total.
         """
         options = asking_for("arrays", options)
-        return grid_of(self._session.call("POST", "/v1/rasterize", options, points=points, cells=True))
+        with tracked(points, progress) as sent:
+            reply = self._session.call("POST", "/v1/rasterize", options, points=sent, cells=True)
+        return grid_of(reply)
 
     def rasterize_quietly(self, points: Points, **options: object) -> Grid:
         """As rasterize, but leaves the grid's warnings to the caller."""
@@ -74,17 +78,19 @@ class Client:
         reply = self._session.call("POST", "/v1/rasterize", options, points=points, cells=True)
         return grid_of(reply, quiet=True)
 
-    def summarize(self, points: Points, **options: object) -> Summary:
+    def summarize(self, points: Points, *, progress: Progress = False, **options: object) -> Summary:
         """As rasterize, without the cells."""
         options = asking_for("summary", options)
-        return summary_of(self._session.call("POST", "/v1/rasterize", options, points=points))
+        with tracked(points, progress) as sent:
+            reply = self._session.call("POST", "/v1/rasterize", options, points=sent)
+        return summary_of(reply)
 
-    def encode(self, points: Points, format: str, **options: object) -> bytes:
+    def encode(self, points: Points, format: str, *, progress: Progress = False, **options: object) -> bytes:
         """As rasterize, in one of the daemon's formats, such as png or geotiff."""
         options = {**options, "format": format}
-        return self._session.call(
-            "POST", "/v1/rasterize", options, points=points, cells=True
-        ).content.tobytes()
+        with tracked(points, progress) as sent:
+            reply = self._session.call("POST", "/v1/rasterize", options, points=sent, cells=True)
+        return reply.content.tobytes()
 
     def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """An array that the daemon reads in place; an ordinary one where it lends no memory."""

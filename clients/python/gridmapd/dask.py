@@ -34,7 +34,9 @@ from gridmapd.dask_options import (
     margin_cells,
     reach_of,
 )
+from gridmapd.dask_progress import Tally, announce
 from gridmapd.points import FilePath
+from gridmapd.progress import Progress
 
 FAN_IN = 4
 # Warnings about a scratch map, not the job: one file may well miss one tile, and exact layers take any unit.
@@ -53,6 +55,7 @@ class Job:
     dtype: str
     options: Mapping[str, Any]
     margin: int | None = None  # In cells, around a tile of terrain. None without terrain.
+    topic: str | None = None  # Where steps are announced, if anyone listens.
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,16 @@ class Tile:
         """Ends inside the outermost cells, so that no rounding adds or drops one."""
         (west, south, east, north), more = self.box(grid), (margin - 0.25) * grid.resolution
         return west - more, south - more, east + more, north + more
+
+
+def step_name(tile: Tile, path: str = "") -> str:
+    """Of binning a file into a tile, or with no path, of finishing the tile."""
+    return f"{tile.col},{tile.row},{path}"
+
+
+def steps_of(job: Job, tile: Tile, paths: Sequence[str]) -> list[str]:
+    """Terrain reads all of a tile's files in one request."""
+    return [step_name(tile, path) for path in ("", *(paths if job.margin is None else ()))]
 
 
 def scratch_prefix() -> str:
@@ -142,7 +155,9 @@ def settle(url: str | None, layers: Sequence[str], options: Mapping[str, Any]) -
             scratch.delete()
 
 
-def survey(url: str | None, path: str, options: Mapping[str, Any], needed: bool) -> Summary | bool:
+def survey(
+    url: str | None, path: str, options: Mapping[str, Any], needed: bool, topic: str | None
+) -> Summary | bool:
     """The cells that a file touches; or False for none, and True for too many to tell."""
     with about(path), Client(url) as client:
         try:
@@ -150,8 +165,9 @@ def survey(url: str | None, path: str, options: Mapping[str, Any], needed: bool)
         except DaemonError as error:
             if error.status != 413 or needed:
                 raise
-            return True
-    return summary if summary.points["binned"] else False
+            summary = None
+    announce(topic, path)
+    return True if summary is None else summary if summary.points["binned"] else False
 
 
 def bin_files(job: Job, tile: Tile, paths: Sequence[str]) -> Partial:
@@ -162,6 +178,7 @@ def bin_files(job: Job, tile: Tile, paths: Sequence[str]) -> Partial:
                 summary = scratch.add_quietly(path, stamp=0, clear_rays=False, **job.options)
             counts.update(summary["points"])
             pass_on(summary["warnings"], f"{path}: ")
+            announce(job.topic, step_name(tile, path))
         return scratch.state(), counts
 
 
@@ -183,6 +200,7 @@ def merge_states(job: Job, tile: Tile, *partials: Partial) -> Partial:
 def read_cells(job: Job, tile: Tile, *partials: Partial) -> Grid:
     with merged(job, tile, partials) as (scratch, counts):
         grid = scratch.cells(job.layers, dtype=job.dtype)
+        announce(job.topic, step_name(tile))
         # Dask may keep the result for long, and the daemon's memory is only lent.
         return replace(grid, array=grid.array.copy(), points=dict(counts), version=None)
 
@@ -202,6 +220,7 @@ def read_terrain(job: Job, tile: Tile, paths: Sequence[str]) -> Grid:
             dtype=job.dtype,
         )
         pass_on(grid.warnings)
+        announce(job.topic, step_name(tile))
         return replace(grid, array=grid.array.copy())
 
 
@@ -265,7 +284,11 @@ def touches(extent: Geometry | bool, box: Box) -> bool:
     )
 
 
-def tiled(job: Job, side: int, extents: Sequence[tuple[str, Geometry | bool]], files_per_task: int) -> Grid:
+def tiled(
+    job: Job, side: int, extents: Sequence[tuple[str, Geometry | bool]], files_per_task: int, tally: Tally
+) -> Grid:
+    steps: list[str] = []
+
     def block(col: int, row: int) -> Any:
         tile = Tile(col, row, min(side, job.grid.width - col), min(side, job.grid.height - row))
         shape, box = (len(job.layers), tile.height, tile.width), tile.inner_box(job.grid, job.margin or 0)
@@ -273,11 +296,13 @@ def tiled(job: Job, side: int, extents: Sequence[tuple[str, Geometry | bool]], f
         if not paths:
             blank = np.array([0 if name == "count" else np.nan for name in job.layers], job.dtype)
             return dask.array.broadcast_to(blank[:, None, None], shape)
+        steps.extend(steps_of(job, tile, paths))
         cells = cells_of(job, tile, paths, files_per_task).array
         return dask.array.from_delayed(cells, shape, job.dtype)
 
     rows, cols = range(0, job.grid.height, side), range(0, job.grid.width, side)
     array = dask.array.block([[block(col, row) for col in cols] for row in rows])
+    tally.expect(steps)
     return Grid(
         **vars(job.grid), stats={}, points={}, warnings=[], version=None, layers=job.layers, array=array
     )
@@ -305,12 +330,14 @@ def rasterize(
     files_per_task: int = 4,
     url: str | None = None,
     client: "distributed.Client | None" = None,
+    progress: Progress = False,
     **options: object,
 ) -> Grid:
     """One grid of all the files, which every worker must be able to read.
 
     A grid of more than `tile` x `tile` cells is lazy: its layers are Dask arrays, and it has no `stats`.
     Each worker reaches its daemon at `url`, or else at its own GRIDMAPD_URL, or else on its own host.
+    `progress` is True for bars on standard error, or a function of the steps done and their total.
     The other options are the daemon's input, pose, filter, unit and terrain options.
     """
     names = tuple(layers.split(",") if isinstance(layers, str) else layers)
@@ -334,20 +361,26 @@ def rasterize(
     extents: list[Summary | bool] = []
     if not grid or grid.width * grid.height > tile**2:
         asked = {name: options[name] for name in options.keys() & FILE_OPTIONS} | {"resolution": resolution}
-        surveys = [dask.delayed(survey)(url, path, asked, not grid) for path in paths]
-        extents = cluster.gather(cluster.compute(surveys))
+        surveyed = Tally(cluster, progress, "surveying", "file")
+        surveyed.expect(paths)
+        surveys = [dask.delayed(survey)(url, path, asked, not grid, surveyed.topic) for path in paths]
+        extents = surveyed.wait_for(surveys)
     grid = grid or grid_around([each for each in extents if isinstance(each, Geometry)], resolution)
 
-    job = Job(url, grid, names, dtype, options, 0 if has_terrain else None)
+    tally = Tally(cluster, progress, "rasterizing", "step")
+    job = Job(url, grid, names, dtype, options, 0 if has_terrain else None, tally.topic)
     if grid.width * grid.height > tile**2:
         system = system_of(extents)
         if has_terrain:
             job = replace(job, margin=margin_cells(reach, resolution * system.get("units", (1, 1))[0]))
         if not any(touches(extent, grid.bounds) for extent in extents):
             warnings.warn("no file has points in the grid", CloudWarning, stacklevel=2)
-        return replace(tiled(job, tile, list(zip(paths, extents, strict=True)), files_per_task), **system)
+        return replace(
+            tiled(job, tile, list(zip(paths, extents, strict=True)), files_per_task, tally), **system
+        )
     whole = Tile(0, 0, grid.width, grid.height)
-    result: Grid = cluster.compute(cells_of(job, whole, paths, files_per_task)).result()
+    tally.expect(steps_of(job, whole, paths))
+    result: Grid = tally.wait_for(cells_of(job, whole, paths, files_per_task))
     cluster.run(remove_orphans, url, on_error="ignore")
     if not result.points["binned"]:
         warnings.warn(f"no point fell in the grid: {result.points}", CloudWarning, stacklevel=2)

@@ -19,6 +19,7 @@ from gridmapd.grid import Geometry, Grid, Summary
 from gridmapd.height_scan import HeightScan, scan_heights
 from gridmapd.planning import Verdicts, footprint_of, geojson_of, json_body, paths_body, verdicts_of
 from gridmapd.points import Body, Points, array_of, bytes_of, npy_body
+from gridmapd.progress import Progress, tracked
 from gridmapd.session import BUSY, Session, wait_before
 from gridmapd.transport import read_reply
 
@@ -52,11 +53,23 @@ class Map:
 
     @overload
     def add(
-        self, points: Points, *, layers: None = None, key: str | None = None, **options: object
+        self,
+        points: Points,
+        *,
+        layers: None = None,
+        key: str | None = None,
+        progress: Progress = False,
+        **options: object,
     ) -> Summary: ...
     @overload
     def add(
-        self, points: Points, *, layers: str | Sequence[str], key: str | None = None, **options: object
+        self,
+        points: Points,
+        *,
+        layers: str | Sequence[str],
+        key: str | None = None,
+        progress: Progress = False,
+        **options: object,
     ) -> Grid: ...
     def add(
         self,
@@ -64,13 +77,15 @@ class Map:
         *,
         layers: str | Sequence[str] | None = None,
         key: str | None = None,
+        progress: Progress = False,
         **options: object,
     ) -> Summary:
         """Fuses a batch, with `pose`, `end_pose`, `stamp` and so on. With `layers`, gives those cells too."""
         options = asking_for("arrays" if layers else "summary", {**options, "layers": layers})
-        reply = self._session.call(
-            "POST", f"{self.path}/points", options, points=points, cells=bool(layers), key=key or new_key()
-        )
+        with tracked(points, progress) as sent:
+            reply = self._session.call(
+                "POST", f"{self.path}/points", options, points=sent, cells=bool(layers), key=key or new_key()
+            )
         return grid_of(reply) if layers else summary_of(reply)
 
     def add_quietly(self, points: Points, **options: object) -> dict[str, Any]:

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 FilePath = str | os.PathLike[str]
-Points = ArrayLike | Mapping[str, ArrayLike] | FilePath | Sequence[FilePath] | bytes | bytearray | memoryview
 Part = NDArray[Any] | Path
 
 XYZ, RGB = ["x", "y", "z"], ["red", "green", "blue"]
@@ -27,13 +26,17 @@ SHORT_NAMES = {"xyz": XYZ, "xyzi": [*XYZ, "intensity"], "xyzir": [*XYZ, "intensi
 class Body:
     """Arrays stand for their bytes in C order. Nothing is read or copied until it is sent."""
 
-    parts: list[Part] = field(default_factory=list)
+    parts: Sequence[Part] = field(default_factory=list)
     options: dict[str, object] = field(default_factory=dict)
     content_type: str = "application/octet-stream"
 
     def __post_init__(self) -> None:
         self.sizes = [size_of(part) for part in self.parts]
         self.size = sum(self.sizes)
+
+
+Encoded = FilePath | Sequence[FilePath] | bytes | bytearray | memoryview | Body
+Points = ArrayLike | Mapping[str, ArrayLike] | Encoded
 
 
 def size_of(part: Part) -> int:
@@ -169,11 +172,13 @@ def is_encoded(points: Any) -> bool:
         return bool(points) and isinstance(points[0], str | os.PathLike)
     if isinstance(points, np.ndarray):
         return points.dtype == np.uint8 and points.ndim == 1
-    return isinstance(points, str | os.PathLike | bytes | bytearray | memoryview)
+    return isinstance(points, str | os.PathLike | bytes | bytearray | memoryview | Body)
 
 
 def body_of(points: Points, fields: object = None) -> Body:
     """`fields` names the columns of a plain array. For files and bytes the daemon reads it."""
+    if isinstance(points, Body):
+        return points
     if isinstance(points, str | os.PathLike):
         return Body([Path(points)])
     if isinstance(points, bytes | bytearray | memoryview):

@@ -126,7 +126,9 @@ class Feed:
         opened = self._site.open()
         if is_cloud and not self._site.has_min_range:
             options["min_range"] = NO_RETURN
-        summary = opened.add(cloud.message, layers=None, key=None, **(options | self._options))
+        summary = opened.add(
+            cloud.message, layers=None, key=None, progress=False, **(options | self._options)
+        )
         if summary.points["binned"]:
             self.seen_at = sweep.arrived
         else:

@@ -99,6 +99,7 @@ def replay(recording: Recording, target: Map, quiet: bool) -> str:
             sweep.points,
             layers=None,
             key=None,
+            progress=False,
             pose=sweep.pose[:3],
             stamp=sweep.stamp,
             **sweep.motion,
@@ -130,6 +131,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             target = open_map(client, parsed.map, parsed.options)
             print(replay(recording, target, parsed.quiet))
             if parsed.output:
+                if not parsed.quiet:  # A long drive's whole map takes a while.
+                    print(f"writing {parsed.output}", file=sys.stderr)
                 write(target, parsed.output)
     except ModuleNotFoundError as error:
         print(f"gridmapd-replay: {error}; install gridmapd[replay]", file=sys.stderr)
