@@ -1,7 +1,7 @@
 """A named map on the daemon, which fuses batch after batch."""
 
 import json
-import uuid
+import secrets
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -246,4 +246,4 @@ class Map:
 
 
 def new_key() -> str:
-    return uuid.uuid4().hex
+    return secrets.token_hex(16)

@@ -10,6 +10,8 @@ import numpy as np
 def text_of(value: object) -> str:
     if isinstance(value, str):
         return value
+    if type(value) in (float, int):  # First, as a pose has many.
+        return repr(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int | float) and not isinstance(value, np.generic):

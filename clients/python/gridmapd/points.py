@@ -6,6 +6,7 @@ import re
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 FilePath = str | os.PathLike[str]
 Part = NDArray[Any] | Path
+Column = tuple[str, "np.dtype[Any]", int]  # Its name, type and offset.
 
 XYZ, RGB = ["x", "y", "z"], ["red", "green", "blue"]
 # As the daemon names the columns of a file that has no header.
@@ -125,12 +127,17 @@ def column_names(count: int, fields: object) -> list[str]:
     return list(names)
 
 
-def raw_body(array: NDArray[Any], columns: Sequence[tuple[str, np.dtype[Any], int]], stride: int) -> Body:
-    layout = [
+@lru_cache(64)  # A sensor's is the same in every sweep.
+def layout_of(columns: tuple[Column, ...]) -> str:
+    return ",".join(
         f"{re.sub('[,:@]', '_', name)}:{type_name(dtype)}@{offset}"
         for name, dtype, offset in columns
         if type_name(dtype)
-    ]
+    )
+
+
+def raw_body(array: NDArray[Any], columns: Sequence[Column], stride: int) -> Body:
+    layout = layout_of(tuple(columns))
     return Body([array], {"input": "raw", "fields": layout, "stride": stride, "endian": "little"})
 
 

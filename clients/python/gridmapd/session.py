@@ -49,9 +49,7 @@ class Session:
             own["from"] = (place.buffer.name, place.offset, place.length)
             own |= {"stride": place.stride} if place.stride else {}
         body = None if place else points
-        reply = self.transport.request(
-            method, target_of(path, {**options, **own}), headers, body, brief=bool(room)
-        )
+        reply = self.transport.request(method, target_of(path, {**options, **own}), headers, body)
         if reply.status == GONE and own:
             self.lender.forget()
         if reply.status in BUSY:  # A proxy may have given up on a daemon that is still at work.

@@ -6,7 +6,7 @@ import os
 import selectors
 import socket
 import ssl
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,34 +60,37 @@ class UnixConnection(http.client.HTTPConnection):
         self.sock.connect(self.path)
 
 
-def read_reply(response: http.client.HTTPResponse) -> Reply:
+def read_content(length: int, read_into: Callable[[memoryview], int]) -> NDArray[np.uint8]:
     """Straight into the memory that the caller's arrays will be views of."""
-    if not response.length:
-        return Reply(
-            response.status,
-            Headers(response.getheaders()),
-            np.frombuffer(bytearray(response.read()), np.uint8),
-        )
-    content = np.empty(response.length, np.uint8)
+    content = np.empty(length, np.uint8)
     rest = content.data
     while rest:
-        count = response.readinto(rest)
+        count = read_into(rest)
         if not count:
             raise ConnectionResetError("the answer was cut off")
         rest = rest[count:]
+    return content
+
+
+def read_reply(response: http.client.HTTPResponse) -> Reply:
+    if response.length:
+        content = read_content(response.length, response.readinto)
+    else:
+        content = np.frombuffer(bytearray(response.read()), np.uint8)
     return Reply(response.status, Headers(response.getheaders()), content)
 
 
-def ask_briefly(line: socket.socket, method: str, head: str) -> tuple[Reply, bool]:
-    """For a request whose answer is in shared memory, and so only a head, which http.client takes a quarter
-    of the request's whole time to parse. Also says whether the connection is done with."""
-    line.sendall(head.encode())
-    text = line.recv(8192, socket.MSG_PEEK).decode("latin-1")
-    if text.startswith("HTTP/1.1 200 ") and text.find("\r\n\r\n") == len(text) - 4:
-        headers = Headers(field.partition(": ")[::2] for field in text.split("\r\n")[1:-2])
-        if headers["Content-Length"] == "0":
-            line.recv(len(text))
-            return Reply(200, headers, np.empty(0, np.uint8)), headers["Connection"] == "close"
+def receive_reply(line: socket.socket, method: str) -> tuple[Reply, bool]:
+    """Reads a plain 200 itself, as http.client takes longer over its head than a GPU does over a sweep. Also
+    says whether the connection is done with."""
+    head, gap, _ = line.recv(4096, socket.MSG_PEEK).partition(b"\r\n\r\n")
+    if gap and head.startswith(b"HTTP/1.1 200 "):
+        headers = Headers(field.partition(": ")[::2] for field in head.decode("latin-1").split("\r\n")[1:])
+        length = headers["Content-Length"] or ""
+        if length.isdecimal() and not headers["Transfer-Encoding"]:
+            line.recv(len(head) + len(gap))
+            content = read_content(int(length), line.recv_into)
+            return Reply(200, headers, content), (headers["Connection"] or "").lower() == "close"
     with http.client.HTTPResponse(line, method=method) as response:
         response.begin()
         return read_reply(response), response.will_close
@@ -105,6 +108,10 @@ def send_body(connection: socket.socket, body: Body) -> None:
                 raise Error(f"{part} shrank while it was sent")
 
 
+def is_plain_text(value: object) -> bool:
+    return isinstance(value, str) and value.isascii() and value.isprintable()
+
+
 class Transport:
     """Any thread may call; each request in flight has a connection of its own."""
 
@@ -116,8 +123,9 @@ class Transport:
         )
         if self._parts.scheme not in ("http", "https") or not self._parts.hostname:
             raise ValueError(f"an address is http://HOST:PORT, https://HOST:PORT or unix:PATH, not {url!r}")
-        if token and not (token.isascii() and token.isprintable()):
+        if token and not is_plain_text(token):
             raise ValueError("a token is printable ASCII; does it end with a newline?")
+        self._prefix = self._parts.path.rstrip("/")
         self._tls = ssl.create_default_context(cafile=ca_file) if self._parts.scheme == "https" else None
         self._idle: list[http.client.HTTPConnection] = []
         self._process = os.getpid()
@@ -160,6 +168,12 @@ class Transport:
             return "it broke off the connection"
         return "it broke off the connection; if that port speaks TLS, use https://"
 
+    def _fields(self, headers: Mapping[str, str], body: Body | None) -> dict[str, str]:
+        own = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        if body:
+            own |= {"Content-Type": body.content_type, "Content-Length": str(body.size)}
+        return {**own, **headers}
+
     def _send(
         self,
         connection: http.client.HTTPConnection,
@@ -173,10 +187,7 @@ class Transport:
             if not self.socket_path:
                 peer = connection.sock.getpeername()[0]
                 self.is_local = peer == connection.sock.getsockname()[0] or peer.startswith("127.")
-        own = {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        if body:
-            own |= {"Content-Type": body.content_type, "Content-Length": str(body.size)}
-        connection.request(method, self._parts.path.rstrip("/") + target, headers={**own, **headers})
+        connection.request(method, self._prefix + target, headers=self._fields(headers, body))
         if body:
             send_body(connection.sock, body)
 
@@ -208,17 +219,18 @@ class Transport:
                 return connection
             connection.close()
 
-    def request(
-        self, method: str, target: str, headers: Mapping[str, str], body: Body | None, *, brief: bool = False
-    ) -> Reply:
-        """`brief` is a hint that the answer will have no body."""
+    def request(self, method: str, target: str, headers: Mapping[str, str], body: Body | None) -> Reply:
         connection = self._take()
         with self._guarded(connection):
-            if brief and connection.sock and not (body or headers or self._tls):
-                path, host = self._parts.path.rstrip("/") + target, self._parts.netloc
-                start = f"{method} {path} HTTP/1.1\r\nHost: {host}\r\n"
-                token = f"Authorization: Bearer {self.token}\r\n" if self.token else ""
-                reply, done = ask_briefly(connection.sock, method, f"{start}{token}Content-Length: 0\r\n\r\n")
+            # http.client makes connections, and refuses a header that is not one line of text.
+            if connection.sock and not self._tls and all(map(is_plain_text, headers.values())):
+                fields = "".join(f"{name}: {text}\r\n" for name, text in self._fields(headers, body).items())
+                start = f"{method} {self._prefix}{target} HTTP/1.1\r\nHost: {self._parts.netloc}\r\n"
+                empty = "" if body else "Content-Length: 0\r\n"
+                connection.sock.sendall(f"{start}{fields}{empty}\r\n".encode())
+                if body:
+                    send_body(connection.sock, body)
+                reply, done = receive_reply(connection.sock, method)
                 if done:
                     connection.close()
             else:
