@@ -1,6 +1,14 @@
 #include "proto/in/number.h"
 
+#ifdef GM_HAS_FAST_FLOAT
 #include <fast_float/fast_float.h>
+#else
+#include <algorithm>
+#include <charconv>
+#include <clocale>
+#include <cstdlib>
+#include <string>
+#endif
 
 namespace
 {
@@ -56,16 +64,43 @@ inline const uint8_t *scan_short_decimal(const uint8_t *at, char mark, double *n
     return at;
 }
 
+/* Out of range is no failure here: the number is then infinite or zero. */
+#ifdef GM_HAS_FAST_FLOAT
+const char *convert(const char *at, const char *end, char mark, double *number)
+{
+    auto result = fast_float::from_chars_advanced(
+        at, end, *number, fast_float::parse_options(fast_float::chars_format::general, mark));
+    return result.ec == std::errc::invalid_argument ? nullptr : result.ptr;
+}
+#else
+/* The standard library gives the same bits, more slowly. It knows only the point as a mark. */
+const char *convert(const char *at, const char *end, char mark, double *number)
+try {
+    std::string text(at, std::find_if_not(at, end, [mark](char c) {
+                         bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+                         return is_letter || (c >= '0' && c <= '9') || c == mark || (c && strchr("+-()_", c));
+                     }));
+    std::replace(text.begin(), text.end(), mark, '.');
+    auto result = std::from_chars(text.data(), text.data() + text.size(), *number);
+    if (result.ec == std::errc::result_out_of_range) {
+        static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+        *number = strtod_l(text.c_str(), nullptr, plain);
+    } else if (result.ec != std::errc()) {
+        return nullptr;
+    }
+    return at + (result.ptr - text.data());
+} catch (const std::bad_alloc &) {
+    return nullptr;
+}
+#endif
+
 __attribute__((flatten, noinline)) const uint8_t *scan_any(const uint8_t *at, const uint8_t *end, char mark,
                                                            double *number)
 {
     if (end - at > 1 && at[0] == '+' && at[1] != '-')
         at++;
-    auto result = fast_float::from_chars_advanced(
-        reinterpret_cast<const char *>(at), reinterpret_cast<const char *>(end), *number,
-        fast_float::parse_options(fast_float::chars_format::general, mark));
-    /* Out of range is no failure here: the number is then infinite or zero. */
-    return result.ec == std::errc::invalid_argument ? nullptr : reinterpret_cast<const uint8_t *>(result.ptr);
+    return reinterpret_cast<const uint8_t *>(
+        convert(reinterpret_cast<const char *>(at), reinterpret_cast<const char *>(end), mark, number));
 }
 
 } // namespace

@@ -14,3 +14,9 @@ gridmapd_unit_test(test_filler gm_in reading expect)
 gridmapd_unit_test(test_headings gm_in reading expect)
 gridmapd_unit_test(test_raw gm_in reading expect)
 gridmapd_unit_test(test_written gm_in reading expect)
+
+# The same tests of the numbers that a machine without fast_float reads. This object hides the library's.
+add_executable(test_written_without_fast_float test_written.c ../unit/main.c ../../proto/in/number.cpp)
+target_link_libraries(test_written_without_fast_float PRIVATE PkgConfig::check gm_in reading expect)
+set_target_properties(test_written_without_fast_float PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_test(NAME test_written_without_fast_float COMMAND test_written_without_fast_float)
