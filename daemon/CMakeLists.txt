@@ -6,9 +6,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX /main.c$)
 add_library(gm_daemon STATIC ${sources})
 target_link_libraries(gm_daemon PUBLIC gm_proto gm_cpu gm_gpu gm_presets PkgConfig::mhd PkgConfig::inih
-  PkgConfig::systemd)
+  PkgConfig::systemd ${CMAKE_DL_LIBS})
 add_dependencies(gm_daemon gm_spec)
-target_compile_definitions(gm_daemon PRIVATE GM_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(gm_daemon PRIVATE GM_VERSION="${PROJECT_VERSION}" GM_HAS_GPU=$<BOOL:${GRIDMAPD_HAS_GPU}>)
 
 # Debian's inih takes its longest line at run time; other builds keep to 200 characters.
 include(CheckSymbolExists)

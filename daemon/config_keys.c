@@ -136,6 +136,7 @@ static bool parse_origins(const key *row, const char *text, void *field, gm_erro
 static const key keys[] = {
     {KEY("server", listen), "127.0.0.1:8600", parse_listen, .fixed = true},
     {KEY("server", backend), "auto", parse_backend, .fixed = true},
+    {KEY("server", expect_gpu), "false", parse_switch, .fixed = true},
     {KEY("server", device), "", parse_device, .fixed = true},
     {KEY("server", threads), "0", parse_integer, .max = 1024, .fixed = true},
     {KEY("server", state_dir), "", parse_text, .fixed = true},

@@ -25,7 +25,7 @@ typedef struct {
     uint64_t threads, stop_timeout, hang_timeout;
     double flush_interval;
     gm_log_level log_level;
-    bool shared_memory;
+    bool expect_gpu, shared_memory;
 
     uint64_t max_points, max_cells, max_body, max_maps, max_connections, idle_timeout, min_rate;
     uint64_t max_memory, max_gpu_memory; /* 0 to fit the machine. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cpu/backend.h"
+#include "daemon/gpu_presence.h"
 #include "daemon/machine.h"
 #include "gpu/backend.h"
 #include "proto/coordinates.h"
@@ -39,6 +40,9 @@ static bool open_backend(gm_service *service, const gm_config *config, gm_worker
             return true;
         if (config->backend == GM_BACKEND_GPU)
             return gm_fail_at(err, "the GPU backend cannot start");
+        if (GM_HAS_GPU && config->expect_gpu && gm_gpu_is_not_ready())
+            return gm_fail_at(err,
+                              "this machine's NVIDIA GPU is not ready (to do without it, set backend = cpu)");
         snprintf(service->why_no_gpu, sizeof service->why_no_gpu, "%s", err->detail);
         gm_log(GM_LOG_NOTICE, "no usable GPU, so using the CPU: %s", err->detail);
     }
