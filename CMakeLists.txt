@@ -3,6 +3,7 @@ project(gridmapd VERSION 0.1.0 DESCRIPTION "Point clouds in, grid maps out, over
 
 set(GRIDMAPD_CUDA AUTO CACHE STRING "Build the GPU backend: ON, OFF, or AUTO if there is a CUDA toolkit")
 set(GRIDMAPD_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
+option(GRIDMAPD_EVERY_GPU "Build for every GPU that the toolkit knows, not only for this machine's" OFF)
 option(GRIDMAPD_WERROR "Treat warnings as errors" OFF)
 option(GRIDMAPD_TESTS "Build the tests and benchmarks" OFF)
 
@@ -13,6 +14,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
 include(cmake/compilers.cmake)
+include(cmake/cuda.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
@@ -38,8 +40,9 @@ add_subdirectory(daemon)
 add_subdirectory(clients)
 add_subdirectory(systemd)
 add_subdirectory(packaging)
-install(FILES LICENSE README.md TYPE DOC)
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
+install(FILES LICENSE TYPE DOC)
+install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")\nset(folder \"${CMAKE_INSTALL_DOCDIR}\")")
+install(SCRIPT cmake/install_docs.cmake)
 
 # All that is installed, without the tests and benchmarks.
 add_custom_target(programs)

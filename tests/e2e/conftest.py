@@ -142,6 +142,13 @@ def clouds():
 
 
 @pytest.fixture(scope="session")
+def release_build():
+    cache = program().with_name("CMakeCache.txt")
+    if not cache.is_file() or "CMAKE_BUILD_TYPE:STRING=Release" not in cache.read_text():
+        pytest.skip("NO RELEASE BUILD to install: GRIDMAPD_BIN is not in one")
+
+
+@pytest.fixture(scope="session")
 def tool():
     """Finds a program, as in tool("curl"), or skips the test."""
     return lambda name: shutil.which(name) or pytest.skip(f"NO {name} on the PATH")

@@ -11,6 +11,8 @@ from harness import ROOT, cloud_files
 from harness.gridmapd import Daemon, document_of, program
 from harness.input_checks import expect_cloud
 
+pytestmark = pytest.mark.usefixtures("release_build")
+
 CLOUD = cloud_files.sample(500)
 BUILD = program().parent
 UNITS = ["gridmapd.service", "gridmapd@0.service"]
@@ -20,13 +22,6 @@ def output_of(*command):
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert result.returncode == 0, result.stdout
     return result.stdout
-
-
-@pytest.fixture(scope="module", autouse=True)
-def release_build():
-    cache = BUILD / "CMakeCache.txt"
-    if not cache.is_file() or "CMAKE_BUILD_TYPE:STRING=Release" not in cache.read_text():
-        pytest.skip("NO RELEASE BUILD to install: GRIDMAPD_BIN is not in one")
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +105,17 @@ def test_the_package_declares_its_configuration_and_libraries(package):
         assert library in depends
     assert "cuda" not in depends
     assert (package / "usr/lib/sysusers.d/gridmapd.conf").is_file()
+
+
+def test_the_installed_docs_have_no_dead_links(tree):
+    [docs] = tree.glob("**/share/doc/gridmapd")
+    links = [
+        (page, link)
+        for page in docs.rglob("*.md")
+        for link in re.findall(r"\]\((?!\w+:)([^)#\s]+)", re.sub(r"(?s)```.*?```", "", page.read_text()))
+    ]
+    assert len(links) > 50
+    assert [f"{page.name}: {link}" for page, link in links if not (page.parent / link).is_file()] == []
 
 
 def test_each_program_has_a_manual_page_with_its_flags(prefix, tool):
