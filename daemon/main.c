@@ -1,8 +1,12 @@
 /* Sets the process up, and turns how it ended into an exit status. */
+#include <libgen.h>
+#include <limits.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
+#include <uv.h>
 
 #include "daemon/flags.h"
 #include "daemon/http/server.h"
@@ -56,6 +60,21 @@ static void return_freed_memory(void)
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
+/* A wheel has its own PROJ, which the machine's database, or one that the caller names, may not suit. */
+static void use_bundled_proj_database(void)
+{
+    char program[PATH_MAX], path[PATH_MAX + 64];
+    size_t size = sizeof program;
+    if (uv_exepath(program, &size) != 0)
+        return;
+    snprintf(path, sizeof path, "%s/../lib/gridmapd/proj.db", dirname(program));
+    if (access(path, R_OK) != 0)
+        return;
+    const char *folder = dirname(path);
+    setenv("PROJ_DATA", folder, 1);
+    setenv("PROJ_LIB", folder, 1); /* Its name before PROJ 9.1. */
+}
+
 int main(int argc, char **argv)
 {
     signal(SIGPIPE, SIG_IGN);
@@ -64,6 +83,7 @@ int main(int argc, char **argv)
     setenv("UV_THREADPOOL_SIZE", "11", 1); /* For the flushers, the upkeep, a reload and the probe. */
     allow_many_files();
     return_freed_memory();
+    use_bundled_proj_database();
     gm_log_open();
     gm_config_source source;
     gm_command command;

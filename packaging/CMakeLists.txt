@@ -13,7 +13,12 @@ get_filename_component(laszip_folder "${GRIDMAPD_LASZIP}" DIRECTORY)
 if(GRIDMAPD_LASZIP AND NOT laszip_folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
   file(REAL_PATH ${GRIDMAPD_LASZIP} laszip)
   install(FILES ${laszip} DESTINATION lib/gridmapd RENAME liblaszip.so.8)
+elseif(GRIDMAPD_LASZIP)
+  set(laszip_package ", liblaszip8")
 endif()
+
+# For the wheel, which takes a copy.
+find_file(GRIDMAPD_PROJ_DATABASE proj.db HINTS ${proj_PREFIX}/share/proj NO_DEFAULT_PATH)
 
 # A package must name who made it: that is whoever builds it.
 cmake_host_system_information(RESULT host QUERY HOSTNAME)
@@ -33,7 +38,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # For the user, and for the units' /bin/kill. proj-data has the database of coordinate systems.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "systemd | systemd-sysusers, procps, proj-data")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "systemd | systemd-sysusers, procps, proj-data${laszip_package}")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)
