@@ -1,14 +1,14 @@
-# UNTESTED: no container engine has built this file. The .deb that it makes and installs is tested.
-#   podman build -t gridmapd .
-#   podman run --device nvidia.com/gpu=all -p 8600:8600 -v maps:/var/lib/gridmapd \
-#     -v ./tokens:/etc/gridmapd/tokens:ro gridmapd
-FROM docker.io/nvidia/cuda:12.6.3-devel-ubuntu24.04 AS build
+# docs/install.md tells how to build and run this, and on which images it has been tried.
+ARG BUILD_IMAGE=docker.io/nvidia/cuda:12.6.3-devel-ubuntu24.04
+ARG RUN_IMAGE=docker.io/library/ubuntu:24.04
+
+FROM $BUILD_IMAGE AS build
 COPY . /source
 RUN /source/run package
 
-# The CUDA runtime is linked in, and the engine brings the driver. There is no LASzip, so no LAZ.
-# The .deb brings PROJ, its database and libgeotiff.
-FROM docker.io/library/ubuntu:24.04
+# The CUDA runtime is linked in, and the engine brings the driver. The .deb brings PROJ, its database and libgeotiff,
+# and LASzip where the release has a package of it.
+FROM $RUN_IMAGE
 COPY --from=build /source/build/gridmapd_*.deb /tmp/
 RUN apt-get update && apt-get install -y --no-install-recommends /tmp/gridmapd_*.deb \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
