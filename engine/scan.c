@@ -173,6 +173,8 @@ static bool take_records(gm_intake *intake, const uint8_t *staged, size_t count,
         if (!gm_buffer_append(&self->kept, &(gm_chunk){intake->layout, records, count}, sizeof(gm_chunk),
                               err))
             return false;
+        /* A device would else be sent them twice. The host bins what is staged while more arrives. */
+        staged = gm_runs_on_host(queue) ? staged : records;
         self->binned += at_once;
         self->waiting_bytes += size;
     }
