@@ -230,7 +230,8 @@ bool gm_claim_raise(gm_claim *claim, size_t size, gm_error *err)
 }
 
 /* glibc keeps small freed blocks for one arena's threads, while the next claim may fill another arena. */
-void gm_return_freed(size_t size)
+/* Hands the system what was freed in many small blocks, if that is worth the time. */
+static void return_freed(size_t size)
 {
     if (size > WORTH_TRIMMING)
         malloc_trim(0);
@@ -238,7 +239,7 @@ void gm_return_freed(size_t size)
 
 void gm_claim_drop(gm_claim *claim)
 {
-    gm_return_freed(claim->size);
+    return_freed(claim->size);
     if (claim->budget)
         gm_budget_release(claim->budget, GM_HOST_MEMORY, claim->size);
     *claim = (gm_claim){0};

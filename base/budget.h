@@ -65,7 +65,5 @@ typedef struct {
  * are answered with the budget spent. */
 bool gm_claim_raise(gm_claim *claim, size_t size, gm_error *err);
 void gm_claim_drop(gm_claim *claim);
-/* Hands the system what was freed in many small blocks, if that is worth the time. */
-void gm_return_freed(size_t size);
 
 GM_END_C

@@ -141,7 +141,7 @@ typedef struct {
     int32_t *places;
     double *values;
     bool is_notable;
-} placing;
+} block_job;
 
 GM_INLINE bool find_cells(const gm_rules *rules, gm_geometry grid, const point_block *block,
                           const double *values, size_t count, int32_t *restrict places)
@@ -157,7 +157,7 @@ GM_INLINE bool find_cells(const gm_rules *rules, gm_geometry grid, const point_b
 
 GM_INLINE void place_body(void *context, size_t count)
 {
-    placing *self = context;
+    block_job *self = context;
     const gm_layout *layout = self->layout;
     const gm_rules rules = *self->rules; /* A copy, which the compiler knows that no store can change. */
     const uint8_t *records = self->records;
@@ -187,7 +187,7 @@ bool cpu_place_block(const gm_layout *layout, const gm_rules *rules, const gm_ge
                      const uint8_t *records, size_t index, size_t count, point_block *block, int32_t *places,
                      double *values)
 {
-    placing self = {layout, rules, grid, records, index, block, places, values, false};
+    block_job self = {layout, rules, grid, records, index, block, places, values, false};
     place(&self, count);
     return self.is_notable;
 }

@@ -87,7 +87,7 @@ bool http_respond(http_request *request)
     compress_if_it_pays(request);
     /* A slow reader holds only the bytes that it has yet to read. */
     if (request->task.queue && request->body.size > TAKEN_AT_ONCE)
-        gm_queue_shed(request->task.queue, &request->body);
+        gm_queue_keep_only(request->task.queue, &request->body);
     struct MHD_Response *response =
         request->stream ? MHD_create_response_from_callback(
                               request->stream_size ? request->stream_size : MHD_SIZE_UNKNOWN,

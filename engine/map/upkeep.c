@@ -9,7 +9,7 @@
 #include "engine/map/watch.h"
 #include "engine/store/tidy.h"
 
-enum { IDLE_SECONDS = 30, MOST_SHED = 4096, ROW_BYTES = 80 };
+enum { IDLE_SECONDS = 30, MOST_REMOVED = 4096, ROW_BYTES = 80 };
 
 static int oldest_first(const void *a, const void *b)
 {
@@ -32,7 +32,7 @@ static bool choose_oldest(const gm_snapshot *snapshot, gm_tile_list *places, gm_
     if (tiles.size)
         qsort(tiles.bytes, tiles.size / sizeof(gm_stored_tile), sizeof(gm_stored_tile), oldest_first);
     GM_EACH(const gm_stored_tile, tile, &tiles) {
-        if (ok && excess > 0 && places->size < MOST_SHED * sizeof(gm_tile_entry) &&
+        if (ok && excess > 0 && places->size < MOST_REMOVED * sizeof(gm_tile_entry) &&
             !gm_range_has(&window, tile->place) && !gm_tiles_find(&snapshot->tiles, tile->place)) {
             ok = gm_tiles_add(places, (gm_tile_entry){.place = tile->place}, err);
             excess -= tile->size + ROW_BYTES;
@@ -63,7 +63,7 @@ static void remove_unchanged(gm_map *map, const gm_tile_list *places)
     gm_task_end(&task);
 }
 
-static void shed_oldest_tiles(gm_map *map)
+static void remove_oldest_tiles(gm_map *map)
 {
     gm_watch watch;
     gm_error err;
@@ -90,6 +90,6 @@ void gm_map_look_after(gm_map *map)
     if (map->options.has.max_age)
         gm_store_expire(map->store, map->trusted_now, map->options.max_age);
     if (map->options.has.max_disk && gm_store_outgrows(map->store, map->options.max_disk))
-        shed_oldest_tiles(map);
+        remove_oldest_tiles(map);
     gm_store_tidy(map->store, 0.5, &(gm_error){0});
 }

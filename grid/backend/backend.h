@@ -57,7 +57,7 @@ void gm_book(gm_queue *queue, size_t size);
 /* Counts backend memory that its caller needs beside it, so that what can never fit is told from a wait. */
 void gm_queue_count(gm_queue *queue, uint64_t size);
 /* Gives back the turn, and all memory that the rope has no part in. Only gm_free and closing may follow. */
-void gm_queue_shed(gm_queue *queue, const gm_rope *kept);
+void gm_queue_keep_only(gm_queue *queue, const gm_rope *kept);
 
 void gm_zero(gm_queue *queue, void *memory, size_t size);
 /* Between any two kinds of memory. The host leaves both alone until gm_wait. */

@@ -284,7 +284,7 @@ static bool holds_part_of(const gm_block *block, const gm_rope *rope)
     return false;
 }
 
-void gm_queue_shed(gm_queue *queue, const gm_rope *kept)
+void gm_queue_keep_only(gm_queue *queue, const gm_rope *kept)
 {
     WATCHED(queue, queue->backend->driver->drain(queue));
     holding *left = (holding *)queue->holdings.bytes;

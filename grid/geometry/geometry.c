@@ -46,8 +46,9 @@ static bool set_window(gm_geometry *grid, double col, double row, double width, 
     return true;
 }
 
-bool gm_geometry_touching(const gm_geometry *grid, gm_box box, uint64_t max_cells, gm_geometry *touched,
-                          gm_error *err)
+/* The cells of the grid's lattice that the box touches, in the grid or not. */
+static bool cells_touching(const gm_geometry *grid, gm_box box, uint64_t max_cells, gm_geometry *touched,
+                           gm_error *err)
 {
     *touched = *grid;
     double col = gm_lattice(box.xmin, grid->anchor_x, grid->inverse);
@@ -63,7 +64,7 @@ bool gm_geometry_from_bounds(double resolution, gm_box bounds, uint64_t max_cell
     gm_geometry lattice = lattice_of(resolution);
     lattice.anchor_x = anchor_for(bounds.xmin, lattice.inverse);
     lattice.anchor_y = anchor_for(bounds.ymin, lattice.inverse);
-    return gm_geometry_touching(&lattice, bounds, max_cells, grid, err);
+    return cells_touching(&lattice, bounds, max_cells, grid, err);
 }
 
 static bool set_around(gm_geometry *grid, const double size[2], const double center[2], uint64_t max_cells,
@@ -144,7 +145,7 @@ bool gm_geometry_window(const gm_geometry *grid, gm_box box, gm_geometry *window
     gm_box near = {fmin(fmax(box.xmin, west), east), fmin(fmax(box.ymin, south), north),
                    fmin(fmax(box.xmax, west), east), fmin(fmax(box.ymax, south), north)};
     gm_geometry touched;
-    if (!gm_geometry_touching(grid, near, UINT64_MAX, &touched, err))
+    if (!cells_touching(grid, near, UINT64_MAX, &touched, err))
         return false;
     *window = gm_geometry_overlap(grid, &touched);
     return window->width > 0 ||

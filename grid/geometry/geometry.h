@@ -54,9 +54,6 @@ bool gm_geometry_from_size(double resolution, const double size[2], const double
 /* The least grid on multiples of the resolution that holds the box, upper edges included. */
 bool gm_geometry_holding(double resolution, gm_box extent, uint64_t max_cells, gm_geometry *grid,
                          gm_error *err);
-/* The cells of the grid's lattice that the box touches, in the grid or not. */
-bool gm_geometry_touching(const gm_geometry *grid, gm_box box, uint64_t max_cells, gm_geometry *touched,
-                          gm_error *err);
 
 /* Slides the grid on its lattice until it lies as near as can be around x,y. */
 bool gm_geometry_center(gm_geometry *grid, const double center[2], gm_error *err);

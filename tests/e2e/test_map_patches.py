@@ -59,6 +59,37 @@ def test_a_killed_map_comes_back_from_its_patches(start_daemon, daemon, tmp_path
         np.testing.assert_array_equal(rover.layers(layers, window=ahead), twin.layers(layers, window=ahead))
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_small_random_changes_leave_the_bytes_of_whole_tiles(start_daemon, tmp_path, seed):
+    """The judge has `interval`, which stores no patch. After a start, an export comes from the file."""
+    random, folder = np.random.default_rng(seed), tmp_path / "patched"
+    options = {"resolution": 1, "size": "96x96", "follow": True, "max_age": 25, "clear_rays": True}
+    daemon = start_daemon("--state-dir", folder)
+    rover = Map.create(daemon, "rover", persist="sync", **options)
+    judge = Map.create(start_daemon("--state-dir", tmp_path / "whole"), persist="interval", **options)
+    at, saved, most_patched = np.zeros(2), judge.content("/state"), 0
+    for second in range(70):
+        at += random.integers(-20, 21, 2)
+        points, choice = random.uniform([-48, -48, -3], [48, 48, 0], (600, 3)), random.random()
+        for each in (rover, judge):
+            each.add(points, pose=[*at, 0, 0, 0, 0, 1], stamp=second)
+            if choice < 0.1:
+                each.post("/clear", window=[*at - 200, *at + 5])
+            elif choice < 0.2:
+                each.post("/state", saved)
+            elif choice < 0.3:
+                each.post("/move", center=at + 40)
+            elif choice < 0.32:
+                each.post("/clear")
+        if second % 9 == 8:
+            daemon.kill()
+            most_patched = max(most_patched, len(patched_tiles(folder / "rover.sqlite")))
+            daemon = start_daemon("--state-dir", folder)
+            rover, saved = Map(daemon, "rover"), judge.content("/state")
+            assert rover.content("/state") == saved, second
+    assert most_patched > 4
+
+
 def test_a_damaged_patch_is_told(start_daemon, tmp_path):
     first = start_daemon("--state-dir", tmp_path)
     drive([Map.create(first, "rover", persist="sync", **OPTIONS)], range(4))
