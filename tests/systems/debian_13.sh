@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # usage: debian_13.sh FOLDER [COMMAND...]. Runs ./run test, or the command, on a copy of the tree in a bare Debian 13.
-# There is no conda in it, so LASzip is Debian's own. Needs root, debootstrap and bubblewrap. FOLDER keeps the system.
+# There is no conda in it, so LASzip is Debian's own. Needs root, debootstrap, bubblewrap and rsync.
 set -euo pipefail
 root=$(readlink -m "${1:?usage: $0 FOLDER [COMMAND...]}")
 shift
 cd "$(dirname "$(readlink -f "$0")")/../.."
 
 [[ -f $root/etc/debian_version ]] || debootstrap --variant=minbase --include=ca-certificates trixie "$root"
-mkdir -p "$root/source"
-git ls-files -z --cached --others --exclude-standard -- . ':!.venv' ':!.deps' | tar -c --null -T - | tar -x -C "$root/source"
+# By content, so that a second run builds just what changed.
+rsync -rlp --checksum --delete --exclude-from .gitignore --exclude={/.git,/.venv,/.deps} ./ "$root/source"
 cp -r /usr/local/share/ca-certificates "$root/usr/local/share/" # For a proxy that this machine trusts.
 
 clouds=()
