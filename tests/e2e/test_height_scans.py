@@ -56,7 +56,9 @@ def test_each_way_in_goes_with_each_way_out(small):
     answer = small.call(
         "GET", "/sample", headers={"Accept": "application/x-npy"}, at=AT.ravel(), layers="max"
     )
-    np.testing.assert_array_equal(np.load(io.BytesIO(answer.content)), np.float32([HEIGHTS]), strict=True)
+    heights = np.load(io.BytesIO(answer.content))
+    assert (heights.shape, heights.dtype) == ((1, len(HEIGHTS)), np.float32)
+    np.testing.assert_array_equal(heights, np.float32([HEIGHTS]))
     file = io.BytesIO(small.call("POST", "/sample", AT.tolist(), layers="min,age", format="arrays").content)
     assert (np.load(file).shape, json.load(file)) == ((2, 5), {"layers": ["min", "age"]})
     nothing = small.call("POST", "/sample", npy(AT[:0]), layers="max,cost", format="npy")

@@ -83,6 +83,17 @@ def test_no_modules_of_the_python_client_import_each_other():
     refuse_circles([(name, needed) for name, path in modules.items() for needed in imports_of(path, modules)])
 
 
+def test_the_clients_subscript_no_numpy_type_outside_quotes():
+    """That raises at import with NumPy 1.21, which Ubuntu 22.04 has."""
+    assert [
+        f"{path}:{node.lineno}"
+        for path in files_in(["clients"], {".py"})
+        for node in ast.walk(ast.parse((ROOT / path).read_text()))
+        if isinstance(node, ast.Subscript)
+        and re.fullmatch(r"np\.(dtype|ndarray|number|floating|\w*integer)", ast.unparse(node.value))
+    ] == []
+
+
 def test_no_source_file_is_too_long():
     paths = [*files_in([*MAY_INCLUDE, "bench", "cmake", "docs"], SOURCE_SUFFIXES), "run"]
     lengths = {str(path): len((ROOT / path).read_text().splitlines()) for path in paths}

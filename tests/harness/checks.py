@@ -9,13 +9,13 @@ from harness import model
 from harness.gridmapd import Daemon
 
 
-def fields_of(cloud: NDArray[np.floating[Any]]) -> str:
+def fields_of(cloud: "NDArray[np.floating[Any]]") -> str:
     """The `fields` of packed rows of x, y, z and maybe intensity."""
     names = ("x", "y", "z", "intensity")[: cloud.shape[1]]
     return ",".join(f"{name}:f{8 * cloud.itemsize}" for name in names)
 
 
-def agree(daemon: Daemon, cloud: NDArray[np.floating[Any]], **options: Any) -> Any:
+def agree(daemon: Daemon, cloud: "NDArray[np.floating[Any]]", **options: Any) -> Any:
     """Posts the cloud as binary, requires the model's answer, and returns the document."""
     document = daemon.rasterize(cloud, fields=fields_of(cloud), decimals=9, **options)
     model.assert_document(document, model.rasterize(cloud, **options), decimals=9)

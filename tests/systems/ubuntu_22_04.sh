@@ -38,7 +38,7 @@ step_tools() {
   "$work/python/bin/python" -m venv "$work/client"
   "$work/client/bin/pip" install -q pip==22.0.2 setuptools==59.6.0 wheel==0.37.1 numpy==1.21.5 scipy==1.8.0 \
     pytest pytest-timeout pytest-xdist requests psutil pyyaml pillow laspy lazrs pyproj zstandard \
-    mcap rosbags tqdm pandas pyarrow 'dask[array,distributed]' xarray tifffile matplotlib
+    mcap rosbags tqdm pandas pyarrow 'dask[array,distributed]' xarray==2023.1.0 tifffile matplotlib
 }
 
 step_build() {

@@ -32,7 +32,7 @@ class Cursor:
 class Layout:
     """Where in a message each field's values lie."""
 
-    fields: dict[str, tuple[np.dtype[Any], int]]  # The type, and the place of the first point's value.
+    fields: dict[str, tuple["np.dtype[Any]", int]]  # The type, and the place of the first point's value.
     shape: tuple[int, int]
     strides: tuple[int, int]
 

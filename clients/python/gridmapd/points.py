@@ -112,7 +112,7 @@ def array_of(points: Any) -> NDArray[Any]:
     return np.asarray(points)
 
 
-def type_name(dtype: np.dtype[Any]) -> str | None:
+def type_name(dtype: "np.dtype[Any]") -> str | None:
     kind = "u" if dtype.kind == "b" else dtype.kind
     return f"{kind}{8 * dtype.itemsize}" if kind in "iuf" and dtype.itemsize <= 8 else None
 
