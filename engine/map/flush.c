@@ -78,9 +78,8 @@ bool gm_map_store_next(gm_map *map, gm_task *task, const gm_snapshot *next, cons
     if (!gm_map_flush(map, err))
         return false;
     pthread_mutex_lock(&map->flushing);
-    /* A merge's staged tiles replace what a patch would build on, and under max_disk patches would push out
-     * old tiles. */
-    const gm_snapshot *base = staged_but || map->options.has.max_disk ? NULL : map->current;
+    /* A merge's staged tiles replace what a patch would build on. */
+    const gm_snapshot *base = gm_map_takes_patches(map) && !staged_but ? map->current : NULL;
     bool ok = store(map, task, map->resources->workers, base, next, &receipts, staged_but, err);
     pthread_mutex_unlock(&map->flushing);
     return ok;

@@ -22,6 +22,11 @@ bool gm_map_is_stored(const gm_map *map)
     return map->dir;
 }
 
+bool gm_map_takes_patches(const gm_map *map)
+{
+    return map->options.persist == GM_PERSIST_SYNC && !map->options.has.max_disk;
+}
+
 bool gm_map_cannot_be_stored(const gm_map *map)
 {
     return map->flush_failed;
@@ -140,7 +145,7 @@ static void start(gm_map *map, gm_snapshot *first)
 
 static bool create_file(gm_map *map, const gm_params *options, gm_error *err)
 {
-    if (!gm_map_file_create(map->dir, map->name, &map->head, options, err))
+    if (!gm_map_file_create(map->dir, map->name, &map->head, options, gm_map_takes_patches(map), err))
         return false;
     map->store = gm_store_open(map->dir, map->name, &map->head, NULL, &map->receipts, err);
     if (map->store)

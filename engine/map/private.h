@@ -62,6 +62,9 @@ gm_map *gm_map_load(gm_resources *resources, const gm_state_dir *dir, const char
 bool gm_map_delete(gm_map *map, gm_error *err);
 void gm_map_free(gm_map *map);
 
+/* Not under max_disk, where patches would push out old tiles. */
+bool gm_map_takes_patches(const gm_map *map);
+
 /* The caller of these holds the turn. */
 void gm_map_publish(gm_map *map, gm_snapshot *snapshot);
 /* One that is not yet sealed, and differs from the current one only in which tiles are in memory. */

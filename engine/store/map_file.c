@@ -19,10 +19,11 @@ enum {
     APPLICATION_ID_AT = 68,
     HEADER_SIZE = 100,
     PAGE_CACHE_BYTES = 16 << 20,
+    LOG_BYTES = 60 << 20,
 };
 
 static const char format_1[] =
-    "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = 1196245328;"
+    "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = 1196245328;"
     "CREATE TABLE map (version INTEGER NOT NULL, head BLOB NOT NULL, options TEXT NOT NULL, checksum INTEGER "
     "NOT NULL);"
     "CREATE TABLE tiles (y INTEGER NOT NULL, x INTEGER NOT NULL, cells BLOB NOT NULL, PRIMARY KEY (y, x));"
@@ -87,9 +88,11 @@ static bool parse_options(const char *text, gm_params *options, gm_error *err)
     return ok;
 }
 
-static bool fill_new(sqlite3 *db, const gm_head *head, const char *options, gm_error *err)
+/* Large pages store whole tiles sooner. Patches are small, and would have those rewritten for a few bytes. */
+static bool fill_new(sqlite3 *db, const gm_head *head, const char *options, bool takes_patches, gm_error *err)
 {
-    if (!offer_stamp(db, head, err) || !gm_sql_run(db, format_1, err) || !gm_sql_run(db, to_format_2, err))
+    if (!gm_sql_run(db, takes_patches ? "PRAGMA page_size = 4096" : "PRAGMA page_size = 16384", err) ||
+        !offer_stamp(db, head, err) || !gm_sql_run(db, format_1, err) || !gm_sql_run(db, to_format_2, err))
         return false;
     sqlite3_stmt *insert =
         GM_SQL(db, "INSERT INTO map (version, head, options, checksum) VALUES (0, ?2, ?3, ?1)",
@@ -103,13 +106,14 @@ static bool fill_new(sqlite3 *db, const gm_head *head, const char *options, gm_e
 
 /* Built in memory and put in place whole, so that no crash leaves a file that looks damaged. */
 bool gm_map_file_create(const gm_state_dir *dir, const char *name, const gm_head *head,
-                        const gm_params *options, gm_error *err)
+                        const gm_params *options, bool takes_patches, gm_error *err)
 {
     char *text = print_options(options);
     sqlite3 *db = NULL;
     sqlite3_int64 size = 0;
-    bool ok = text && sqlite3_open(":memory:", &db) == SQLITE_OK ? fill_new(db, head, text, err)
-                                                                 : gm_out_of_memory(err);
+    bool ok = text && sqlite3_open(":memory:", &db) == SQLITE_OK
+                  ? fill_new(db, head, text, takes_patches, err)
+                  : gm_out_of_memory(err);
     unsigned char *image = ok ? sqlite3_serialize(db, "main", &size, 0) : NULL;
     if (image)
         image[WRITE_VERSION_AT] = image[READ_VERSION_AT] = 2; /* Write-ahead logging. */
@@ -178,11 +182,9 @@ static bool connect_to(gm_map_file *file, const gm_state_dir *dir, const char *n
 {
     /* For all maps together; each would keep 2 MB of pages. */
     sqlite3_soft_heap_limit64(PAGE_CACHE_BYTES);
-    /* A log of 40 MB holds each page of a busy window more than once, and a checkpoint writes only the last.
-     */
     static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL;"
                                    "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
-                                   " PRAGMA journal_size_limit = 67108864; PRAGMA wal_autocheckpoint = 2560";
+                                   " PRAGMA journal_size_limit = 67108864";
     char path[PATH_MAX], log[PATH_MAX], uri[3 * PATH_MAX + 32] = "file:", *to = uri + strlen(uri);
     gm_state_dir_file(dir, name, "", path);
     gm_state_dir_file(dir, name, "-wal", log);
@@ -200,6 +202,14 @@ static bool connect_to(gm_map_file *file, const gm_state_dir *dir, const char *n
            gm_sql_fail(file->db, false, err);
 }
 
+/* A long log holds each page of a busy window several times, and a checkpoint writes only the last. */
+static bool space_checkpoints(gm_map_file *file, gm_error *err)
+{
+    int64_t page_size;
+    return gm_sql_number(file->db, "PRAGMA page_size", &page_size, err) &&
+           sqlite3_wal_autocheckpoint(file->db, (int)(LOG_BYTES / page_size)) == SQLITE_OK;
+}
+
 bool gm_map_file_open(gm_map_file *file, const gm_state_dir *dir, const char *name, gm_params *options,
                       gm_error *err)
 {
@@ -208,6 +218,7 @@ bool gm_map_file_open(gm_map_file *file, const gm_state_dir *dir, const char *na
     return connect_to(file, dir, name, err) &&
            gm_sql_number(file->db, "PRAGMA user_version", &file->format, err) &&
            check_format((uint32_t)file->format, err) && read_head(file, options, err) &&
+           space_checkpoints(file, err) &&
            (file->format == FORMAT ||
             (offer_stamp(file->db, &file->head, err) && gm_sql_run(file->db, as_format_2, err)));
 }

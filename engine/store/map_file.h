@@ -15,7 +15,7 @@ typedef struct {
 } gm_map_file;
 
 bool gm_map_file_create(const gm_state_dir *dir, const char *name, const gm_head *head,
-                        const gm_params *options, gm_error *err);
+                        const gm_params *options, bool takes_patches, gm_error *err);
 /* Reads the head, and the options unless they are NULL. An older format is left as it is, and can be queried
  * as the newest. Close the connection also after a failure. */
 bool gm_map_file_open(gm_map_file *file, const gm_state_dir *dir, const char *name, gm_params *options,

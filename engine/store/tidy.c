@@ -95,7 +95,7 @@ static bool shrink_some(gm_store *store, gm_error *err)
         return false;
     store->has_shrunk = free_pages;
     if (free_pages)
-        return gm_sql_run(db, "PRAGMA incremental_vacuum(256)", err);
+        return gm_sql_run(db, "PRAGMA incremental_vacuum(512)", err);
     return (gm_store_is_untidy(store) || gm_sql_run(db, "UPDATE map SET untidy = 0 WHERE untidy", err)) &&
            gm_sql_run(db, "PRAGMA wal_checkpoint(TRUNCATE)", err);
 }
