@@ -1,5 +1,5 @@
 /* engine/zones.h: a map's keep-out zones. A set never changes once it is shared, and is counted by reference.
- * NULL is the empty set. Its bytes are also what is stored and exported; docs/storage.md has the layout. */
+ * NULL is the empty set. Its bytes are also what is stored and exported; see docs/file-format.md. */
 #pragma once
 
 #include <stdatomic.h>

@@ -77,5 +77,5 @@ static inline size_t gm_head_size(const gm_head *head)
 
 enum { GM_FORMAT_1_HEAD = 232 };
 _Static_assert(offsetof(gm_head, crs) == 576 && sizeof(gm_crs) == 6560,
-               "docs/storage.md has the layout of the head");
+               "docs/file-format.md has the layout of the head");
 _Static_assert(offsetof(gm_head, wiped_at) == GM_FORMAT_1_HEAD, "the stored head has changed");

@@ -1,4 +1,4 @@
-/* engine/store/map_file.h: making, opening and migrating a map's SQLite file. docs/storage.md has the
+/* engine/store/map_file.h: making, opening and migrating a map's SQLite file. docs/file-format.md has the
  * formats. */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* engine/store/patches.h: storing only the cells of a tile that a change has reached. A sweep reaches most of
- * the tiles around it, and few of their cells. docs/storage.md has the format. */
+ * the tiles around it, and few of their cells. docs/file-format.md has the format. */
 #pragma once
 
 #include "engine/store/tile_codec.h"

@@ -1,5 +1,5 @@
 /* engine/store/prediction.h: much of a cell follows from its extremes, so only the rest is stored. The
- * arithmetic wraps, so it loses nothing. docs/storage.md spells it out. */
+ * arithmetic wraps, so it loses nothing. docs/file-format.md spells it out. */
 #pragma once
 
 #include "grid/cells/channels.h"

@@ -1,4 +1,4 @@
-/* engine/store/state.h: a map's exact state, as it is exported and merged. docs/storage.md has the formats.
+/* engine/store/state.h: a map's exact state, as it is exported and merged. See docs/file-format.md.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* engine/store/tile_codec.h: a tile as bytes, for a map's file and its exported state.
- * docs/storage.md has the formats. */
+ * docs/file-format.md has the formats. */
 #pragma once
 
 #include "base/buffer.h"
