@@ -37,8 +37,8 @@ def serve(
 ) -> Iterator[Client]:
     """Starts a daemon, gives its client, and stops it. The daemon also ends if this process is killed.
 
-    The first six arguments are the daemon's flags. Without `listen`, such as "127.0.0.1:0", only this user can
-    reach it. Without `state_dir` or `config`, its maps end with it. `program` is the gridmapd to run.
+    The first six arguments are the daemon's flags. Without `listen`, such as "127.0.0.1:0", only this user
+    can reach it. Without `state_dir` or `config`, its maps end with it. `program` is the gridmapd to run.
     """
     command = [os.fspath(program) if program else find_program(), f"--parent={os.getpid()}"]
     with ExitStack() as stack:
