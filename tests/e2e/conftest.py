@@ -46,6 +46,7 @@ def stop_cleanly(daemon):
 def pytest_sessionstart():
     if not program().is_file():
         raise pytest.UsageError(f"{program()} is not there: build it, or set GRIDMAPD_BIN")
+    os.environ["GRIDMAPD_BIN"] = str(program())  # Absolute, for the tests that change their folder.
 
 
 def pytest_collection_modifyitems(items):

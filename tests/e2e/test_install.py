@@ -101,8 +101,12 @@ def test_the_package_declares_its_configuration_and_libraries(package):
     conffiles = (package / "DEBIAN/conffiles").read_text().split()
     assert conffiles == [f"/{path.relative_to(package)}" for path in package.glob("etc/*/*")]
     depends = re.findall(r"(?m)^Depends: (.*)", (package / "DEBIAN/control").read_text())[0]
-    for library in "libmicrohttpd", "libsqlite3", "libsystemd", "libuv", "libstdc++":
+    for library in "libmicrohttpd", "libsqlite3", "libsystemd", "libuv":
         assert library in depends
+    # With a newer fast_float and no CUDA, the daemon has no use for it.
+    assert ("libstdc++" in depends) == (
+        "libstdc++" in output_of("readelf", "-d", package / "usr/bin/gridmapd")
+    )
     assert "cuda" not in depends
     assert (package / "usr/lib/sysusers.d/gridmapd.conf").is_file()
 

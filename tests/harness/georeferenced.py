@@ -62,6 +62,9 @@ def system_in(path: Path | str) -> pyproj.CRS | None:
 
 def codes_of(system: pyproj.CRS | None) -> list[int | None]:
     """Those that its parts claim."""
+    if system and system.is_compound and (whole := system.to_json_dict().get("id")):
+        # Newer GDALs name a known pair by the code of the whole, and then leave out those of its parts.
+        system = pyproj.CRS.from_authority(whole["authority"], whole["code"])
     parts = (system.sub_crs_list or [system]) if system else []
     return [part.to_json_dict().get("id", {}).get("code") for part in parts]
 
