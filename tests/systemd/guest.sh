@@ -60,6 +60,17 @@ has NRestarts 0
 set_key max_maps 1024
 set_key token_file ""
 
+if ! grep -qa 'this build has no GPU backend' /usr/bin/gridmapd; then
+  step "a GPU that is not ready is waited for, past systemd's start limit"
+  touch /dev/nvidia0
+  if restart; then false; fi
+  eventually has NRestarts 7
+  journalctl -u gridmapd | grep -c 'GPU is not ready'
+  rm /dev/nvidia0
+  eventually has ActiveState active
+  holds_its_point
+fi
+
 step "the watchdog leaves a live daemon, and restarts a frozen one"
 mkdir /etc/systemd/system/gridmapd.service.d
 printf '[Service]\nWatchdogSec=5\nLimitCORE=0\n' >/etc/systemd/system/gridmapd.service.d/quick.conf

@@ -29,11 +29,14 @@ set -eux
 gridmapd --check-config
 gridmapd --listen unix:/tmp/socket --parent $$ </dev/null &
 export GRIDMAPD_URL=unix:/tmp/socket GRIDMAPD_TOKEN=0123456789abcdef0123456789abcdef
-for _ in {1..100}; do [[ -S /tmp/socket ]] || sleep 0.1; done
+for _ in {1..100}; do
+  [[ ! -S /tmp/socket ]] || break
+  sleep 0.1
+done
 gridmap rasterize /cloud.laz --bounds auto --resolution auto -o /tmp/map.tif
 echo 0,0,1 >/tmp/point.csv
 gridmap rasterize /tmp/point.csv --bounds auto --crs EPSG:2263 -o /tmp/map.json
-grep -q us-ft /tmp/map.json # Only PROJ's database says so.
+grep -q 'Long Island' /tmp/map.json # Only PROJ's database has the name.
 [[ -w /var/lib/gridmapd ]]
 kill $!
 wait $!
