@@ -103,10 +103,9 @@ def test_the_package_declares_its_configuration_and_libraries(package):
     depends = re.findall(r"(?m)^Depends: (.*)", (package / "DEBIAN/control").read_text())[0]
     for library in "libmicrohttpd", "libsqlite3", "libsystemd", "libuv":
         assert library in depends
-    # With a newer fast_float and no CUDA, the daemon has no use for it.
-    assert ("libstdc++" in depends) == (
-        "libstdc++" in output_of("readelf", "-d", package / "usr/bin/gridmapd")
-    )
+    # The CUDA runtime and a bundled LASzip need it. A package with neither may not.
+    needed = output_of("readelf", "-d", package / "usr/bin/gridmapd", *package.glob("usr/lib/gridmapd/*"))
+    assert ("libstdc++" in depends) == ("libstdc++" in needed)
     assert "cuda" not in depends
     assert (package / "usr/lib/sysusers.d/gridmapd.conf").is_file()
 
