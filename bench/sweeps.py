@@ -93,7 +93,7 @@ class Side:
     def own_time(self) -> float:
         """Of the last request, without its upload."""
         stages = dict(re.findall(r"(\w+);dur=([\d.]+)", self.client.head))
-        return sum(float(spent) for name, spent in stages.items() if name not in ("upload", "total"))
+        return float(stages["total"]) - float(stages.get("upload", 0))
 
     def peak_memory(self) -> float:
         status = Path(f"/proc/{self.daemon.process.pid}/status").read_text()
@@ -111,9 +111,7 @@ ROWS: dict[str, Callable[[Side], Work]] = {
     "car sweep, persist=sync": lambda side: side.sweep("car", persist="sync"),
     "plain car sweep, persist=sync": lambda side: side.sweep("car", plain=True, persist="sync"),
     "car sweep and read": lambda side: side.sweep("car", READ),
-    "car sweep and read, client.empty": lambda side: side.lent_sweep("car"),
     "legged sweep and read": lambda side: side.sweep("legged", READ),
-    "legged sweep and read, client.empty": lambda side: side.lent_sweep("legged"),
     "one point": lambda side: side.on_driven_map("/points?fields=xyz&stamp=1", POINT),
     "187 samples": lambda side: side.on_driven_map("/sample?layers=traversability", SCAN),
     "2M points, rasterized": lambda side: side.batch(into_map=False),
@@ -135,12 +133,19 @@ def time_row(sides: Mapping[str, Side], name: str, rounds: int, period: float) -
     row = {"work": name}
     for label, side in sides.items():
         row[label] = milliseconds(statistics.median(whole[label]))
-        row[f"{label}, daemon"] = (
-            "-" if "client.empty" in name else milliseconds(statistics.median(own[label]))
-        )
+        row[f"{label}, daemon"] = milliseconds(statistics.median(own[label]))
         row[f"{label}, MB written"] = f"{(written[label] + bytes_written(side.daemon)) / rounds / 1e6:.1f}"
         row[f"{label}, peak MiB"] = f"{side.peak_memory():.0f}"
     return row | {"now / earlier": ratio(*(statistics.median(times) for times in whole.values()))}
+
+
+def time_clients(sides: Mapping[str, Side], robot: str, rounds: int) -> dict[str, str]:
+    work = {f"{label}, client.empty": side.lent_sweep(robot) for label, side in sides.items()}
+    work |= {f"{label}, bare socket": side.sweep(robot, READ) for label, side in sides.items()}
+    measure.in_turns(work, WARM_UP)
+    return {"robot": robot} | {
+        label: milliseconds(ms) for label, ms in measure.in_turns(work, rounds).items()
+    }
 
 
 def main() -> None:
@@ -151,16 +156,22 @@ def main() -> None:
     arguments, rows = parser.parse_args(), []
     if not arguments.clouds:
         sys.exit("SKIPPED: give --clouds, a folder that holds kitti-000000.bin and the sweeps after it")
+
+    def new_sides(stack: ExitStack) -> dict[str, Side]:
+        builds = {"now": arguments.programs, "earlier": arguments.earlier}
+        return {
+            label: Side(stack, path, arguments.backend, arguments.clouds) for label, path in builds.items()
+        }
+
     for name in filter(re.compile(arguments.only).search, ROWS):
         with ExitStack() as stack:  # New daemons, so that each row has its own peak.
-            sides = {
-                label: Side(stack, programs, arguments.backend, arguments.clouds)
-                for label, programs in (("now", arguments.programs), ("earlier", arguments.earlier))
-            }
-            rows.append(time_row(sides, name, arguments.rounds, arguments.rest))
-            device = sides["now"].daemon.get("/healthz").json()["device"]
-    print(f"{device}; {measure.processor()}")
+            rows.append(time_row(new_sides(stack), name, arguments.rounds, arguments.rest))
+    with ExitStack() as stack:
+        sides = new_sides(stack)
+        clients = [time_clients(sides, robot, arguments.rounds) for robot in MAPS]
+        print(f"{sides['now'].daemon.get('/healthz').json()['device']}; {measure.processor()}")
     measure.print_table("Whole requests over loopback, and the daemon's own time (median ms)", rows)
+    measure.print_table("A sweep and read, from Python and from a lean client (median ms)", clients)
 
 
 if __name__ == "__main__":
