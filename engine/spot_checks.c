@@ -133,6 +133,8 @@ static void sample(gm_spot_checks *checks, const gm_rules *rules, const gm_layou
     if (gm_layout_has(layout, GM_VALUE))
         note_marker(checks, rules, layout, record, GM_VALUE);
     note_filters(checks, rules, layout, record, at);
+    gm_apply_pose(rules, &at[0], &at[1], &at[2]);
+    checks->overhead += at[2] > rules->origin[2] ? weight : 0;
 }
 
 /* A depth is no height, so it is no no-data marker either, and nothing is stored of x and y. */

@@ -24,6 +24,7 @@ typedef struct {
     uint64_t weight;  /* Of the records that are not 0,0,0. */
     uint64_t swapped; /* Of those that make sense only in the other byte order. */
     uint64_t finite;
+    uint64_t overhead;       /* Of those that the pose puts above the sensor. */
     uint64_t by_spacing[32]; /* By how far apart their type's x and y lie, in powers of two from 2^-16. */
     unsigned dropped_any, passed_any; /* A bit for each gm_point_filter. */
     bool any_passed;

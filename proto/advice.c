@@ -6,7 +6,8 @@
 /* A quaternion that was typed with two decimals is nearer than this. */
 static const double quaternion_slack = 0.05;
 
-static void doubt_quaternion(const gm_options *options, const char *name, gm_warnings *warnings)
+static void doubt_quaternion(const gm_options *options, const char *name, const gm_spot_checks *checks,
+                             gm_warnings *warnings)
 {
     const char *text = gm_params_get(&options->params, name);
     double pose[16];
@@ -19,6 +20,13 @@ static void doubt_quaternion(const gm_options *options, const char *name, gm_war
                 "the quaternion of %s has length %.3g, not 1, and was normalised; the order is "
                 "X,Y,Z,QX,QY,QZ,QW, and no turn is 0,0,0,1",
                 name, length);
+    /* With W first, no turn reads as upside down. A sensor that is mounted so still sees the ground. */
+    else if (options->start_radius > 0 && fabs(pose[3]) > 0.7 && hypot(pose[4], pose[5]) < 0.3 &&
+             checks->overhead > checks->weight - checks->weight / 5)
+        gm_warn(warnings,
+                "%s turns the sensor over, and puts most points above it; the order is X,Y,Z,QX,QY,QZ,QW, "
+                "with W last",
+                name);
 }
 
 /* A few no-data heights in a large cloud can escape the sample, but not the lowest cell. */
@@ -66,8 +74,8 @@ static void doubt_precision(const gm_point_counts *points, const gm_purpose *pur
 static void advise_on_measurements(const gm_point_counts *points, const gm_input_report *input,
                                    const gm_purpose *purpose, gm_warnings *warnings)
 {
-    doubt_quaternion(purpose->options, "pose", warnings);
-    doubt_quaternion(purpose->options, "end_pose", warnings);
+    doubt_quaternion(purpose->options, "pose", &points->checks, warnings);
+    doubt_quaternion(purpose->options, "end_pose", &points->checks, warnings);
     if (gm_looks_byte_swapped(&points->checks)) {
         gm_warn(warnings, "most points are invalid or absurd in this byte order, and sound in the other; %s",
                 input->layout_given ? "change `endian`"

@@ -137,3 +137,14 @@ def test_filters_that_left_nothing_between_them(daemon):
     (warning,) = warnings_of(daemon, LABELLED, **LOOSE | {"zmin": 3, "classes": 2})
     assert warning.endswith("by zmin=3 and classes=2")
     assert "withheld" in warnings_of(daemon, "x,y,z,withheld\n1,1,1,1\n", zmin=0)[0]
+
+
+@pytest.mark.parametrize(
+    ("floor", "quaternion", "warns"),
+    [(-0.6, "1,0,0,0", True), (-0.6, "0,0,0,1", False), (0.6, "1,0,0,0", False), (0.6, "0,0,0,1", False)],
+    ids=["w first", "w last", "mounted upside down", "under a ceiling"],
+)
+def test_a_quaternion_with_w_first_is_doubted(daemon, floor, quaternion, warns):
+    points = [[x, y, floor] for x in range(2, 9) for y in range(-4, 5)]
+    answer = daemon.rasterize(points, preset="wheeled", pose=f"0,0,0.6,{quaternion}", format="summary")
+    assert ["with W last" in text for text in answer["warnings"]] == [True] * warns
