@@ -72,6 +72,12 @@ static void copy_tile(void *list, size_t part)
     for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
         if ((copy->channels & ~of_points) >> channel & 1)
             copy_cells(copy, channel, 0, GM_TILE_CELLS);
+#ifdef __SANITIZE_ADDRESS__
+    /* Reads as NaN, so that an operation that looks at a cell with no points shows every time. */
+    for (unsigned left = of_points; left; left &= left - 1)
+        memset(copy->to.of[__builtin_ctz(left)], UINT8_MAX,
+               GM_TILE_CELLS * gm_channel_size(copy->channels, __builtin_ctz(left)));
+#endif
     for (size_t end, first = 0; of_points && first < GM_TILE_CELLS; first = end + RUN) {
         for (end = first; end < GM_TILE_CELLS && has_any_points(&copy->to.estimate[end]);)
             end += RUN;

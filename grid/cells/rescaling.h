@@ -85,6 +85,10 @@ GM_INLINE void gm_rescale_cells(const gm_rescale_cells_args *args, uint32_t col,
     if (!to.planes->details)
         return;
     GM_CHANNELS(GM_COPY_CHANNEL)
+    if (to.planes->estimate && !gm_estimate_exists(GM_GET(to, estimate))) {
+        memset(GM_GET(to, stats), 0, sizeof(gm_stats));
+        memset(GM_GET(to, details), 0, sizeof(gm_details));
+    }
     gm_sight sight = gm_sight_at(&args->from, col, row);
     gm_rescale_stats(GM_GET(to, stats), args->scale);
     gm_rescale_column(GM_GET(to, details), &sight, args->scale);
