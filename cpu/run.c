@@ -101,10 +101,16 @@ GM_INLINE bool run_is_empty(const double *values)
     CPU_VECTORISED(name##_loop, name##_body)
 GM_NEAR_OPS(DEFINE_NEAR_LOOP)
 
-#define OWN_LOOP_CASE(name) op == GM_OP_##name ? &cpu_##name##_loop:
+#define OWN_LOOP_CASE(name)                                                                                  \
+    case GM_OP_##name:                                                                                       \
+        return &cpu_##name##_loop;
 GM_INLINE const cpu_loop *own_loop(int op)
 {
-    return CPU_OWN_LOOPS(OWN_LOOP_CASE) NULL;
+    switch (op) {
+        CPU_OWN_LOOPS(OWN_LOOP_CASE)
+    default:
+        return NULL;
+    }
 }
 
 #define LOOP_CASE(name, grain)                                                                               \

@@ -31,8 +31,8 @@ GM_INLINE void fuse_body(void *context, size_t part)
     const cpu_op_run *run = context;
     const gm_fuse_scan_args args = *(const gm_fuse_scan_args *)run->arguments;
     for (size_t tile = part * TILES_AT_ONCE; tile < GM_MIN((part + 1) * TILES_AT_ONCE, run->height); tile++) {
-        uint16_t cells[GM_TILE_CELLS];
-        uint32_t slots[GM_TILE_CELLS];
+        uint16_t cells[GM_TILE_CELLS] = {0};
+        uint32_t slots[GM_TILE_CELLS] = {0};
         size_t count = list_scanned(&args.scan, &args.edit.jobs[tile], cells, slots);
         for (size_t i = 0; i < count + LOOKAHEAD; i++) {
             if (i < count) {

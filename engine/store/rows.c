@@ -1,5 +1,7 @@
 #include "engine/store/rows.h"
 
+#include <stdlib.h>
+
 enum { ROWS_A_TURN = 256 };
 
 bool gm_store_lock(gm_store *store, gm_error *err)
@@ -96,6 +98,16 @@ bool gm_row_is_part_of(const gm_row *one, const gm_row *top, const gm_row *first
     const gm_row *whole = top ? gm_row_under(top, first, end) : NULL;
     return top && (one == whole ||
                    (gm_is_patch(one) && one->edition > whole->edition && one->edition <= top->edition));
+}
+
+int64_t gm_size_with_patches(const gm_row *top, const gm_row *first, const gm_row *end)
+{
+    if (!gm_is_patch(top))
+        return top->size;
+    int64_t size = 0;
+    for (const gm_row *one = first; one < end; one++)
+        size += gm_row_is_part_of(one, top, first, end) ? llabs(one->size) : 0;
+    return size;
 }
 
 bool gm_delete_row(sqlite3 *db, gm_tile_place place, int64_t key, gm_error *err)

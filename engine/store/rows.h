@@ -53,5 +53,7 @@ static inline bool gm_is_patch(const gm_row *row)
 const gm_row *gm_row_under(const gm_row *top, const gm_row *first, const gm_row *end);
 /* Whether `one` is that row, `top`, or a patch between them. False for no `top`. */
 bool gm_row_is_part_of(const gm_row *one, const gm_row *top, const gm_row *first, const gm_row *end);
+/* Of all those rows together. */
+int64_t gm_size_with_patches(const gm_row *top, const gm_row *first, const gm_row *end);
 /* Of one place's rows; NULL if the view sees none. */
 const gm_row *gm_row_seen_by(const gm_store_view *view, const gm_row *first, const gm_row *end);

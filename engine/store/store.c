@@ -117,14 +117,6 @@ bool gm_store_load(gm_store *store, const gm_store_view *view, gm_tile_place pla
     return gm_store_unlock(store, ok);
 }
 
-static gm_stored_tile stored_tile_of(const gm_row *seen, const gm_row *first, const gm_row *end)
-{
-    gm_stored_tile tile = {seen->place, gm_is_patch(seen) ? 0 : seen->size, seen->newest, gm_is_patch(seen)};
-    for (const gm_row *one = first; tile.is_patched && one < end; one++)
-        tile.size += gm_row_is_part_of(one, seen, first, end) ? llabs(one->size) : 0;
-    return tile;
-}
-
 bool gm_store_list(gm_store *store, const gm_store_view *view, gm_tile_range range, gm_buffer *tiles,
                    gm_error *err)
 {
@@ -139,7 +131,8 @@ bool gm_store_list(gm_store *store, const gm_store_view *view, gm_tile_range ran
             const gm_row *seen = gm_row_seen_by(view, first, end = gm_next_place(first, gm_rows_end(&rows)));
             if (!seen || !seen->size || gm_range_has(&view->resident, seen->place))
                 continue;
-            gm_stored_tile tile = stored_tile_of(seen, first, end);
+            gm_stored_tile tile = {seen->place, gm_size_with_patches(seen, first, end), seen->newest,
+                                   gm_is_patch(seen)};
             ok = gm_buffer_append(tiles, &tile, sizeof tile, err);
         }
     }
