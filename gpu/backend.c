@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "gpu/lending.h"
 #include "gpu/memory.h"
 #include "gpu/queue.h"
 
@@ -271,6 +272,7 @@ gm_backend *gm_gpu_open(gm_error *err)
         .name = "gpu",
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .device_bytes = device.totalGlobalMem,
+        .lender = gpu_lender(),
         .budget = budget,
         .memory = gm_pool_open(budget, gpu_device_memory(idle_limit)),
         .host_memory = gm_pool_open(budget, gpu_pinned_memory(GM_MIN(idle_limit, (size_t)PINNED_IDLE_LIMIT))),

@@ -41,9 +41,10 @@ struct gm_backend {
     const char *name;
     char device[320];
     gm_budget *budget;
-    gm_pool *memory, *host_memory; /* The same pool, where the host can read backend memory. */
-    size_t lock_count;             /* For a grid of any size; 0 for one lock a cell. */
-    uint64_t device_bytes;         /* 0 if it has no memory of its own. */
+    gm_pool *memory, *host_memory;  /* The same pool, where the host can read backend memory. */
+    size_t lock_count;              /* For a grid of any size; 0 for one lock a cell. */
+    uint64_t device_bytes;          /* 0 if it has no memory of its own. */
+    const struct gm_lender *lender; /* May be NULL. */
 
     pthread_mutex_t mutex; /* For the next two. */
     gm_queue *queues;
