@@ -46,8 +46,9 @@ struct gm_backend {
     uint64_t device_bytes;          /* 0 if it has no memory of its own. */
     const struct gm_lender *lender; /* May be NULL. */
 
-    pthread_mutex_t mutex; /* For the next two. */
+    pthread_mutex_t mutex; /* For the next three. */
     gm_queue *queues;
+    struct gm_loan *loans;
     gm_error fault;
     bool suspect;
 };

@@ -26,9 +26,12 @@ bool gm_backend_lend(gm_backend *backend, size_t size, gm_loan *loan, int *descr
     if (!gm_budget_claim(backend->budget, GM_DEVICE_MEMORY, size, err))
         return false;
     int file = -1;
-    gm_loan made = {backend->lender->obtain(size, &file, err), size};
+    gm_loan made = {.memory = backend->lender->obtain(size, &file, err), .size = size};
     if (made.memory && wipe(backend, &made, err)) {
-        *loan = made;
+        pthread_mutex_lock(&backend->mutex);
+        *loan = (gm_loan){made.memory, size, backend->loans};
+        backend->loans = loan;
+        pthread_mutex_unlock(&backend->mutex);
         *descriptor = file;
         return true;
     }
@@ -40,10 +43,26 @@ bool gm_backend_lend(gm_backend *backend, size_t size, gm_loan *loan, int *descr
     return false;
 }
 
-void gm_backend_end_loan(gm_backend *backend, const gm_loan *loan)
+void gm_backend_end_loan(gm_backend *backend, gm_loan *loan)
 {
     if (!loan->memory)
         return;
+    pthread_mutex_lock(&backend->mutex);
+    gm_loan **link = &backend->loans;
+    while (*link != loan)
+        link = &(*link)->next;
+    *link = loan->next;
+    pthread_mutex_unlock(&backend->mutex);
     backend->lender->release(loan->memory, loan->size);
     gm_budget_release(backend->budget, GM_DEVICE_MEMORY, loan->size);
+}
+
+bool gm_is_on_loan(const gm_queue *queue, const void *memory)
+{
+    pthread_mutex_lock(&queue->backend->mutex);
+    const gm_loan *loan = queue->backend->loans;
+    while (loan && (uintptr_t)memory - (uintptr_t)loan->memory >= loan->size)
+        loan = loan->next;
+    pthread_mutex_unlock(&queue->backend->mutex);
+    return loan;
 }

@@ -8,9 +8,10 @@
 
 GM_BEGIN_C
 
-typedef struct {
+typedef struct gm_loan {
     uint8_t *memory;
     size_t size;
+    struct gm_loan *next;
 } gm_loan;
 
 /* What a backend that lends implements. */
@@ -23,9 +24,12 @@ typedef struct gm_lender {
 
 const gm_lender *gm_backend_lender(const gm_backend *backend); /* NULL if it lends nothing. */
 
-/* Zeros, of whole granules, which count against the budget. The caller closes the descriptor. */
+/* Zeros, of whole granules, which count against the budget. The loan stays at its address until it ends.
+ * The caller closes the descriptor. */
 bool gm_backend_lend(gm_backend *backend, size_t size, gm_loan *loan, int *descriptor, gm_error *err);
 /* After all work on it. Accepts a loan of all zeros. */
-void gm_backend_end_loan(gm_backend *backend, const gm_loan *loan);
+void gm_backend_end_loan(gm_backend *backend, gm_loan *loan);
+/* If so, the host may not touch it. */
+bool gm_is_on_loan(const gm_queue *queue, const void *memory);
 
 GM_END_C
