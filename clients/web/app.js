@@ -29,6 +29,7 @@ let view = flat;
 let builtInLayers = [];
 let presets = [];
 let chosenLayer = "";
+let chosenPreset = "";
 let source = null;
 let scene = null;
 let pointer = null;
@@ -53,7 +54,7 @@ function remember() {
     map: source instanceof MapSource && source.name,
     example: source instanceof ExampleSource && "garden",
     layer: chosenLayer,
-    preset: page.preset.value,
+    preset: chosenPreset,
     ...Object.fromEntries(TYPED.map((name) => [name, page[name].value.trim()])),
     view: view === relief && "3d",
     at: flat.chosen,
@@ -113,7 +114,8 @@ function setLine(line) {
 
 function typedQuery() {
   const query = new URLSearchParams(page.options.value.trim());
-  for (const input of [page.preset, ...(source?.files ? [page.resolution, page.fields] : [])])
+  if (chosenPreset) query.set("preset", chosenPreset);
+  for (const input of source?.files ? [page.resolution, page.fields] : [])
     if (input.value.trim()) query.set(input.id, input.value.trim());
   query.delete("format");
   return query;
@@ -130,6 +132,13 @@ function offerLayers() {
   return layer;
 }
 
+// Shows the preset in use. A source's own is not the user's choice, so the next source does not get it.
+function offerPresets() {
+  const own = source?.options.preset ?? "";
+  const used = typedQuery().get("preset") ?? own;
+  offer(page.preset, [...new Set([own, ...presets, used])], used);
+}
+
 async function load() {
   running.abort();
   running = new AbortController();
@@ -138,6 +147,7 @@ async function load() {
   showProgress(null);
   remember();
   offerLayers();
+  offerPresets();
   if (!source || !builtInLayers.length) return;
   page.status.textContent = `${source.name}\nLoading...`;
   const onTrouble = (error) => signal.aborted || showError(error);
@@ -166,10 +176,6 @@ async function offerMaps() {
   offer(page.maps, [...new Set(["", ...maps.map(({ name }) => name), watched])], watched);
 }
 
-function offerPresets(chosen) {
-  offer(page.preset, [...new Set(["", ...presets, chosen])], chosen);
-}
-
 // `at` and `line` are as in the address.
 function choose(next, { at, line } = {}) {
   source = next;
@@ -191,7 +197,7 @@ async function connect() {
   daemon.token = page.token.value.trim();
   try {
     ({ presets } = await daemon.document({ path: "v1/options" }));
-    offerPresets(page.preset.value);
+    offerPresets();
     ({ layers: builtInLayers } = await daemon.document({ path: "v1/layers" }));
     showError(null);
     load();
@@ -221,7 +227,7 @@ function followAddress() {
   const state = readAddress();
   for (const name of TYPED) page[name].value = state[name];
   chosenLayer = state.layer;
-  offerPresets(state.preset);
+  chosenPreset = state.preset;
   showRelief(state.view === "3d");
   choose(state.map ? new MapSource(state.map) : state.example ? new ExampleSource() : null, state);
 }
@@ -251,6 +257,7 @@ on(page.example, "click", () => choose(new ExampleSource()));
 on(page.maps, "change", () => choose(page.maps.value ? new MapSource(page.maps.value) : null));
 for (const event of ["pointerenter", "focus"]) on(page.maps, event, () => offerMaps().catch(showError));
 on(page.layer, "change", () => (chosenLayer = page.layer.value));
+on(page.preset, "change", () => (chosenPreset = page.preset.value));
 for (const name of ["layer", "preset", ...TYPED]) on(page[name], "change", load);
 on(page.token, "change", connect);
 on(page.solid, "click", () => showRelief(view === flat));

@@ -408,6 +408,17 @@ def test_the_example_with_each_preset_and_its_downloads(visit, start_daemon, tmp
     assert page["caption"].text.startswith("occupancy")
 
 
+def test_the_example_shows_its_preset_and_keeps_it_to_itself(visit, daemon, tmp_path):
+    page = visit(daemon.url)
+    page["example"].click()
+    page.wait("curl", "preset=wheeled")
+    assert page["preset"].get_attribute("value") == "wheeled"
+    np.save(tmp_path / "cloud.npy", POINTS)
+    page.drop(tmp_path / "cloud.npy")
+    page.wait("curl", "cloud.npy")
+    assert (page["preset"].get_attribute("value"), "preset" in page["curl"].text) == ("", False)
+
+
 def test_an_upload_shows_its_progress_to_the_end(visit, daemon, tmp_path):
     np.save(tmp_path / "a.npy", np.random.default_rng(1).uniform(0, 9, (100_000, 3)))
     page = visit(daemon.url)
