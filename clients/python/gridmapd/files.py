@@ -1,6 +1,7 @@
 """Writes arrays to files. Each writer imports its own library, so that only NumPy is required."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -11,6 +12,15 @@ from numpy.typing import NDArray
 from gridmapd.crs import CoordinateSystem
 
 PIXEL_SCALE, TIE_POINT, GDAL_METADATA, GDAL_NODATA = 33550, 33922, 42112, 42113
+
+
+@contextmanager
+def needing_save_extra() -> Iterator[None]:
+    """Around the import of a library that the extra `save` brings."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(f"{error}; install gridmapd[save]", name=error.name) from None
 
 
 def write_npz(path: Path, arrays: Mapping[str, Any]) -> None:
@@ -32,7 +42,8 @@ def write_geotiff(
     system: CoordinateSystem | None = None,
     compress: str = "none",
 ) -> None:
-    import tifffile
+    with needing_save_extra():
+        import tifffile
 
     if compress not in ("none", "deflate"):
         raise ValueError(f"compress is 'none' or 'deflate', not {compress!r}; encode() has the others")
@@ -62,6 +73,7 @@ def write_geotiff(
 
 
 def write_png(path: Path, values: NDArray[Any]) -> None:
-    from matplotlib import image
+    with needing_save_extra():
+        from matplotlib import image
 
     image.imsave(path, values, origin="lower")
