@@ -34,6 +34,7 @@ class Robot:
         self.site = Client(url).map(settings.map_name, **GRID)
         log = SimpleNamespace(info=lambda _: None, warning=self.log.append)
         self.mapper = Mapper(settings, log, lambda *_: None)
+        [self.lidar] = self.mapper.feeds
         self.worker = threading.Thread(target=self.mapper.run)
         self.worker.start()
 
@@ -43,10 +44,10 @@ class Robot:
 
     def sweep(self, start, ahead=0):
         message = self.bag.message(self.clock + start + ahead, sweep(start, t=TIMES))
-        self.mapper.offer(Sweep.of(bytes(self.bag.store.serialize_cdr(message, message.__msgtype__))))
+        self.lidar.offer(Sweep.of(bytes(self.bag.store.serialize_cdr(message, message.__msgtype__))))
 
     def await_taken(self):
-        eventually(lambda: not self.mapper._waiting)
+        eventually(lambda: not self.lidar.waiting)
 
     def fused(self, count):
         eventually(lambda: self.site.describe()["version"] == count, explain=lambda: str(self.log))

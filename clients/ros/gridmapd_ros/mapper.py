@@ -40,14 +40,6 @@ class Mapper:
         self._unpublished: tuple[Grid, Sweep] | None = None
         self._stopped = False
 
-    @property
-    def _waiting(self) -> list[Sweep]:
-        return [sweep for feed in self.feeds for sweep in feed.waiting.copy()]
-
-    def offer(self, sweep: Sweep) -> None:
-        """Of the first sensor."""
-        self.feeds[0].offer(sweep)
-
     def take_transforms(self, message: object, static: bool) -> None:
         self.frames.take(message, static, time.monotonic())
         for feed in self.feeds:
