@@ -7,6 +7,9 @@
 
 enum { GM_MOST_GEOKEYS = 47 };
 
+/* The codes that GeoTIFF's keys can hold. */
+enum { GM_MIN_EPSG = 1024, GM_MAX_EPSG = 32766 };
+
 /* All zeros is none. It is stored as it is, so what lies past the end of an array or a text is zeros too. */
 typedef struct {
     gm_units units;

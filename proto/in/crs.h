@@ -6,7 +6,7 @@
 #include "engine/crs.h"
 #include "proto/in/cursor.h"
 
-enum { GM_CRS_RECORDS = 5, GM_MIN_EPSG = 1024, GM_MAX_EPSG = 32766 };
+enum { GM_CRS_RECORDS = 5 };
 
 /* All zeros is none. */
 typedef struct {

@@ -70,7 +70,7 @@ static uint32_t value_of(GTIF *keys, geokey_t id)
 static uint32_t code_of(GTIF *keys, geokey_t id)
 {
     uint32_t value = value_of(keys, id);
-    return value >= 1024 && value < KvUserDefined ? value : 0;
+    return value >= GM_MIN_EPSG && value <= GM_MAX_EPSG ? value : 0;
 }
 
 static size_t take_doubles(GTIF *keys, geokey_t id, gm_cursor record, size_t first, size_t count)

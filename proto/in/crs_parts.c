@@ -47,9 +47,8 @@ static uint32_t code_of(const PJ *object)
     const char *authority = object ? proj_get_id_auth_name(object, 0) : NULL;
     if (!authority || strcasecmp(authority, "EPSG") != 0)
         return 0;
-    /* GeoTIFF's keys hold no others. */
     unsigned long code = strtoul(proj_get_id_code(object, 0), NULL, 10);
-    return code >= 1024 && code < 32767 ? (uint32_t)code : 0;
+    return code >= GM_MIN_EPSG && code <= GM_MAX_EPSG ? (uint32_t)code : 0;
 }
 
 static PJ *look_up(PJ_CONTEXT *proj, uint32_t code)

@@ -79,7 +79,7 @@ static gm_crs_parts salvage(PJ_CONTEXT *proj, const char *node, const char *end)
     if (authority && strncasecmp(authority, "\"EPSG\"", 6) == 0) {
         char *rest;
         unsigned long code = strtoul(authority + 6 + strspn(authority + 6, "\", \t\r\n"), &rest, 10);
-        if (code < 32767 && rest + strspn(rest, "\"]), \t\r\n") >= end)
+        if (code <= GM_MAX_EPSG && rest + strspn(rest, "\"]), \t\r\n") >= end)
             parts = gm_parts_of_code(proj, (uint32_t)code, GM_PROJECTED);
         if ((parts.horizontal.kind == GM_PROJECTED) != (find_node(node, projected) == node))
             gm_parts_free(&parts);

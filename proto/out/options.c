@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "proto/in/crs.h"
+#include "engine/crs.h"
 #include "proto/out/formats.h"
 
 gm_output_options gm_output_defaults(void)
