@@ -230,7 +230,6 @@ bool gm_claim_raise(gm_claim *claim, size_t size, gm_error *err)
 }
 
 /* glibc keeps small freed blocks for one arena's threads, while the next claim may fill another arena. */
-/* Hands the system what was freed in many small blocks, if that is worth the time. */
 static void return_freed(size_t size)
 {
     if (size > WORTH_TRIMMING)

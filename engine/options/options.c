@@ -103,6 +103,25 @@ static bool keep_maps_channels(gm_params *params, const gm_option_sources *sourc
     return !fixed || gm_params_add(params, "channels", fixed, err);
 }
 
+static bool refuse_contradictions(const gm_options *options, gm_error *err)
+{
+    if (options->zmin > options->zmax)
+        return gm_fail(err, GM_BAD_INPUT, "zmin=%g is above zmax=%g, so no point could pass", options->zmin,
+                       options->zmax);
+    if (options->min_range > options->max_range)
+        return gm_fail(err, GM_BAD_INPUT, "min_range=%g is above max_range=%g, so no point could pass",
+                       options->min_range, options->max_range);
+    if (options->has.end_pose && !options->has.pose)
+        return gm_fail(err, GM_BAD_INPUT, "end_pose needs pose, which holds at the sweep's start");
+    if (options->has.end_pose && !gm_motion_between(options->pose, options->end_pose, &(gm_motion){0}))
+        return gm_fail(
+            err, GM_BAD_INPUT,
+            "no steady motion leads from pose to end_pose; they must have one scale, and differ by less "
+            "than half a turn");
+    return !(options->has.bounds && (options->has.size || options->has.center)) ||
+           gm_fail(err, GM_BAD_INPUT, "give the grid by bounds, or by size and center, but not both");
+}
+
 static gm_options defaults;
 
 __attribute__((constructor)) static void parse_defaults(void)
@@ -137,7 +156,7 @@ bool gm_options_read(gm_options *options, const gm_option_sources *sources, gm_e
         return false;
     return keep_maps_channels(params, sources, err) && set_all(options, sources, true, err) &&
            gm_own_layers_make(options, sources->is_partial, err) && set_all(options, sources, false, err) &&
-           gm_options_check(options, err);
+           refuse_contradictions(options, err);
 }
 
 void gm_options_free(gm_options *options)
@@ -145,25 +164,6 @@ void gm_options_free(gm_options *options)
     gm_own_layers_free(options->own_layers);
     options->own_layers = NULL;
     gm_params_free(&options->params);
-}
-
-bool gm_options_check(const gm_options *options, gm_error *err)
-{
-    if (options->zmin > options->zmax)
-        return gm_fail(err, GM_BAD_INPUT, "zmin=%g is above zmax=%g, so no point could pass", options->zmin,
-                       options->zmax);
-    if (options->min_range > options->max_range)
-        return gm_fail(err, GM_BAD_INPUT, "min_range=%g is above max_range=%g, so no point could pass",
-                       options->min_range, options->max_range);
-    if (options->has.end_pose && !options->has.pose)
-        return gm_fail(err, GM_BAD_INPUT, "end_pose needs pose, which holds at the sweep's start");
-    if (options->has.end_pose && !gm_motion_between(options->pose, options->end_pose, &(gm_motion){0}))
-        return gm_fail(
-            err, GM_BAD_INPUT,
-            "no steady motion leads from pose to end_pose; they must have one scale, and differ by less "
-            "than half a turn");
-    return !(options->has.bounds && (options->has.size || options->has.center)) ||
-           gm_fail(err, GM_BAD_INPUT, "give the grid by bounds, or by size and center, but not both");
 }
 
 double gm_whole_cells(double length, double resolution)

@@ -26,8 +26,6 @@ void gm_options_reset(gm_options *options); /* To the defaults, which need no fr
 /* The row of that name among these kinds; NULL if there is none. `groups` may be NULL. */
 const gm_option *gm_option_find(const gm_option_group *groups, unsigned kinds, const char *name);
 
-/* Refuses options that contradict each other. */
-bool gm_options_check(const gm_options *options, gm_error *err);
 /* Refuses a length of too many cells, among a set of options. */
 bool gm_options_check_spans(const gm_options *options, uint64_t set, double resolution, gm_error *err);
 /* The whole cells in a length. 0.3 at 0.1 is 3. */

@@ -1,4 +1,4 @@
-/* proto/in/reader.h: a request's body in, points out. The only header of this folder that others use. */
+/* proto/in/reader.h: a request's body in, points out. */
 #pragma once
 
 #include "proto/in/input.h"

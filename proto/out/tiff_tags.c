@@ -46,7 +46,7 @@ bool gm_tiff_set_image(TIFF *tiff, const gm_answer *answer, uint32_t width, uint
            TIFFSetField(tiff, TIFFTAG_GDAL_NODATA, "nan");
 }
 
-/* Names come from the table of layers, so they need no escaping. */
+/* No character of a layer's name needs escaping. */
 static bool set_band_names(TIFF *tiff, const gm_raster *raster)
 {
     char xml[128 * (GM_MAX_LAYERS + 1)] = "<GDALMetadata>";
