@@ -43,13 +43,12 @@ int main()
     gm_queue *queue = backend ? gm_queue_open(backend, &err) : nullptr;
     if (!queue)
         return fprintf(stderr, "bench_reduction: %s\n", err.detail), 1;
-    cudaStream_t stream = ((gpu_queue *)queue)->stream;
     size_t room = 16 << 20;
     void *scratch = gm_alloc(queue, room);
     double *values = (double *)gm_alloc(queue, VALUES * sizeof(double)),
            *sum = (double *)gm_alloc_host(queue, sizeof(double));
     gm_stats ours, *theirs = (gm_stats *)gm_alloc_host(queue, sizeof(gm_stats));
-    fill_kernel<<<VALUES / GPU_BLOCK, GPU_BLOCK, 0, stream>>>(values);
+    fill_kernel<<<VALUES / GPU_BLOCK, GPU_BLOCK, 0, gpu_stream(queue)>>>(values);
 
     const char *names[] = {"gridmapd", "CUB, the same exact statistics", "CUB, a float64 sum alone"};
     std::vector<double> times[3];
@@ -61,9 +60,9 @@ int main()
             gm_reduce(queue, &array, 1, 1, VALUES, &ours);
         else if (who == 1)
             cub::DeviceReduce::Reduce(scratch, room, thrust::make_transform_iterator(values, stats_of_one{}),
-                                      theirs, VALUES, merged{}, gm_stats{}, stream);
+                                      theirs, VALUES, merged{}, gm_stats{}, gpu_stream(queue));
         else
-            cub::DeviceReduce::Sum(scratch, room, values, sum, VALUES, stream);
+            cub::DeviceReduce::Sum(scratch, room, values, sum, VALUES, gpu_stream(queue));
         if (!gm_wait(queue, &err))
             return fprintf(stderr, "bench_reduction: %s\n", err.detail), 1;
         if (turn >= 0)

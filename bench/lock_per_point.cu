@@ -22,6 +22,6 @@ extern "C" void bin_with_a_lock_per_point(gm_queue *queue, const gm_bin_job *job
 {
     const gpu_queue *own = (gpu_queue *)queue;
     lock_per_point_kernel<<<gpu_blocks(own, count, GPU_BLOCK, blocks_per_processor(lock_per_point_kernel)),
-                            GPU_BLOCK, 0, own->stream>>>(*job, records, count);
+                            GPU_BLOCK, 0, gpu_stream(queue)>>>(*job, records, count);
     gpu_check(queue, cudaGetLastError(), "binning with a lock per point");
 }

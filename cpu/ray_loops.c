@@ -1,6 +1,6 @@
 /* The operations on a range image. Most of its rows are empty, and its columns lie far apart in memory. */
 #include "cpu/loops.h"
-#include "grid/sensors/lowest_rays.h"
+#include "grid/sensors/fans.h"
 
 enum { COLS_AT_ONCE = 64, ROWS_AT_ONCE = 8 };
 
@@ -28,18 +28,19 @@ GM_INLINE void fan_body(void *context, size_t part)
             memcpy(strip[i], &args->image->pixels[(size_t)rows[i] * GM_IMAGE_COLS + first_col],
                    sizeof strip[i]);
         for (uint32_t col = (uint32_t)first_col; col < first_col + 8; col++) {
+            gm_ray rays[GM_IMAGE_ROWS];
             uint32_t first = GM_IMAGE_ROWS;
             for (size_t i = 0; i < count; i++) {
-                args->fans->rays[col][first - 1] = gm_ray_of(strip[i][col % 8]);
+                rays[first - 1] = gm_ray_of(strip[i][col % 8]);
                 first -= strip[i][col % 8] != 0;
             }
-            gm_fan_column(args, col, first);
+            gm_fan_column(args, (int)col, rays, first);
         }
     }
 }
 CPU_LOOP(fan_rays, fan_body, COLS_AT_ONCE)
 
-static double ways[2 * (GM_IMAGE_COLS + 1)];
+static float ways[2 * (GM_IMAGE_COLS + 1)];
 
 __attribute__((constructor)) static void list_ways(void)
 {
@@ -58,7 +59,7 @@ GM_INLINE void judge_body(void *context, size_t part)
         uint16_t cols[GM_IMAGE_COLS], count = 0;
         for (uint32_t col = 0; col < GM_IMAGE_COLS; col++) {
             cols[count] = (uint16_t)col;
-            count += pixels[col] != 0;
+            count += gm_judge_returns_sift(&args, col, row);
         }
         for (size_t i = 0; i < count; i++)
             gm_judge_return(&args, cols[i], row, ways);

@@ -2,7 +2,7 @@
 #include "grid/backend/ops.h"
 
 /* A part is `grain` places in row order, taken a row at a time so that the inner loop can vectorise. */
-#define DEFINE_LOOP(name, grain)                                                                             \
+#define DEFINE_LOOP_BY(name, grain, LINE)                                                                    \
     GM_INLINE void name##_body(void *context, size_t part)                                                   \
     {                                                                                                        \
         const cpu_op_run *run = context;                                                                     \
@@ -11,13 +11,34 @@
         while (place < end) {                                                                                \
             uint32_t row = (uint32_t)(place / run->width), first = (uint32_t)(place % run->width);           \
             uint32_t last = (uint32_t)GM_MIN(run->width, first + (end - place));                             \
-            for (uint32_t col = first; col < last; col++)                                                    \
-                gm_##name(&args, col, row);                                                                  \
+            LINE(name)                                                                                       \
             place += last - first;                                                                           \
         }                                                                                                    \
     }                                                                                                        \
     CPU_VECTORISED(name##_loop, name##_body)
-GM_OPS(DEFINE_LOOP)
+
+#define PLAIN_LINE(name)                                                                                     \
+    for (uint32_t col = first; col < last; col++)                                                            \
+        gm_##name##_at(&args, col, row);
+#define DEFINE_LOOP(name, grain) DEFINE_LOOP_BY(name, grain, PLAIN_LINE)
+GM_PLAIN_OPS(DEFINE_LOOP)
+GM_TEAM_OPS(DEFINE_LOOP)
+
+enum { SIFTED_AT_ONCE = 256 };
+
+/* The places are listed first, as a branch on each could not be foreseen. */
+#define SIFTED_LINE(name)                                                                                    \
+    for (uint32_t start = first; start < last; start += SIFTED_AT_ONCE) {                                    \
+        uint32_t due[SIFTED_AT_ONCE], count = 0;                                                             \
+        for (uint32_t col = start, stop = GM_MIN(start + SIFTED_AT_ONCE, last); col < stop; col++) {         \
+            due[count] = col;                                                                                \
+            count += gm_##name##_sift(&args, col, row);                                                      \
+        }                                                                                                    \
+        for (uint32_t i = 0; i < count; i++)                                                                 \
+            gm_##name(&args, due[i], row);                                                                   \
+    }
+#define DEFINE_SIFTED_LOOP(name, grain) DEFINE_LOOP_BY(name, grain, SIFTED_LINE)
+GM_SIFTED_OPS(DEFINE_SIFTED_LOOP)
 
 enum { RUN = 16, TILE_WIDTH = 8 * RUN, TILE_HEIGHT = 32, TILE_STRIDE = TILE_WIDTH + 2 * GM_MAX_REACH };
 

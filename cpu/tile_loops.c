@@ -39,7 +39,7 @@ GM_INLINE void fuse_body(void *context, size_t part)
                 fetch_cell(&args.edit.jobs[tile].planes, cells[i]);
                 fetch_cell(&args.scan.planes, slots[i]);
             }
-            if (i >= LOOKAHEAD)
+            if (i >= LOOKAHEAD && gm_fuse_scan_sift(&args, cells[i - LOOKAHEAD], (uint32_t)tile))
                 gm_fuse_scan(&args, cells[i - LOOKAHEAD], (uint32_t)tile);
         }
     }

@@ -101,6 +101,7 @@ static void survey(scanner *self)
     gm_bin_job *job = &scan->job;
     const gm_geometry *grid = &job->cells.grid;
     gm_tile_range tiles = gm_tiles_under(grid);
+    gm_step(queue, "survey");
     if (!prepare_survey(self))
         return;
     uint32_t *slots = (uint32_t *)job->cells.slots;
@@ -115,6 +116,7 @@ static void survey(scanner *self)
     /* Until the end, the points so far stand for the cells that they reach, which spares a device a wait. */
     size_t needed =
         (self->intake.is_ending || gm_runs_on_host(queue) ? fetch_findings(self) : self->intake.received) + 1;
+    gm_step(queue, "bin");
     /* In powers of two, so that the next sweep finds blocks of its size in the pool. */
     if (GM_MIN(needed, gm_cell_count(grid) + 1) > job->room)
         gm_bin_job_reserve(queue, job, scan->plan.channels,
@@ -222,6 +224,7 @@ gm_scan *gm_scan_open(gm_task *task, const gm_scan_plan *plan, gm_error *err)
     /* Now, while points are on their way: the device is idle from the fit until the survey. */
     if (plan->align)
         prepare_survey(self);
+    gm_step(task->queue, "upload");
     return &self->scan;
 }
 
@@ -359,17 +362,34 @@ static gm_sorted sort_points(scanner *self)
     return (gm_sorted){cells, keys, count};
 }
 
+static void find_airborne(const gm_scan *scan, gm_queue *queue, gm_returns *returns)
+{
+    const gm_geometry *grid = &scan->job.cells.grid;
+    const gm_track *track = &scan->sighting.track;
+    const double beside = 0.2, *at = track->middle;
+    double reach = GM_FARTHEST_JUDGED + 1 + 2 * fmax(fabs(track->travel[0]), fabs(track->travel[1]));
+    gm_geometry near;
+    if (!gm_geometry_window(grid, (gm_box){at[0] - reach, at[1] - reach, at[0] + reach, at[1] + reach}, &near,
+                            &(gm_error){0}))
+        return;
+    GM_RUN(queue, find_airborne, near.width, near.height, .scan = scan->job.cells,
+           .col = (uint32_t)(near.col - grid->col), .row = (uint32_t)(near.row - grid->row),
+           .reach = (int)fmin(beside * grid->inverse + 0.5, 8), .returns = returns);
+}
+
 static void follow_rays(gm_scan *scan, gm_queue *queue)
 {
+    gm_step(queue, "rays");
     gm_track track = gm_place_sensor(&scan->job.rules);
     gm_ray_fans *fans = gm_alloc(queue, sizeof *fans);
     gm_returns *returns = gm_alloc_zeroed(queue, scan->job.room * sizeof *returns);
     scan->sighting = (gm_sighting){fans, returns, track};
     GM_RUN(queue, fan_rays, GM_IMAGE_COLS, 1, .image = scan->image, .fans = fans);
-    GM_RUN(queue, vouch_rays, GM_MOST_VOUCHED, GM_IMAGE_COLS, .image = scan->image, .fans = fans);
-    if (fabs(track.middle[2]) < GM_HEIGHT_LIMIT)
-        GM_RUN(queue, judge_returns, GM_IMAGE_COLS, GM_IMAGE_ROWS, .scan = scan->job.cells,
-               .image = scan->image, .track = track, .returns = returns);
+    if (!(fabs(track.middle[2]) < GM_HEIGHT_LIMIT))
+        return;
+    GM_RUN(queue, judge_returns, GM_IMAGE_COLS, GM_IMAGE_ROWS, .scan = scan->job.cells, .image = scan->image,
+           .track = track, .returns = returns);
+    find_airborne(scan, queue, returns);
 }
 
 static void time_points(scanner *self)
@@ -410,6 +430,7 @@ bool gm_scan_finish(gm_scan *scan, gm_error *err)
     if (scan->image)
         follow_rays(scan, self->task->queue);
     fetch_tally(self);
+    gm_step(self->task->queue, "cells");
     return gm_queue_check(self->task->queue, err);
 }
 

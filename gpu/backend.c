@@ -46,6 +46,8 @@ static void make_handles(gm_queue *queue, gpu_handles *handles, bool is_urgent)
     gpu_check(queue, cudaStreamCreateWithPriority(&handles->stream, cudaStreamNonBlocking, priority),
               "opening a stream");
     gpu_check(queue, cudaStreamCreateWithFlags(&handles->copier, cudaStreamNonBlocking), "opening a stream");
+    if (!(handles->batch = gpu_batch_open(handles->stream)) && gm_queue_ok(queue))
+        gm_out_of_memory(&queue->error);
     make_event(queue, &handles->arrived);
     for (int i = 0; i < GPU_CHUNKS; i++) {
         make_event(queue, &handles->copied[i]);
@@ -61,6 +63,7 @@ static void destroy_event(cudaEvent_t event)
 
 static void destroy_handles(const gpu_handles *handles)
 {
+    gpu_batch_close(handles->batch);
     destroy_event(handles->arrived);
     for (int i = 0; i < GPU_CHUNKS; i++) {
         destroy_event(handles->copied[i]);
@@ -100,30 +103,28 @@ static void open_queue(gm_queue *queue)
     pthread_mutex_unlock(&backend->base.mutex);
     if (!own->handles.stream)
         make_handles(queue, &own->handles, own->is_urgent);
-    own->stream = gm_queue_ok(queue) ? own->handles.stream : NULL;
-}
-
-static void drain(gm_queue *queue)
-{
-    gpu_check(queue, cudaStreamSynchronize(((gpu_queue *)queue)->stream), "working on the request");
+    /* Its first wait must reach the device, to show whether that has faulted. */
+    own->is_open = own->is_busy = gm_queue_ok(queue);
 }
 
 static void wait_for_queue(gm_queue *queue)
 {
     gpu_print_now(queue);
-    drain(queue);
+    gpu_drain(queue);
 }
 
 static void close_queue(gm_queue *queue)
 {
     gpu_queue *own = (gpu_queue *)queue;
     gpu_backend *backend = (gpu_backend *)queue->backend;
-    if (own->stream)
-        drain(queue);
-    if (own->landings[0])
+    if (own->is_open) {
+        gpu_step(queue, NULL);
+        gpu_drain(queue);
+    }
+    if (own->has_copied)
         cudaStreamSynchronize(own->handles.copier);
     pthread_mutex_lock(&backend->base.mutex);
-    bool kept = own->stream && queue->error.status != GM_INTERNAL &&
+    bool kept = own->is_open && queue->error.status != GM_INTERNAL &&
                 backend->spare_count[own->is_urgent] < SPARE_HANDLES;
     if (kept)
         backend->spare[own->is_urgent][backend->spare_count[own->is_urgent]++] = own->handles;
@@ -132,22 +133,12 @@ static void close_queue(gm_queue *queue)
         destroy_handles(&own->handles);
 }
 
-static void zero(gm_queue *queue, void *memory, size_t size)
-{
-    gpu_check(queue, cudaMemsetAsync(memory, 0, size, ((gpu_queue *)queue)->stream), "clearing memory");
-}
-
-static void copy(gm_queue *queue, void *to, const void *from, size_t size)
-{
-    gpu_check(queue, cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, ((gpu_queue *)queue)->stream),
-              "copying");
-}
-
 static uint8_t *stage(gm_queue *queue, size_t *capacity)
 {
     gpu_queue *own = (gpu_queue *)queue;
     if (own->chunks[own->staged])
-        gpu_check(queue, cudaEventRecord(own->handles.copied[own->staged], own->stream), "uploading points");
+        gpu_check(queue, cudaEventRecord(own->handles.copied[own->staged], gpu_stream(queue)),
+                  "uploading points");
     unsigned slot = own->staged = (own->staged + 1) % GPU_CHUNKS;
     if (own->chunks[slot])
         gpu_check(queue, cudaEventSynchronize(own->handles.copied[slot]), "uploading points");
@@ -165,19 +156,26 @@ static const uint8_t *stage_lent(gm_queue *queue, const uint8_t *records, size_t
     const gpu_handles *handles = &own->handles;
     const char *doing = "uploading shared points";
     if (own->landings[0])
-        gpu_check(queue, cudaEventRecord(handles->used[own->landed++ % GPU_CHUNKS], own->stream), doing);
+        gpu_check(queue, cudaEventRecord(handles->used[own->landed++ % GPU_CHUNKS], gpu_stream(queue)),
+                  doing);
     unsigned slot = own->landed % GPU_CHUNKS;
     if (own->landings[slot])
         gpu_check(queue, cudaStreamWaitEvent(handles->copier, handles->used[slot], 0), doing);
     else if (!(own->landings[slot] = gm_alloc_unused(queue, LANDING_BYTES)))
         return NULL;
     *count = GM_MIN(*count, LANDING_BYTES / stride);
+    /* The first piece has no work to arrive beside. */
+    if (!own->landed && *count < LANDING_BYTES / stride) {
+        gpu_copy(queue, own->landings[slot], records, *count * stride);
+        return own->landings[slot];
+    }
+    own->has_copied = true;
     gpu_check(queue,
               cudaMemcpyAsync(own->landings[slot], records, *count * stride, cudaMemcpyHostToDevice,
                               handles->copier),
               doing);
     gpu_check(queue, cudaEventRecord(handles->arrived, handles->copier), doing);
-    gpu_check(queue, cudaStreamWaitEvent(own->stream, handles->arrived, 0), doing);
+    gpu_check(queue, cudaStreamWaitEvent(gpu_stream(queue), handles->arrived, 0), doing);
     return own->landings[slot];
 }
 
@@ -186,6 +184,7 @@ static void gpu_bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *recor
     bool tiled = !gm_needs_samples(job) && !job->cells.slots && !gm_is_image(&job->layout) &&
                  gm_cell_count(&job->cells.grid) <= GPU_MOST_TILED_CELLS;
     (tiled ? gpu_bin_tiles : gpu_bin_runs)(queue, job, records, count);
+    gpu_stream(queue); /* The next points may be long in coming. */
 }
 
 static void bin(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
@@ -209,10 +208,10 @@ static const gm_driver driver = {
     .queue_size = sizeof(gpu_queue),
     .open = open_queue,
     .close = close_queue,
-    .drain = drain,
+    .drain = gpu_drain,
     .wait = wait_for_queue,
-    .zero = zero,
-    .copy = copy,
+    .zero = gpu_zero,
+    .copy = gpu_copy,
     .copy_all = gpu_copy_all,
     .stage = stage,
     .stage_lent = stage_lent,
@@ -222,6 +221,7 @@ static const gm_driver driver = {
     .select = gpu_select,
     .sort = gpu_sort,
     .print = gpu_print,
+    .step = gpu_step,
     .pin = gpu_pin,
     .unpin = gpu_unpin,
 };

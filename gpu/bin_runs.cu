@@ -10,7 +10,8 @@
 #include "gpu/ranking.cuh"
 
 constexpr uint32_t MOST_POINTS = 1 << 21; /* For one round of the four kernels. */
-constexpr uint32_t THREAD_RUN = 32, WARP_RUN = 4096, BLOCK_RUN = 32768;
+/* A thread takes longer over a whole sample than over a value, and the longest run sets the pace. */
+constexpr uint32_t THREAD_VALUES = 32, THREAD_SAMPLES = 8, WARP_RUN = 4096, BLOCK_RUN = 32768;
 constexpr int PLANS_PER_THREAD = 4;
 
 struct run {
@@ -20,7 +21,7 @@ struct run {
 /* Three counters in one word, so that a block claims its share of all with one scan and one atomic. */
 constexpr int THREAD_RUNS_AT = 22, WARP_RUNS_AT = 44;
 constexpr uint64_t COUNTER_MASK = (1 << THREAD_RUNS_AT) - 1;
-static_assert(MOST_POINTS <= COUNTER_MASK && MOST_POINTS / THREAD_RUN < 1 << (64 - WARP_RUNS_AT));
+static_assert(MOST_POINTS <= COUNTER_MASK && MOST_POINTS / THREAD_SAMPLES < 1 << (64 - WARP_RUNS_AT));
 
 struct totals {
     unsigned long long claimed;
@@ -29,10 +30,12 @@ struct totals {
 
 struct grouping {
     const uint8_t *records;
-    uint32_t count;
+    uint32_t count, thread_run;
     uint32_t *counts; /* For each cell: its points, then after `plan` its run's start, then 0 again. */
     uint32_t *cells, *ranks;
-    uint64_t *words, *sorted;
+    double *values;    /* Where they are all that a cell takes. */
+    void *sorted;      /* The points as a part takes them. */
+    uint32_t *numbers; /* Those of the records, in the same order, where cells keep fields. */
     run *thread_runs, *warp_runs, *block_runs;
     totals *total;
 };
@@ -53,7 +56,8 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
             gm_read_position(&job.layout, record, point, at);
             place = gm_slot_of(&job, place_point(job, record, at, &value, &tally));
             group.cells[point] = place;
-            group.words[point] = Part::word_of(value, point);
+            if constexpr (Part::IS_PLAIN)
+                group.values[point] = value;
         }
         uint32_t rank = claim_rank(group.counts, place);
         if (point < group.count)
@@ -62,18 +66,18 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
     publish_tally(tally, job.tally);
 }
 
-static __device__ uint64_t claim_of(uint32_t length)
+static __device__ uint64_t claim_of(const grouping &group, uint32_t length)
 {
     if (length == 0 || length > WARP_RUN)
         return length;
-    return length + (1ULL << (length <= THREAD_RUN ? THREAD_RUNS_AT : WARP_RUNS_AT));
+    return length + (1ULL << (length <= group.thread_run ? THREAD_RUNS_AT : WARP_RUNS_AT));
 }
 
 static __device__ void list_run(const grouping &group, uint32_t cell, uint32_t length, uint64_t claim)
 {
     uint32_t start = claim & COUNTER_MASK;
     group.counts[cell] = start;
-    if (length <= THREAD_RUN) {
+    if (length <= group.thread_run) {
         group.thread_runs[claim >> THREAD_RUNS_AT & COUNTER_MASK] = {cell, start, length};
     } else if (length <= WARP_RUN) {
         group.warp_runs[claim >> WARP_RUNS_AT] = {cell, start, length};
@@ -101,7 +105,7 @@ static __global__ void __launch_bounds__(GPU_BLOCK) plan_kernel(grouping group)
 #pragma unroll
     for (int i = 0; i < PLANS_PER_THREAD; i++) {
         lengths[i] = cells[i] == NO_RANK ? 0 : group.counts[cells[i]];
-        claim += claim_of(lengths[i]);
+        claim += claim_of(group, lengths[i]);
     }
     scan(scratch).ExclusiveSum(claim, claim, block_total);
     if (threadIdx.x == 0)
@@ -112,26 +116,39 @@ static __global__ void __launch_bounds__(GPU_BLOCK) plan_kernel(grouping group)
     for (int i = 0; i < PLANS_PER_THREAD; i++) {
         if (lengths[i])
             list_run(group, cells[i], lengths[i], claim);
-        claim += claim_of(lengths[i]);
+        claim += claim_of(group, lengths[i]);
     }
 }
 
-static __global__ void __launch_bounds__(GPU_BLOCK) place_kernel(grouping group)
+template <class Part>
+static __global__ void __launch_bounds__(GPU_BLOCK)
+    place_kernel(const __grid_constant__ gm_bin_job job, grouping group)
 {
     uint32_t point = blockIdx.x * GPU_BLOCK + threadIdx.x;
     if (point >= group.count)
         return;
     /* Read as a stream, since this is their last use and the cache is better spent on the runs. */
     uint32_t rank = __ldcs(&group.ranks[point]), cell = __ldcs(&group.cells[point]);
-    uint64_t word = __ldcs(&group.words[point]);
-    if (rank != NO_RANK)
-        group.sorted[group.counts[cell] + rank] = word;
+    auto *sorted = (typename Part::point *)group.sorted;
+    if constexpr (Part::IS_PLAIN) {
+        double value = __ldcs(&group.values[point]);
+        if (rank != NO_RANK)
+            sorted[group.counts[cell] + rank] = value;
+    } else if (rank != NO_RANK) {
+        uint32_t place = group.counts[cell] + rank;
+        gm_sample sample =
+            gm_sample_of(&job.rules, &job.layout, group.records + (size_t)point * job.layout.stride, point);
+        sorted[place] = {sample.z,         sample.value, sample.variance,
+                         sample.intensity, sample.color, sample.is_noise};
+        if (group.numbers)
+            group.numbers[place] = point;
+    }
 }
 
 /* The share of a run that falls to one member of a team. */
 template <class Part>
-static __device__ __forceinline__ Part fold_share(const gm_bin_job &job, const grouping &group, run work,
-                                                  uint32_t member, uint32_t team)
+static __device__ __forceinline__ Part fold_share(const grouping &group, run work, uint32_t member,
+                                                  uint32_t team)
 {
     if (member == 0)
         group.counts[work.cell] = 0;
@@ -139,7 +156,7 @@ static __device__ __forceinline__ Part fold_share(const gm_bin_job &job, const g
     Part part{};
 #pragma unroll UNROLLED
     for (uint32_t i = member; i < work.length; i += team)
-        part.add(job, group.records, __ldg(&group.sorted[work.start + i]));
+        part.add(((const typename Part::point *)group.sorted)[work.start + i]);
     return part;
 }
 
@@ -149,7 +166,7 @@ static __device__ __forceinline__ void fold_block_runs(const gm_bin_job &job, co
     __shared__ Part warp_parts[GPU_BLOCK / GPU_WARP];
     for (uint32_t i = blockIdx.x; i < group.total->block_runs; i += gridDim.x) {
         run work = group.block_runs[i];
-        Part part = fold_share<Part>(job, group, work, threadIdx.x, GPU_BLOCK);
+        Part part = fold_share<Part>(group, work, threadIdx.x, GPU_BLOCK);
         part.merge_across_warp();
         if (threadIdx.x % GPU_WARP == 0)
             warp_parts[threadIdx.x / GPU_WARP] = part;
@@ -175,14 +192,15 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
     uint64_t claimed = group.total->claimed;
     for (uint32_t i = thread / GPU_WARP; i < claimed >> WARP_RUNS_AT; i += threads / GPU_WARP) {
         run work = group.warp_runs[i];
-        Part part = fold_share<Part>(job, group, work, thread % GPU_WARP, GPU_WARP);
-        part.merge_across_warp();
+        Part part = fold_share<Part>(group, work, thread % GPU_WARP, GPU_WARP);
+        part.merge_across_warp(work.length);
         if (thread % GPU_WARP == 0)
             commit(job, work.cell, part);
     }
-    for (uint32_t i = thread; i < (claimed >> THREAD_RUNS_AT & COUNTER_MASK); i += threads) {
+    /* From the other end, where warps have had the least. */
+    for (uint32_t i = threads - 1 - thread; i < (claimed >> THREAD_RUNS_AT & COUNTER_MASK); i += threads) {
         run work = group.thread_runs[i];
-        commit(job, work.cell, fold_share<Part>(job, group, work, 0, 1));
+        commit(job, work.cell, fold_share<Part>(group, work, 0, 1));
     }
 }
 
@@ -200,7 +218,7 @@ static __device__ void fold_fields(const gm_bin_job &job, const grouping &group,
         for (int word = 0; word < words; word++)
             part[word] = 0;
         for (uint32_t point = member; point < work.length; point += team) {
-            uint64_t number = group.sorted[work.start + point];
+            size_t number = group.numbers[work.start + point];
             const uint8_t *record = group.records + number * job.layout.stride;
             gm_field_add(rule, part, gm_field_read(&job.layout.fields[GM_FIELD + i], record),
                          rule == GM_TOP ? gm_sample_of(&job.rules, &job.layout, record, number).z : 0);
@@ -236,20 +254,20 @@ static __global__ void __launch_bounds__(GPU_BLOCK)
         fold_fields(job, group, group.thread_runs[i], 0, 1);
 }
 
-template <class Part> static void launch(const gpu_queue *queue, const gm_bin_job &job, const grouping &group)
+template <class Part> static void launch_round(gm_queue *queue, const gm_bin_job &job, const grouping &group)
 {
-    cudaStream_t stream = queue->stream;
+    const gpu_queue *own = (gpu_queue *)queue;
     static const int ranks_resident = blocks_per_processor(rank_kernel<Part>);
     static const int folds_resident = blocks_per_processor(fold_kernel<Part>);
-    rank_kernel<Part>
-        <<<gpu_blocks(queue, group.count, GPU_BLOCK, ranks_resident), GPU_BLOCK, 0, stream>>>(job, group);
-    plan_kernel<<<gm_divide_up(group.count, GPU_BLOCK * PLANS_PER_THREAD), GPU_BLOCK, 0, stream>>>(group);
-    place_kernel<<<gm_divide_up(group.count, GPU_BLOCK), GPU_BLOCK, 0, stream>>>(group);
-    fold_kernel<Part>
-        <<<gpu_blocks(queue, group.count, GPU_BLOCK, folds_resident), GPU_BLOCK, 0, stream>>>(job, group);
+    size_t points = (size_t)steady_blocks(gm_divide_up(group.count, GPU_BLOCK)) * GPU_BLOCK;
+    launch(queue, rank_kernel<Part>, gpu_blocks(own, points, GPU_BLOCK, ranks_resident), GPU_BLOCK, job,
+           group);
+    launch(queue, plan_kernel, gm_divide_up(points, GPU_BLOCK * PLANS_PER_THREAD), GPU_BLOCK, group);
+    launch(queue, place_kernel<Part>, points / GPU_BLOCK, GPU_BLOCK, job, group);
+    launch(queue, fold_kernel<Part>, gpu_blocks(own, points, GPU_BLOCK / 4, folds_resident), GPU_BLOCK, job,
+           group);
     if (job.cells.planes.fields)
-        fold_fields_kernel<<<gpu_blocks(queue, group.count, GPU_BLOCK, 4), GPU_BLOCK, 0, stream>>>(job,
-                                                                                                   group);
+        launch(queue, fold_fields_kernel, gpu_blocks(own, points, GPU_BLOCK, 4), GPU_BLOCK, job, group);
 }
 
 extern "C" void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8_t *records, size_t count)
@@ -261,31 +279,36 @@ extern "C" void gpu_bin_runs(gm_queue *queue, const gm_bin_job *job, const uint8
         own->counts = (uint32_t *)gm_alloc_zeroed(queue, cell_count * sizeof(uint32_t));
         own->count_room = cell_count;
     }
-    lease<uint32_t> cells(queue, most), ranks(queue, most);
-    lease<uint64_t> words(queue, most), sorted(queue, most);
-    lease<run> thread_runs(queue, most), warp_runs(queue, most / THREAD_RUN),
+    const bool is_plain = !gm_needs_samples(job);
+    const uint32_t thread_run = is_plain ? THREAD_VALUES : THREAD_SAMPLES;
+    lease<uint32_t> cells(queue, most), ranks(queue, most),
+        numbers(queue, job->cells.planes.fields ? most : 0);
+    lease<double> values(queue, is_plain ? most : 0);
+    lease<uint8_t> sorted(queue, most * (is_plain ? sizeof(double) : sizeof(lean_sample)));
+    lease<run> thread_runs(queue, most), warp_runs(queue, most / thread_run),
         block_runs(queue, most / WARP_RUN);
     lease<totals> total(queue, 1);
 
     for (size_t done = 0; done < count && gm_queue_ok(queue); done += most) {
         grouping group = {records + done * job->layout.stride,
                           (uint32_t)GM_MIN(most, count - done),
+                          thread_run,
                           own->counts,
                           cells.memory,
                           ranks.memory,
-                          words.memory,
+                          values.memory,
                           sorted.memory,
+                          job->cells.planes.fields ? numbers.memory : nullptr,
                           thread_runs.memory,
                           warp_runs.memory,
                           block_runs.memory,
                           total.memory};
         constexpr unsigned DETAILED = GM_CHANNEL(stats) | GM_CHANNEL(details);
-        if (!gm_needs_samples(job))
-            launch<plain_part>(own, gm_job_from(job, done), group);
+        if (is_plain)
+            launch_round<plain_part>(queue, gm_job_from(job, done), group);
         else if (!job->cells.planes.top_slabs)
-            launch<cell_part<DETAILED>>(own, gm_job_from(job, done), group);
+            launch_round<cell_part<DETAILED>>(queue, gm_job_from(job, done), group);
         else
-            launch<cell_part<GM_ALL_POINT_CHANNELS>>(own, gm_job_from(job, done), group);
-        gpu_check(queue, cudaGetLastError(), "binning points");
+            launch_round<cell_part<GM_ALL_POINT_CHANNELS>>(queue, gm_job_from(job, done), group);
     }
 }

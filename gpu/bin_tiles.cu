@@ -387,9 +387,8 @@ extern "C" void gpu_bin_tiles(gm_queue *queue, const gm_bin_job *job, const uint
                         own->pools};
         gm_zero(queue, counters.memory, 2 * tiles * sizeof(uint32_t));
         auto kernel = is_simple(*job, records) ? deal_kernel<true> : deal_kernel<false>;
-        kernel<<<deal.hands, DEALERS, 0, own->stream>>>(*job, deal);
+        launch(queue, kernel, deal.hands, DEALERS, *job, deal);
         if (tiles)
-            sum_kernel<<<GM_MIN(tiles, points) + points / PIECE, SUMMERS, 0, own->stream>>>(*job, deal);
-        gpu_check(queue, cudaGetLastError(), "binning points");
+            launch(queue, sum_kernel, GM_MIN(tiles, points) + points / PIECE, SUMMERS, *job, deal);
     }
 }

@@ -3,7 +3,7 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
-#include "gpu/queue.h"
+#include "gpu/launch.cuh"
 
 constexpr int PER_THREAD = 4, PER_BLOCK = PER_THREAD * GPU_BLOCK;
 constexpr int SCAN_THREADS = 1024;
@@ -130,16 +130,15 @@ struct packing {
 template <class Source>
 static packing measure(gm_queue *queue, const Source &source, size_t most_items, unsigned tables)
 {
-    cudaStream_t stream = ((gpu_queue *)queue)->stream;
     packing plan = {dim3((unsigned)gm_divide_up(most_items, PER_BLOCK), tables), nullptr, {}};
     plan.offsets = (uint64_t *)gm_alloc(queue, (size_t)plan.blocks.x * tables * sizeof(uint64_t));
     uint64_t *ends = (uint64_t *)gm_alloc_host(queue, sizeof plan.ends);
     if (!gm_queue_ok(queue))
         return plan;
-    measure_kernel<<<plan.blocks, GPU_BLOCK, 0, stream>>>(source, plan.offsets);
-    offsets_kernel<<<1, SCAN_THREADS, 0, stream>>>(plan.offsets, plan.blocks.x * tables, plan.blocks.x, ends);
-    if (gpu_check(queue, cudaGetLastError(), "measuring the answer") &&
-        gpu_check(queue, cudaStreamSynchronize(stream), "measuring the answer"))
+    launch(queue, measure_kernel<Source>, plan.blocks, GPU_BLOCK, source, plan.offsets);
+    launch(queue, offsets_kernel, 1, SCAN_THREADS, plan.offsets, plan.blocks.x * tables, plan.blocks.x, ends);
+    gpu_drain(queue);
+    if (gm_queue_ok(queue))
         memcpy(plan.ends, ends, tables * sizeof *ends);
     gm_free(queue, ends);
     return plan;
@@ -152,8 +151,7 @@ extern "C" const uint32_t *gpu_select(gm_queue *queue, const uint8_t *flags, siz
     uint32_t *indices = (uint32_t *)gm_alloc(queue, plan.ends[0] * sizeof(uint32_t));
     if (!indices)
         return nullptr;
-    select_kernel<<<plan.blocks, GPU_BLOCK, 0, ((gpu_queue *)queue)->stream>>>(source, plan.offsets, indices);
-    gpu_check(queue, cudaGetLastError(), "selecting cells");
+    launch(queue, select_kernel, plan.blocks, GPU_BLOCK, source, plan.offsets, indices);
     gm_free(queue, plan.offsets);
     *selected = plan.ends[0];
     return indices;
@@ -176,8 +174,7 @@ extern "C" void gpu_print_now(gm_queue *queue)
     char *text = (char *)gm_alloc(queue, size), *pinned = (char *)gm_alloc_host(queue, size);
     if (!gm_queue_ok(queue))
         return;
-    print_kernel<<<plan.blocks, GPU_BLOCK, 0, ((gpu_queue *)queue)->stream>>>(source, plan.offsets, text);
-    gpu_check(queue, cudaGetLastError(), "printing numbers");
+    launch(queue, print_kernel, plan.blocks, GPU_BLOCK, source, plan.offsets, text);
     gm_copy(queue, pinned, text, size);
     for (size_t start = 0, i = 0; i < count; start = plan.ends[i++])
         gm_rope_fill_in(waiting.ropes[i], waiting.pieces[i], pinned + start, plan.ends[i] - start);

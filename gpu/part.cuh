@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "gpu/cell_lock.cuh"
-#include "gpu/queue.h"
+#include "gpu/launch.cuh"
 
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
@@ -73,35 +73,39 @@ template <class T> static __device__ __forceinline__ T from_lane_above(const T &
         }                                                                                                    \
     }
 
+/* A sample without its x and y, which its cell stands for. */
+struct lean_sample {
+    double z, value, variance, intensity;
+    uint32_t color;
+    bool is_noise;
+};
+
 /* The members of other channels than these are never touched, and take no registers. */
 template <unsigned CHANNELS> struct cell_part {
     GM_POINT_CHANNELS(PART_MEMBER)
 
     static constexpr bool IS_PLAIN = CHANNELS == GM_CHANNEL(stats);
 
-    /* Each point is one word to a part: its value if that is enough, and else its number. */
-    static __device__ uint64_t word_of(double value, uint32_t point)
-    {
-        return IS_PLAIN ? gm_bits_of(value) : point;
-    }
+    /* What it takes of a point. */
+    using point = std::conditional_t<IS_PLAIN, double, lean_sample>;
 
-    __device__ void add(const gm_bin_job &job, const uint8_t *records, uint64_t word)
+    __device__ void add(const point &next)
     {
         gm_sample sample;
         if constexpr (IS_PLAIN)
-            sample.value = gm_double_of(word);
+            sample.value = next;
         else
-            sample = gm_sample_of(&job.rules, &job.layout, records + word * job.layout.stride, word);
+            sample = {0, 0, next.z, next.value, next.variance, next.intensity, next.color, next.is_noise};
         GM_POINT_CHANNELS(PART_ADD)
     }
 
     __device__ void merge(const cell_part &other){GM_POINT_CHANNELS(PART_MERGE)}
 
-    /* Lane 0 ends with the whole warp's points. */
-    __device__ void merge_across_warp()
+    /* Lane 0 ends with the points of the first lanes, which are two at the least. */
+    __device__ void merge_across_warp(uint32_t lanes = GPU_WARP)
     {
 #pragma unroll 1
-        for (int gap = GPU_WARP / 2; gap; gap /= 2) {
+        for (int gap = 1 << (31 - __clz(min(lanes, (uint32_t)GPU_WARP) - 1)); gap; gap /= 2) {
             cell_part other;
             GM_POINT_CHANNELS(PART_SHUFFLE)
             merge(other);

@@ -1,8 +1,7 @@
 /* gpu/queue.h: what the files of the CUDA backend share. A queue is a stream. */
 #pragma once
 
-#include <cuda_runtime_api.h>
-
+#include "gpu/batch.h"
 #include "grid/backend/driver.h"
 
 GM_BEGIN_C
@@ -12,6 +11,7 @@ enum { GPU_CHUNKS = 3, GPU_TABLES = 8, GPU_BLOCK = 256, GPU_WARP = 32, GPU_MOST_
 /* These take longer to make than a small request does, so queues hand them on. */
 typedef struct {
     cudaStream_t stream;
+    gpu_batch *batch;
     cudaStream_t copier; /* For lent records, so that a piece arrives while the last is binned. */
     cudaEvent_t copied[GPU_CHUNKS], used[GPU_CHUNKS], arrived;
 } gpu_handles;
@@ -24,11 +24,21 @@ typedef struct {
     unsigned count;
 } gpu_printing;
 
+enum { GPU_MOST_TRANSFERS = 8 };
+
+/* Those that come one after another, and touch different memory, share a launch. */
+typedef struct {
+    gm_transfer items[GPU_MOST_TRANSFERS];
+    unsigned count;
+} gpu_transfers;
+
 typedef struct {
     gm_queue base;
-    cudaStream_t stream;
     gpu_handles handles;
-    bool is_urgent;
+    gpu_transfers transfers;
+    uint64_t range; /* That profilers show for its step; 0 for none. */
+    bool is_open, is_urgent;
+    bool is_busy; /* It has been given work since it was drained. */
     unsigned processors;
 
     uint8_t *chunks[GPU_CHUNKS]; /* Pinned. */
@@ -37,6 +47,7 @@ typedef struct {
     size_t uploaded_size;          /* ...as far as it is there. */
     uint8_t *landings[GPU_CHUNKS]; /* For lent records. */
     unsigned landed;
+    bool has_copied; /* On the copier. */
     gpu_printing printing;
 
     uint32_t *counts; /* A word a cell, for grouping points. All zeros between calls. */
@@ -47,6 +58,18 @@ typedef struct {
 
 /* Keeps a failure in the queue, and says whether the queue is still sound. */
 bool gpu_check(gm_queue *queue, cudaError_t status, const char *doing);
+
+/* Kernels go through the batch, and wait there until it is sent. */
+void gpu_launch(gm_queue *queue, const gpu_shape *shape, const gpu_argument *arguments);
+/* Sends the batch, so that a call on the stream comes after it. */
+cudaStream_t gpu_stream(gm_queue *queue);
+void gpu_step(gm_queue *queue, const char *name);
+void gpu_drain(gm_queue *queue);
+void gpu_zero(gm_queue *queue, void *memory, size_t size);
+void gpu_copy(gm_queue *queue, void *to, const void *from, size_t size);
+/* Of any size, between addresses that are multiples of 16. */
+void gpu_transfer(gm_queue *queue, gm_transfer next);
+void gpu_launch_transfers(gm_queue *queue);
 
 /* Enough blocks for the items, but no more than run at once: kernels stride over the rest. */
 GM_INLINE unsigned gpu_blocks(const gpu_queue *queue, size_t items, size_t items_per_block, int per_processor)

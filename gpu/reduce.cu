@@ -126,14 +126,15 @@ extern "C" void gpu_reduce(gm_queue *queue, const gm_reduction *arrays, size_t c
     dim3 blocks(parts, gpu_blocks(own, size, GPU_BLOCK * VALUES_PER_THREAD, resident), count);
     count *= parts;
     gm_stats *partial = (gm_stats *)gm_alloc(queue, blocks.y * count * sizeof(gm_stats));
-    unsigned *finished = (unsigned *)gm_alloc_zeroed(queue, count * sizeof(unsigned));
+    unsigned *finished =
+        blocks.y > 1 ? (unsigned *)gm_alloc_zeroed(queue, count * sizeof(unsigned)) : nullptr;
     /* The kernel writes these few bytes straight to the host. */
     gm_stats *pinned = (gm_stats *)gm_alloc_host(queue, count * sizeof(gm_stats));
     if (!gm_queue_ok(queue))
         return;
-    reduce_kernel<<<blocks, GPU_BLOCK, 0, own->stream>>>(all, size, partial, finished, pinned);
-    if (gpu_check(queue, cudaGetLastError(), "taking statistics") &&
-        gpu_check(queue, cudaStreamSynchronize(own->stream), "taking statistics"))
+    launch(queue, reduce_kernel, blocks, GPU_BLOCK, all, size, partial, finished, pinned);
+    gpu_drain(queue);
+    if (gm_queue_ok(queue))
         memcpy(results, pinned, count * sizeof *results);
     gm_free(queue, partial);
     gm_free(queue, finished);

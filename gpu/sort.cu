@@ -7,7 +7,7 @@ template <typename Key, typename Value>
 static void sort_pairs(gm_queue *queue, cub::DoubleBuffer<Key> &keys, cub::DoubleBuffer<Value> &values,
                        size_t count, int bits)
 {
-    cudaStream_t stream = ((gpu_queue *)queue)->stream;
+    cudaStream_t stream = gpu_stream(queue);
     size_t size = 0;
     gpu_check(queue, cub::DeviceRadixSort::SortPairs(nullptr, size, keys, values, count, 0, bits, stream),
               "planning a sort");

@@ -27,14 +27,19 @@ static void fit_plane(gm_workbench *bench, const gm_disc *disc)
 {
     gm_need_seen_floors(bench);
     gm_disc around = disc_around_start(bench, 1.5 * disc->radius + 2);
-    const gm_feet *feet = gm_feet_under(bench, gm_locate(bench, bench->start));
-    gm_moments *columns = gm_alloc(bench->queue, around.width * sizeof *columns);
     gm_fit *plane = gm_alloc(bench->queue, sizeof *plane);
+    gm_fit_disc_args fit = {.ground = gm_sheet_of(bench, bench->seen_ground),
+                            .disc = around,
+                            .feet = gm_feet_under(bench, gm_locate(bench, bench->start)),
+                            .resolution = bench->source->grid.resolution,
+                            .plane = plane};
+    fit.picked = gm_alloc(bench->queue, (size_t)around.width * around.height * sizeof *fit.picked);
+    fit.columns = gm_alloc(bench->queue, around.width * sizeof *fit.columns);
     uint8_t *assumed = gm_alloc(bench->queue, (size_t)disc->width * disc->height);
-    GM_RUN(bench->queue, sum_disc, around.width, 1, .feet = feet,
-           .resolution = bench->source->grid.resolution, .ground = gm_sheet_of(bench, bench->seen_ground),
-           .disc = around, .columns = columns);
-    GM_RUN(bench->queue, fit_disc, 1, 1, .disc = around, .columns = columns, .plane = plane);
+    gm_run(bench->queue, GM_OP_pick_disc, &fit, around.width, around.height);
+    gm_run(bench->queue, GM_OP_sum_disc, &fit, around.width, 1);
+    gm_run(bench->queue, GM_OP_fit_disc, &fit, 1, 1);
+    gm_free(bench->queue, fit.picked);
     GM_RUN(bench->queue, vouch_disc, disc->width, disc->height, .cells = *bench->source, .disc = *disc,
            .plane = plane, .floors = gm_sheet_of(bench, bench->seen_floors), .voids = bench->voids,
            .underfoot = UNDERFOOT * bench->source->grid.inverse, .farthest = around.radius,

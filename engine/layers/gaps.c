@@ -15,38 +15,35 @@ static bool has_gaps_to_close(const gm_workbench *bench)
     return gm_whole_cells(bench->options->fill, bench->source->grid.resolution) > 0;
 }
 
-/* Copies the surface, and lists the cells that have a height. */
-static gm_bridge_gaps_args start_filling(const gm_workbench *bench, const double *seen, size_t *count)
+static const uint8_t *flag_seen(gm_workbench *bench, const double *seen)
 {
-    uint8_t *has_points = gm_alloc(bench->queue, bench->cells);
-    double *filled = gm_new_values(bench);
-    GM_RUN(bench->queue, start_filling, bench->cells, 1, .seen = seen, .filled = filled,
-           .has_points = has_points);
-    return (gm_bridge_gaps_args){.cells = *bench->source,
-                                 .seen = gm_sheet_of(bench, seen),
-                                 .has_points = has_points,
-                                 .starts = gm_select(bench->queue, has_points, bench->cells, count),
-                                 .max_step = bench->options->max_step,
-                                 .standing = seen == bench->seen_floors ? bench->standing : NULL,
-                                 .passes = bench->passes,
-                                 .is_vouched = bench->is_vouched,
-                                 .filled = filled};
+    if (seen == bench->seen_floors && bench->has_floor)
+        return bench->has_floor;
+    uint8_t *has_points = gm_alloc_zeroed(bench->queue, (size_t)bench->cells + bench->width + 1);
+    GM_RUN(bench->queue, flag_seen, bench->cells, 1, .seen = seen, .has_points = has_points);
+    bench->has_floor = seen == bench->seen_floors ? has_points : bench->has_floor;
+    return has_points;
 }
 
-static void run_each_way(const gm_workbench *bench, gm_op op, gm_bridge_gaps_args *args, size_t count)
+static gm_bridge_gaps_args gaps_of(gm_workbench *bench, const double *seen, int fills_if_vouched)
 {
-    static const int directions[4][2] = {{1, 0}, {0, 1}, {1, 1}, {-1, 1}};
+    static const int directions[GM_WAYS][2] = {{1, 0}, {0, 1}, {1, 1}, {-1, 1}};
     double resolution = bench->source->grid.resolution;
-    for (int i = 0; i < 4; i++) {
-        args->east = directions[i][0];
-        args->north = directions[i][1];
-        args->longest = (int)gm_whole_cells(bench->options->fill, i < 2 ? resolution : resolution * GM_SQRT2);
-        args->longest_vouched =
-            GM_MIN(args->longest * (op == GM_OP_bridge_gaps && args->is_vouched ? VOUCHED_FILLS : 1),
-                   GM_LONGEST_WALK);
-        args->step_cost = i < 2 ? GM_STRAIGHT_COST : GM_DIAGONAL_COST;
-        gm_run(bench->queue, op, args, (uint32_t)count, 1);
+    gm_bridge_gaps_args args = {.cells = *bench->source,
+                                .seen = gm_sheet_of(bench, seen),
+                                .has_points = flag_seen(bench, seen),
+                                .max_step = bench->options->max_step,
+                                .standing = seen == bench->seen_floors ? bench->standing : NULL,
+                                .passes = bench->passes,
+                                .is_vouched = bench->is_vouched,
+                                .voids = bench->voids};
+    for (int i = 0; i < GM_WAYS; i++) {
+        int longest = (int)gm_whole_cells(bench->options->fill, i < 2 ? resolution : resolution * GM_SQRT2);
+        args.ways[i] = (gm_way){directions[i][0], directions[i][1], longest,
+                                GM_MIN(longest * fills_if_vouched, GM_LONGEST_WALK),
+                                i < 2 ? GM_STRAIGHT_COST : GM_DIAGONAL_COST};
     }
+    return args;
 }
 
 static void find_voids(gm_workbench *bench)
@@ -54,16 +51,14 @@ static void find_voids(gm_workbench *bench)
     bench->voids = gm_alloc_zeroed(bench->queue, bench->cells);
     if (!has_gaps_to_close(bench))
         return;
-    size_t count;
-    gm_find_voids_args args = start_filling(bench, bench->seen_floors, &count);
-    args.voids = gm_alloc_zeroed(bench->queue, bench->cells);
-    run_each_way(bench, GM_OP_find_voids, &args, count);
-    GM_RUN(bench->queue, widen_voids, bench->width, bench->height, .voids = args.voids,
+    uint8_t *undercut = gm_alloc_zeroed(bench->queue, bench->cells);
+    gm_find_voids_args args = gaps_of(bench, bench->seen_floors, 1);
+    args.undercut = undercut;
+    gm_run(bench->queue, GM_OP_find_voids, &args, bench->cells, GM_WAYS);
+    GM_RUN(bench->queue, widen_voids, bench->width, bench->height, .undercut = undercut,
            .has_points = args.has_points, .width = bench->width, .height = bench->height,
-           .reach = (int)fmin(RIM_SHADOW * bench->source->grid.inverse, GM_MAX_REACH), .wider = bench->voids);
-    const void *spent[] = {args.voids, args.has_points, args.starts, args.filled};
-    for (size_t i = 0; i < GM_COUNT_OF(spent); i++)
-        gm_free(bench->queue, spent[i]);
+           .reach = (int)fmin(RIM_SHADOW * bench->source->grid.inverse, GM_MAX_REACH), .voids = bench->voids);
+    gm_free(bench->queue, undercut);
 }
 
 static bool has_rays(const gm_workbench *bench)
@@ -112,21 +107,21 @@ double *gm_close_gaps(gm_workbench *bench, const double *seen)
 {
     if (seen == bench->seen_floors)
         bench->props = gm_alloc_zeroed(bench->queue, bench->cells);
-    if (!has_gaps_to_close(bench)) {
-        double *filled = gm_new_values(bench);
-        gm_copy(bench->queue, filled, seen, bench->cells * sizeof *filled);
-        return filled;
-    }
-    if (has_rays(bench))
+    if (has_gaps_to_close(bench) && has_rays(bench))
         gm_need_seen_floors(bench);
-    size_t count;
-    gm_bridge_gaps_args args = start_filling(bench, seen, &count);
-    args.voids = bench->voids;
-    args.props = bench->props;
-    args.merits = gm_alloc_zeroed(bench->queue, bench->cells * sizeof *args.merits);
-    run_each_way(bench, GM_OP_bridge_gaps, &args, count);
-    gm_free(bench->queue, args.merits);
-    gm_free(bench->queue, args.has_points);
-    gm_free(bench->queue, args.starts);
-    return bench->is_vouched && bench->is_robots ? close_slits(bench, &args) : args.filled;
+    double *filled = gm_new_values(bench);
+    gm_copy(bench->queue, filled, seen, bench->cells * sizeof *filled);
+    if (!has_gaps_to_close(bench))
+        return filled;
+    uint16_t *merits = gm_alloc_zeroed(bench->queue, bench->cells * sizeof *merits);
+    gm_bridge_gaps_args args = gaps_of(bench, seen, bench->is_vouched ? VOUCHED_FILLS : 1);
+    args.filled = filled, args.merits = merits, args.props = bench->props;
+    /* One way at a time, as of equal bridges the first stays. */
+    for (int i = 0; i < GM_WAYS; i++) {
+        args.ways[0] = args.ways[i];
+        gm_run(bench->queue, GM_OP_bridge_gaps, &args, bench->cells, 1);
+    }
+    gm_free(bench->queue, merits);
+    gm_free(bench->queue, args.has_points == bench->has_floor ? NULL : args.has_points);
+    return bench->is_vouched && bench->is_robots ? close_slits(bench, &args) : filled;
 }

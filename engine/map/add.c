@@ -70,6 +70,7 @@ static void forget_expired(gm_draft *draft, const gm_scan *scan)
 static void fuse_heights(gm_draft *draft, const gm_scan *scan, double stamp, const uint8_t *occluded)
 {
     gm_tile_range range = gm_tiles_under(&scan->plan.grid);
+    gm_step(draft->task->queue, "fuse");
     gm_tile_list touched = {0};
     for (size_t i = 0; gm_draft_ok(draft) && i < gm_range_size(&range); i++)
         if (scan->touched[i])
@@ -78,15 +79,22 @@ static void fuse_heights(gm_draft *draft, const gm_scan *scan, double stamp, con
     gm_geometry near = scan->plan.align ? gm_surroundings(scan, draft->base) : (gm_geometry){0};
     if (gm_draft_ok(draft) && near.width)
         gm_view_open(&before, draft->task, draft->next, &near, &draft->error);
-    gm_edit edit;
+    gm_queue *queue = draft->task->queue;
+    gm_fuse_scan_args args = {.scan = scan->job.cells,
+                              .kept = draft->next->store ? (gm_geometry){0} : draft->next->head.window,
+                              .filter = gm_filter_for(draft, scan->plan.options),
+                              .stamp = stamp,
+                              .occluded = occluded,
+                              .sighting = scan->sighting,
+                              .before = before.cells,
+                              .moved = before.cells.tiles ? gm_alloc_zeroed(queue, scan->job.room) : NULL,
+                              .turned_at =
+                                  draft->next->head.turned_at != 0 ? draft->next->head.turned_at : -HUGE_VAL};
     unsigned channels = (gm_channels_in(&scan->job.cells.planes) & gm_channels_of_map(draft->next->options)) |
                         GM_CHANNEL(estimate) | (scan->image ? GM_CHANNEL(sight) : 0);
-    uint32_t count = gm_draft_edit(draft, &touched, channels, stamp, &edit);
-    GM_RUN(draft->task->queue, fuse_scan, GM_TILE_CELLS, count, .edit = edit, .scan = scan->job.cells,
-           .kept = draft->next->store ? (gm_geometry){0} : draft->next->head.window,
-           .filter = gm_filter_for(draft, scan->plan.options), .stamp = stamp, .occluded = occluded,
-           .sighting = scan->sighting, .before = before.cells,
-           .turned_at = draft->next->head.turned_at != 0 ? draft->next->head.turned_at : -HUGE_VAL);
+    uint32_t count = gm_draft_edit(draft, &touched, channels, stamp, &args.edit);
+    gm_run(queue, GM_OP_find_moved, &args, GM_TILE_CELLS, args.moved ? count : 0);
+    gm_run(queue, GM_OP_fuse_scan, &args, GM_TILE_CELLS, count);
     gm_view_close(&before, draft->task);
     gm_tiles_free(&touched);
 }

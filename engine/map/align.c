@@ -19,6 +19,7 @@ gm_geometry gm_surroundings(const gm_scan *scan, const gm_snapshot *map)
 static bool fit(gm_task *task, gm_scan *scan, const gm_buffer *chunks, const gm_snapshot *map,
                 const gm_geometry *area, gm_error *err)
 {
+    gm_step(task->queue, "align");
     gm_view view;
     gm_rules *rules = &scan->job.rules;
     gm_alignment *alignment = &scan->alignment;

@@ -35,6 +35,7 @@ const uint8_t *gm_clear_along(gm_draft *draft, const gm_scan *scan, double stamp
     const gm_options *options = scan->plan.options;
     if (!options->clear_rays || !gm_draft_ok(draft))
         return NULL;
+    gm_step(draft->task->queue, "clear");
     gm_tile_range window = gm_tiles_under(&draft->next->head.window),
                   scanned = gm_tiles_under(&scan->plan.grid);
     double range = options->clear_range / gm_units_or_metres(draft->next->head.crs.units).across;
@@ -44,11 +45,12 @@ const uint8_t *gm_clear_along(gm_draft *draft, const gm_scan *scan, double stamp
             (gm_range_has(&window, entry->place) || gm_range_has(&scanned, entry->place)) &&
             rays_reach(scan, entry->place, range))
             gm_tiles_add(&places, (gm_tile_entry){.place = entry->place}, &draft->error);
-    gm_clear_along_rays_args args = {.scan = scan->job.cells,
-                                     .rays = {scan->image, scan->sighting.track, range},
-                                     .stamp = stamp,
-                                     .clear_after = (uint32_t)options->clear_after,
-                                     .occluded = gm_alloc_zeroed(draft->task->queue, scan->job.room)};
+    gm_clear_along_rays_args args = {
+        .scan = scan->job.cells,
+        .rays = {scan->image, scan->sighting.track, (float)fmin(range, GM_VALUE_LIMIT)},
+        .stamp = stamp,
+        .clear_after = (uint32_t)options->clear_after,
+        .occluded = gm_alloc_zeroed(draft->task->queue, scan->job.room)};
     uint32_t count = gm_draft_edit(draft, &places, GM_CHANNEL(estimate), HUGE_VAL, &args.edit);
     gm_run(draft->task->queue, GM_OP_clear_along_rays, &args, GM_TILE_CELLS, count);
     gm_tiles_free(&places);
@@ -59,6 +61,7 @@ void gm_bound_unseen(gm_draft *draft, const gm_scan *scan, double stamp)
 {
     if (!scan->image || !gm_draft_ok(draft))
         return;
+    gm_step(draft->task->queue, "bound");
     const gm_snapshot *next = draft->next;
     gm_bound_cells_args args = {
         .sighting = scan->sighting,

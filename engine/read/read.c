@@ -259,6 +259,7 @@ bool gm_read(gm_task *task, const gm_snapshot *snapshot, const gm_options *optio
         (!snapshot->scanned && !gm_check_map_layers(options, layers, area.resolution, err)) ||
         !check_spans(options, layers, area.resolution, units, err))
         return false;
+    gm_step(task->queue, "layers");
     warn_of_unfed_channels(task, snapshot, options, layers);
     *raster = (gm_raster){.queue = task->queue, .grid = area, .units = units, .band_count = layers->count};
     for (size_t i = 0; i < layers->count; i++)

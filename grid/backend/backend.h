@@ -37,6 +37,9 @@ void gm_backend_unpin(const gm_backend *backend, void *memory);
 gm_queue *gm_queue_open(gm_backend *backend, gm_error *err);
 void gm_queue_close(gm_queue *queue); /* Accepts NULL. */
 bool gm_wait(gm_queue *queue, gm_error *err);
+/* A backend may gather work until it is waited for. This starts what it has, and names what follows for a
+ * profiler. */
+void gm_step(gm_queue *queue, const char *name);
 /* If so, a wait costs nothing but the work itself. */
 bool gm_runs_on_host(const gm_queue *queue);
 /* Reports a failure so far, and does not wait. */

@@ -31,6 +31,7 @@ typedef struct {
     void (*copy_tiles)(gm_queue *queue, const gm_tile_copy *list, size_t count);
     void (*reduce_tiles)(gm_queue *queue, const gm_read_cell_layers_args *read, const gm_reduction *arrays,
                          gm_stats *results);
+    void (*step)(gm_queue *queue, const char *name);
     bool (*pin)(void *memory, size_t size);
     void (*unpin)(void *memory);
 } gm_driver;
@@ -66,6 +67,8 @@ struct gm_queue {
 void gm_queue_advance(gm_queue *queue);
 /* As gm_alloc, but never memory that work still in the queue may be using. */
 void *gm_alloc_unused(gm_queue *queue, size_t size);
+/* The pool of the queue's block that has this byte; NULL if none has. */
+const gm_pool *gm_pool_holding(const gm_queue *queue, const void *memory);
 /* A copy in gm_alloc_host's memory, which lasts until the next gm_wait. */
 const void *gm_host_copy(gm_queue *queue, const void *bytes, size_t size);
 

@@ -89,6 +89,12 @@ bool gm_wait(gm_queue *queue, gm_error *err)
     return gm_queue_check(queue, err);
 }
 
+void gm_step(gm_queue *queue, const char *name)
+{
+    if (gm_queue_ok(queue) && queue->backend->driver->step)
+        WATCHED(queue, queue->backend->driver->step(queue, name));
+}
+
 bool gm_runs_on_host(const gm_queue *queue)
 {
     return queue->backend->memory == queue->backend->host_memory;
@@ -118,6 +124,14 @@ static holding *holding_of(gm_queue *queue, const void *memory)
     GM_EACH(holding, held, &queue->holdings)
         if (held->block->memory == memory)
             return held;
+    return NULL;
+}
+
+const gm_pool *gm_pool_holding(const gm_queue *queue, const void *memory)
+{
+    GM_EACH(const holding, held, &queue->holdings)
+        if ((uintptr_t)memory - (uintptr_t)held->block->memory < held->block->size)
+            return held->block->pool;
     return NULL;
 }
 

@@ -2,6 +2,7 @@
  * that, as they end on the thing itself, just beside it. */
 #pragma once
 
+#include "base/team.h"
 #include "grid/cells/cells.h"
 #include "grid/fusion/kalman.h"
 
@@ -30,30 +31,37 @@ GM_INLINE bool gm_is_gainsaid(const gm_estimate *own, const gm_details *details,
            measurement->height <= gm_from_key(~details->bottom) + 0.05;
 }
 
-/* Whether a top as high has been seen close by since. So nothing is taken off the map by this: it is only
- * kept to where it now lies. Stairs are left alone, as a step taken back makes the next twice as tall. `col`
- * and `row` are of the lattice. */
-GM_INLINE bool gm_has_moved_aside(const gm_cells *before, int64_t col, int64_t row, const gm_estimate *own,
-                                  const gm_measurement *measurement, double min_jump)
+/* A top that is gainsaid. */
+typedef struct {
+    int64_t col, row; /* Of the lattice. */
+    double height, floor, confirmed_at;
+} gm_low_top;
+
+/* By a team: whether a top as high has been seen close by since. So nothing is taken off the map by this: it
+ * is only kept to where it now lies. Stairs are left alone, as a step taken back makes the next twice as
+ * tall. */
+GM_INLINE bool gm_has_moved_aside(const gm_cells *before, const gm_low_top *top, double min_jump)
 {
-    const double farthest = 0.3, top = own->height, floor = measurement->height;
-    int reach = (int)GM_MIN(farthest * before->grid.inverse + 0.5, 8.0);
+    const double farthest = 0.3;
+    const int reach = (int)GM_MIN(farthest * before->grid.inverse + 0.5, 8.0), side = 2 * reach + 1;
+    const float jump = (float)min_jump, drop = (float)(top->height - top->floor);
     bool has_moved = false;
-    for (int64_t y = row - reach; y <= row + reach; y++) {
-        for (int64_t x = col - reach; x <= col + reach; x++) {
-            if (!gm_grid_has(&before->grid, x, y))
-                continue;
+    for (gm_stroll at = gm_stroll_start(side); gm_strolls_within(at, side); gm_stroll_on(&at, side)) {
+        int64_t x = top->col - reach + at.x, y = top->row - reach + at.y;
+        bool is_stair = false;
+        if (at.y < side && gm_grid_has(&before->grid, x, y)) {
             gm_cell cell =
                 gm_cell_at(before, (uint32_t)(x - before->grid.col), (uint32_t)(y - before->grid.row));
-            if (!gm_has_points(before, cell))
-                continue;
-            const gm_estimate *other = GM_GET(cell, estimate);
-            double beyond = GM_MAX(other->height - top, floor - other->height);
-            if (beyond > 1.5 * min_jump && beyond < GM_LOW_TOP)
-                return false;
-            has_moved |= fabs(other->height - top) < min_jump && other->height > floor + min_jump &&
-                         gm_confirmed_at(other) >= gm_confirmed_at(own) + GM_DRIFT_SECONDS;
+            if (gm_has_points(before, cell)) {
+                const gm_estimate *other = GM_GET(cell, estimate);
+                float above = (float)(other->height - top->height), beyond = GM_MAX(above, -drop - above);
+                is_stair = beyond > 1.5F * jump && beyond < (float)GM_LOW_TOP;
+                has_moved = has_moved || (fabsf(above) < jump && above + drop > jump &&
+                                          gm_confirmed_at(other) >= top->confirmed_at + GM_DRIFT_SECONDS);
+            }
         }
+        if (gm_votes(is_stair))
+            return false;
     }
-    return has_moved;
+    return gm_votes(has_moved);
 }

@@ -10,7 +10,7 @@
 typedef struct {
     const gm_range_image *image;
     gm_track track;
-    double reach; /* Cells farther than this are left alone. */
+    float reach; /* Cells farther than this are left alone. */
 } gm_rays;
 
 typedef enum {
@@ -19,14 +19,20 @@ typedef enum {
     GM_PASSED,   /* Rays go through where its points were. */
 } gm_visibility;
 
-/* A band of heights in a cell, as the sensor sees it. */
+/* A cell with points, as the sensor sees it. Heights are above the sensor. */
 typedef struct {
-    double eye[3];
-    double distance, radius; /* To the cell's centre, and from there to beyond its corners. */
+    uint64_t slabs;
+    float bottom, top, base; /* The last is the middle of the lowest slab. */
+    int top_slab;            /* Past 63 if it has no bit. */
+    float distance, radius;  /* To the cell's centre, and from there to beyond its corners. */
     int col, half_width;     /* In pixels. */
-    double low, high;        /* Above the sensor. */
-    double beyond;           /* A ray that ends past this has gone through. */
 } gm_target;
+
+/* Some of its heights. */
+typedef struct {
+    float low, high;
+    float beyond; /* A ray that ends past this has gone through. */
+} gm_band_of_heights;
 
 enum {
     GM_FLANK_SEARCH = 6,  /* Pixels past a cell's edge within which the next ray is looked for... */
@@ -38,45 +44,55 @@ enum {
 };
 
 /* What one row's rays do, from the cell's middle to the first ray past one of its edges. */
-GM_INLINE unsigned gm_cast_flank(const gm_rays *rays, const gm_target *target, int row, int side)
+GM_INLINE unsigned gm_cast_flank(const gm_range_image *image, const gm_target *target,
+                                 gm_band_of_heights band, int row, int side)
 {
-    unsigned found = 0;
-    for (int step = 0; step <= target->half_width + GM_FLANK_SEARCH; step++) {
-        gm_ray ray = gm_ray_at(rays->image, target->col + side * step, row);
-        if (ray.distance < 0)
-            continue;
-        double z = ray.slope * target->distance;
-        if (ray.distance < target->distance + target->radius + 0.1 &&
-            (z <= target->high || ray.distance > target->distance - 1))
-            return GM_RAY_ENDED;
-        if (step < target->half_width)
-            continue;
-        if (z < target->low)
-            found |= GM_RAY_BELOW;
-        else if (z <= target->high && ray.distance > target->beyond)
-            found |= GM_RAY_THROUGH;
-        break;
+    const int last = target->half_width + GM_FLANK_SEARCH;
+    for (int first = 0; first <= last; first += GM_AHEAD) {
+        gm_ray rays[GM_AHEAD];
+        GM_UNROLL(8)
+        for (int i = 0; i < GM_AHEAD; i++)
+            rays[i] = gm_ray_at(image, target->col + side * GM_MIN(first + i, last), row);
+        GM_UNROLL(8)
+        for (int i = 0; i < GM_AHEAD; i++) {
+            float reach = rays[i].distance, z = rays[i].slope * target->distance;
+            if (reach < 0)
+                continue;
+            if (reach < target->distance + target->radius + 0.1F &&
+                (z <= band.high || reach > target->distance - 1))
+                return GM_RAY_ENDED;
+            if (first + i >= target->half_width)
+                return z < band.low                            ? GM_RAY_BELOW
+                       : z <= band.high && reach > band.beyond ? GM_RAY_THROUGH
+                                                               : 0;
+        }
     }
-    return found;
+    return 0;
 }
 
 /* Rays must pass on both sides of the cell. A wall seen at a grazing angle has rays through the free part of
  * its cells, but on its inner side they end. A thin band also needs the rays below it to go on: under the
- * edge of a step or a crest, they end. */
-GM_INLINE gm_visibility gm_cast_band(const gm_rays *rays, const gm_target *target, bool thin)
+ * edge of a step or a crest, they end. The rows count from the top down, until both sides have shown that. */
+GM_INLINE gm_visibility gm_cast_band(const gm_range_image *image, const gm_target *target,
+                                     gm_band_of_heights band, bool thin)
 {
-    int first = GM_MIN((int)gm_image_row(target->distance, target->high) + thin, GM_IMAGE_ROWS - 1);
-    int last = GM_MAX((int)gm_image_row(target->distance, target->low) - (thin ? GM_BELOW_SEARCH : 0), 0);
-    unsigned left = 0, right = 0;
-    for (int row = first; row >= last; row--) {
-        left |= gm_cast_flank(rays, target, row, 1);
-        right |= gm_cast_flank(rays, target, row, -1);
-        if ((left | right) & GM_RAY_ENDED)
+    int first = GM_MIN((int)gm_row_towards(target->distance, band.high) + thin, GM_IMAGE_ROWS - 1);
+    int last = GM_MAX((int)gm_row_towards(target->distance, band.low) - (thin ? GM_BELOW_SEARCH : 0), 0);
+    const unsigned enough = thin ? GM_RAY_BELOW : GM_RAY_THROUGH;
+    uint32_t left_done = 0, right_done = 0, left_through = 0, right_through = 0;
+    for (int top = first; top >= last && !(left_done && right_done); top -= GM_TEAM) {
+        int row = top - gm_member();
+        unsigned left = row >= last ? gm_cast_flank(image, target, band, row, 1) : 0;
+        unsigned right = row >= last ? gm_cast_flank(image, target, band, row, -1) : 0;
+        left_done = left_done ? UINT32_MAX : gm_from_first_voter(gm_votes(left & enough));
+        right_done = right_done ? UINT32_MAX : gm_from_first_voter(gm_votes(right & enough));
+        uint32_t counted = ~((left_done & right_done) << 1);
+        if (gm_votes((left | right) & GM_RAY_ENDED) & counted)
             return GM_OCCLUDED;
-        if (left & right & (thin ? GM_RAY_BELOW : GM_RAY_THROUGH))
-            break;
+        left_through |= gm_votes(left & GM_RAY_THROUGH) & counted;
+        right_through |= gm_votes(right & GM_RAY_THROUGH) & counted;
     }
-    return left & right & GM_RAY_THROUGH ? GM_PASSED : GM_UNSEEN;
+    return left_through && right_through ? GM_PASSED : GM_UNSEEN;
 }
 
 /* The lowest slab of the upright thing whose highest is `top`. Beams leave gaps, so short ones are bridged.
@@ -90,49 +106,63 @@ GM_INLINE int gm_run_bottom(uint64_t slabs, int top)
     return bottom;
 }
 
-GM_INLINE gm_visibility gm_cast_run(const gm_rays *rays, gm_target *target, double low, double high)
+GM_INLINE gm_visibility gm_cast_run(const gm_range_image *image, const gm_target *target, float low,
+                                    float high)
 {
-    bool thin = high - low < 0.2;
+    bool thin = high - low < 0.2F;
     /* Inside an upright thing, clear of its noisy ends. For a thin one, rays that would have hit it squarely
      * and go on well beyond it, as rays skim a floor for a long way. */
-    target->low = (thin ? (low + high) / 2 - 0.04 : low + 0.05) - target->eye[2];
-    target->high = (thin ? (low + high) / 2 + 0.03 : high - 0.06) - target->eye[2];
-    target->beyond = thin ? target->distance * 1.15 + 0.3 : 0;
-    return gm_cast_band(rays, target, thin);
+    gm_band_of_heights band = {thin ? (low + high) / 2 - 0.04F : low + 0.05F,
+                               thin ? (low + high) / 2 + 0.03F : high - 0.06F,
+                               thin ? target->distance * 1.15F + 0.3F : 0};
+    return gm_cast_band(image, target, band, thin);
 }
 
-/* For a cell with points, whose centre is x,y. Rays to the sky bring no return, so if nothing is known of the
- * highest thing in the cell, those below it are tried. Rays under a table touch none of them. */
-GM_INLINE gm_visibility gm_cast_cell(const gm_rays *rays, const gm_details *cell, double x, double y,
-                                     double side)
+/* For a cell with points, whose centre is x,y. False if rays say nothing of it. */
+GM_INLINE bool gm_aim_at(const gm_rays *rays, const gm_details *cell, double x, double y, double side,
+                         gm_target *target)
 {
-    gm_target target;
-    gm_eye_towards(&rays->track, x, y, target.eye);
-    double dx = x - target.eye[0], dy = y - target.eye[1];
-    target.distance = sqrt(dx * dx + dy * dy);
-    target.radius = 0.75 * side;
-    if (!(target.distance > 2 * target.radius && target.distance <= rays->reach))
-        return GM_UNSEEN;
-    target.col = (int)gm_image_col(dx, dy);
-    target.half_width = (int)GM_MIN(target.radius / target.distance * gm_pixels_per_radian(dx, dy) + 1,
-                                    (double)GM_WIDEST_TARGET);
-
+    double eye[3];
+    gm_eye_towards(&rays->track, x, y, eye);
+    gm_bearing bearing = gm_bearing_of((float)(x - eye[0]), (float)(y - eye[1]));
+    target->distance = bearing.distance;
+    target->radius = 0.75F * (float)side;
+    if (!(target->distance > 2 * target->radius && target->distance <= rays->reach &&
+          fabs(eye[2]) < GM_VALUE_LIMIT))
+        return false;
+    target->col = bearing.col;
+    target->half_width = (int)GM_MIN(target->radius * bearing.pixels_per_unit + 1, (float)GM_WIDEST_TARGET);
     double bottom = gm_from_key(~cell->bottom), top = gm_from_key(cell->top);
-    int64_t base = gm_slab_of(bottom), top_slab = gm_slab_of(top) - base;
-    bool highest = true;
-    if (top_slab > 63 && gm_cast_run(rays, &target, top, top) == GM_OCCLUDED)
+    int64_t base = gm_slab_of(bottom);
+    target->slabs = cell->slabs;
+    target->bottom = (float)(bottom - eye[2]);
+    target->top = (float)(top - eye[2]);
+    target->base = (float)(((double)base + 0.5) / GM_SLABS_PER_UNIT - eye[2]);
+    target->top_slab = (int)(gm_slab_of(top) - base);
+    return true;
+}
+
+GM_INLINE float gm_height_of_slab(const gm_target *target, int slab)
+{
+    return slab == target->top_slab ? target->top : target->base + (float)slab / GM_SLABS_PER_UNIT;
+}
+
+/* By a team. Rays to the sky bring no return, so if nothing is known of the highest thing in the cell, those
+ * below it are tried. Rays under a table touch none of them. */
+GM_INLINE gm_visibility gm_cast_cell(const gm_range_image *image, const gm_target *target)
+{
+    if (target->top_slab > 63 && gm_cast_run(image, target, target->top, target->top) == GM_OCCLUDED)
         return GM_OCCLUDED;
-    for (int slab = (int)GM_MIN(top_slab, (int64_t)63); slab >= 0; slab--) {
-        if (!(cell->slabs >> slab & 1))
-            continue;
-        int lowest = gm_run_bottom(cell->slabs, slab);
-        double high = slab == top_slab ? top : ((double)(base + slab) + 0.5) / GM_SLABS_PER_UNIT;
-        double low = lowest == 0 ? bottom : ((double)(base + lowest) + 0.5) / GM_SLABS_PER_UNIT;
-        gm_visibility visibility = gm_cast_run(rays, &target, lowest == top_slab && lowest ? top : low, high);
+    bool highest = true;
+    for (uint64_t left = target->slabs & ~0ULL >> (63 - GM_MIN(target->top_slab, 63)); left;
+         highest = false) {
+        int slab = gm_highest_bit(left), lowest = gm_run_bottom(left, slab);
+        gm_visibility visibility =
+            gm_cast_run(image, target, lowest ? gm_height_of_slab(target, lowest) : target->bottom,
+                        gm_height_of_slab(target, slab));
         if (visibility != GM_UNSEEN)
             return visibility == GM_OCCLUDED && !highest ? GM_UNSEEN : visibility;
-        highest = false;
-        slab = lowest;
+        left &= (1ULL << lowest) - 1;
     }
     return GM_UNSEEN;
 }

@@ -85,29 +85,45 @@ typedef struct {
     uint8_t *occluded;    /* Out, for each slot of the scan: rays end at the cell's old top or before it. */
 } gm_clear_along_rays_args;
 
-GM_INLINE void gm_clear_along_rays(const gm_clear_along_rays_args *args, uint32_t index, uint32_t tile)
+typedef struct {
+    gm_target target;
+    uint32_t index, tile;
+} gm_clear_along_rays_case;
+
+GM_INLINE bool gm_clear_along_rays_sift(const gm_clear_along_rays_args *args, uint32_t index, uint32_t tile,
+                                        gm_clear_along_rays_case *found)
 {
-    gm_tile_job *job = &args->edit.jobs[tile];
-    gm_estimate *estimate = &job->planes.estimate[index];
+    const gm_tile_job *job = &args->edit.jobs[tile];
+    const gm_estimate *estimate = &job->planes.estimate[index];
     /* Rays from before the cell was last seen say nothing of it now. */
     if (!gm_estimate_exists(estimate) || args->stamp < estimate->seen)
-        return;
+        return false;
     const gm_geometry *grid = &args->scan.grid;
     const gm_details *details = &job->planes.details[index];
     uint32_t slot = gm_slot_for(&args->scan, job, index);
-    if (slot && gm_hits_top(&args->scan.planes.details[slot], details))
+    found->index = index, found->tile = tile;
+    return !(slot && gm_hits_top(&args->scan.planes.details[slot], details)) &&
+           gm_aim_at(&args->rays, details,
+                     grid->anchor_x + ((double)gm_tile_col(job->place, index) + 0.5) * grid->resolution,
+                     grid->anchor_y + ((double)gm_tile_row(job->place, index) + 0.5) * grid->resolution,
+                     grid->resolution, &found->target);
+}
+
+GM_INLINE void gm_clear_along_rays(const gm_clear_along_rays_args *args, const gm_clear_along_rays_case *cell)
+{
+    gm_visibility visibility = gm_cast_cell(args->rays.image, &cell->target);
+    if (visibility == GM_UNSEEN || !gm_leads())
         return;
-    gm_visibility visibility = gm_cast_cell(
-        &args->rays, details,
-        grid->anchor_x + ((double)gm_tile_col(job->place, index) + 0.5) * grid->resolution,
-        grid->anchor_y + ((double)gm_tile_row(job->place, index) + 0.5) * grid->resolution, grid->resolution);
-    if (visibility == GM_OCCLUDED && slot)
-        args->occluded[slot] = 1;
-    if (visibility != GM_PASSED)
+    gm_tile_job *job = &args->edit.jobs[cell->tile];
+    if (visibility == GM_OCCLUDED) {
+        uint32_t slot = gm_slot_for(&args->scan, job, cell->index);
+        if (slot)
+            args->occluded[slot] = 1;
         return;
+    }
     gm_raise_flag(&job->changed);
-    if (++estimate->passes >= args->clear_after)
-        gm_empty_cell(&args->edit, job, index);
+    if (++job->planes.estimate[cell->index].passes >= args->clear_after)
+        gm_empty_cell(&args->edit, job, cell->index);
 }
 
 #define GM_GAIN_CHANNEL(name, type, check, add, merge)                                                       \
@@ -175,16 +191,51 @@ typedef struct {
     const uint8_t *occluded; /* NULL if rays clear nothing. */
     gm_sighting sighting;
     gm_cells before; /* Around the sensor, of a scan that is aligned; else it has no tiles. */
+    uint8_t *moved;  /* Then, for each slot, what gm_find_moved found. Zeros at first. */
     double turned_at;
-} gm_fuse_scan_args;
+} gm_fuse_scan_args, gm_find_moved_args;
+
+GM_INLINE bool gm_fuse_scan_sift(const gm_fuse_scan_args *args, uint32_t index, uint32_t tile)
+{
+    const gm_tile_job *job = &args->edit.jobs[tile];
+    return gm_slot_for(&args->scan, job, index) &&
+           (!args->kept.width ||
+            gm_grid_has(&args->kept, gm_tile_col(job->place, index), gm_tile_row(job->place, index)));
+}
+
+typedef struct {
+    gm_low_top top;
+    size_t slot;
+} gm_find_moved_case;
+
+GM_INLINE bool gm_find_moved_sift(const gm_find_moved_args *args, uint32_t index, uint32_t tile,
+                                  gm_find_moved_case *found)
+{
+    const gm_tile_job *job = &args->edit.jobs[tile];
+    gm_cell scanned = {&args->scan.planes, gm_slot_for(&args->scan, job, index)};
+    const gm_estimate *own = &job->planes.estimate[index];
+    if (!scanned.index || !gm_estimate_exists(own) ||
+        !(own->height - gm_from_key(~GM_GET(scanned, details)->bottom) > args->filter.min_jump) ||
+        !(args->stamp >= gm_confirmed_at(own) + GM_DRIFT_SECONDS))
+        return false;
+    gm_measurement measurement =
+        gm_measure(&args->filter, GM_GET(scanned, details), GM_GET(scanned, top_slabs), args->stamp);
+    gm_low_top top = {gm_tile_col(job->place, index), gm_tile_row(job->place, index), own->height,
+                      measurement.height, gm_confirmed_at(own)};
+    found->top = top, found->slot = scanned.index;
+    return gm_is_gainsaid(own, &job->planes.details[index], &measurement, args->filter.min_jump);
+}
+
+GM_INLINE void gm_find_moved(const gm_find_moved_args *args, const gm_find_moved_case *cell)
+{
+    if (gm_has_moved_aside(&args->before, &cell->top, args->filter.min_jump) && gm_leads())
+        args->moved[cell->slot] = 1;
+}
 
 GM_INLINE void gm_fuse_scan(const gm_fuse_scan_args *args, uint32_t index, uint32_t tile)
 {
     gm_tile_job *job = &args->edit.jobs[tile];
     gm_cell scanned = {&args->scan.planes, gm_slot_for(&args->scan, job, index)};
-    if (!scanned.index || (args->kept.width && !gm_grid_has(&args->kept, gm_tile_col(job->place, index),
-                                                            gm_tile_row(job->place, index))))
-        return;
     gm_estimate *estimate = &job->planes.estimate[index];
     if (estimate->passes && gm_hits_top(GM_GET(scanned, details), &job->planes.details[index]))
         estimate->passes = 0;
@@ -197,14 +248,11 @@ GM_INLINE void gm_fuse_scan(const gm_fuse_scan_args *args, uint32_t index, uint3
                                         (uint32_t)(gm_tile_col(job->place, index) - args->scan.grid.col),
                                         (uint32_t)(gm_tile_row(job->place, index) - args->scan.grid.row));
     if (args->before.tiles && gm_estimate_exists(estimate)) {
-        bool is_gainsaid =
-            gm_is_gainsaid(estimate, &job->planes.details[index], &measurement, args->filter.min_jump);
         /* The top may be the floor itself, as the map leant then. */
-        if (is_gainsaid && gm_confirmed_at(estimate) < args->turned_at + 0.1)
+        if (gm_is_gainsaid(estimate, &job->planes.details[index], &measurement, args->filter.min_jump) &&
+            gm_confirmed_at(estimate) < args->turned_at + 0.1)
             still_there = false, estimate->settled = 0, estimate->strikes += 3;
-        if (is_gainsaid &&
-            gm_has_moved_aside(&args->before, gm_tile_col(job->place, index), gm_tile_row(job->place, index),
-                               estimate, &measurement, args->filter.min_jump))
+        if (args->moved[scanned.index])
             gm_empty_cell(&args->edit, job, index);
         else
             gm_grow_stale(estimate, args->stamp);

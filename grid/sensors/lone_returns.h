@@ -5,24 +5,25 @@
 #include "grid/cells/cells.h"
 #include "grid/sensors/motion.h"
 
+#define GM_FARTHEST_JUDGED 16
+
 /* In pixels. Enough for rays 1 degree apart, and beams 2.5. */
 enum { GM_SIDE_SEARCH = 5, GM_BEAM_SEARCH = 12 };
 
 /* The distance of the next return that way, which may lie one pixel aside; negative if there is none. */
-GM_INLINE double gm_next_return(const gm_range_image *image, int col, int row, int across, int up,
-                                double like)
+GM_INLINE float gm_next_return(const gm_range_image *image, int col, int row, int across, int up, float like)
 {
     for (int step = 1; step <= (up ? GM_BEAM_SEARCH : GM_SIDE_SEARCH); step++) {
-        double best = -1;
+        float best = -1;
         for (int aside = -1; aside <= 1; aside++) {
             int y = row + (up ? up * step : aside);
-            double found = y < 0 || y >= GM_IMAGE_ROWS
-                               ? -1
-                               : gm_ray_at(image, col + (up ? aside : across * step), y).distance;
-            best = found >= 0 && (best < 0 || fabs(found - like) < fabs(best - like)) ? found : best;
+            float found = y < 0 || y >= GM_IMAGE_ROWS
+                              ? -1
+                              : gm_ray_at(image, col + (up ? aside : across * step), y).distance;
+            best = found >= 0 && (best < 0 || fabsf(found - like) < fabsf(best - like)) ? found : best;
         }
         /* One step up, a pixel aside may be the same beam's. */
-        if (best >= 0 && (!up || step > 1 || fabs(best - like) < 0.07))
+        if (best >= 0 && (!up || step > 1 || fabsf(best - like) < 0.07F))
             return best;
     }
     return -1;
@@ -31,23 +32,23 @@ GM_INLINE double gm_next_return(const gm_range_image *image, int col, int row, i
 GM_INLINE bool gm_is_lone(const gm_range_image *image, int col, int row, gm_ray ray)
 {
     /* Farther off, a person could stand between two rays. */
-    const double farthest = 15, distance = ray.distance, alike = 0.06 + 0.01 * distance;
-    double left = gm_next_return(image, col, row, 1, 0, distance);
-    if (distance > farthest || fabs(left - distance) <= alike)
+    const float farthest = 15, distance = ray.distance, alike = 0.06F + 0.01F * distance;
+    float left = gm_next_return(image, col, row, 1, 0, distance);
+    if (distance > farthest || fabsf(left - distance) <= alike)
         return false;
-    double right = gm_next_return(image, col, row, -1, 0, distance);
-    double nearer = GM_MIN(left, right), farther = GM_MAX(left, right);
-    bool is_grazed = nearer >= 0 && nearer < distance && nearer > 0.85 * distance && farther > distance;
+    float right = gm_next_return(image, col, row, -1, 0, distance);
+    float nearer = GM_MIN(left, right), farther = GM_MAX(left, right);
+    bool is_grazed = nearer >= 0 && nearer < distance && nearer > 0.85F * distance && farther > distance;
     /* Rays that go down come back, unless the sensor sends none there. */
-    bool is_passed = farther > distance || (nearer < 0 && ray.slope > -0.03);
-    return is_passed && !is_grazed && fabs(right - distance) > alike &&
-           fabs(gm_next_return(image, col, row, 0, 1, distance) - distance) > alike &&
-           fabs(gm_next_return(image, col, row, 0, -1, distance) - distance) > alike;
+    bool is_passed = farther > distance || (nearer < 0 && ray.slope > -0.03F);
+    return is_passed && !is_grazed && fabsf(right - distance) > alike &&
+           fabsf(gm_next_return(image, col, row, 0, 1, distance) - distance) > alike &&
+           fabsf(gm_next_return(image, col, row, 0, -1, distance) - distance) > alike;
 }
 
-/* For a slot of the scan, the slabs in which lone returns lie, and others. */
+/* For a slot of the scan, the slabs in which lone returns lie, and others; then those with nothing solid. */
 typedef struct {
-    uint64_t lone, solid;
+    uint64_t lone, solid, airborne;
 } gm_returns;
 
 typedef struct {
@@ -57,28 +58,27 @@ typedef struct {
     gm_returns *returns; /* Zeros at first. */
 } gm_judge_returns_args;
 
-GM_INLINE uint64_t gm_slab_bit(const gm_details *details, double z)
+GM_INLINE uint64_t gm_slab_bit(const gm_details *details, int64_t slab)
 {
-    int64_t slab = gm_slab_of(z) - gm_slab_of(gm_from_key(~details->bottom));
+    slab -= gm_slab_of(gm_from_key(~details->bottom));
     return slab >= 0 && slab < 64 ? 1ULL << slab : 0;
 }
 
 /* A pixel tells only about where its return is, so that counts for every cell that it may be in. `ways` has
  * each column's gm_image_way, or is NULL. */
 GM_INLINE void gm_judge_return(const gm_judge_returns_args *args, uint32_t col, uint32_t row,
-                               const double *ways)
+                               const float *ways)
 {
     gm_ray ray = gm_ray_at(args->image, (int)col, (int)row);
-    if (ray.distance < 0 || ray.distance > 16)
-        return;
     const gm_geometry *grid = &args->scan.grid;
-    const double step = 1.0 / GM_IMAGE_STEPS_PER_UNIT;
+    const float step = 1.0F / GM_IMAGE_STEPS_PER_UNIT;
     bool is_lone = gm_is_lone(args->image, (int)col, (int)row, ray);
     double eye[3];
     gm_eye_of_column(&args->track, (int)col, eye);
-    double z = eye[2] + ray.slope * (ray.distance + step / 2), slack = step * (0.1 + fabs((double)ray.slope));
+    float rise = ray.slope * (ray.distance + step / 2), slack = step * (0.1F + fabsf(ray.slope));
+    int64_t low = gm_slab_of(eye[2] + (rise - slack)), high = gm_slab_of(eye[2] + (rise + slack));
     for (int corner = 0; corner < (is_lone ? 4 : 2); corner++) {
-        double way[2], distance = ray.distance + (is_lone ? (corner > 1) * step : step / 2);
+        float way[2], distance = ray.distance + (!is_lone ? step / 2 : corner > 1 ? step : 0);
         if (ways)
             memcpy(way, &ways[2 * (size_t)(col + corner % 2)], sizeof way);
         else
@@ -91,8 +91,14 @@ GM_INLINE void gm_judge_return(const gm_judge_returns_args *args, uint32_t col, 
         const gm_details *details = &args->scan.planes.details[slot];
         if (slot)
             gm_raise_bits(is_lone ? &args->returns[slot].lone : &args->returns[slot].solid,
-                          gm_slab_bit(details, z - slack) | gm_slab_bit(details, z + slack));
+                          gm_slab_bit(details, low) | gm_slab_bit(details, high));
     }
+}
+
+GM_INLINE bool gm_judge_returns_sift(const gm_judge_returns_args *args, uint32_t col, uint32_t row)
+{
+    uint64_t key = args->image->pixels[row * GM_IMAGE_COLS + col];
+    return (key != 0) & (~key >> 32 <= gm_single_key(GM_FARTHEST_JUDGED));
 }
 
 GM_INLINE void gm_judge_returns(const gm_judge_returns_args *args, uint32_t col, uint32_t row)
@@ -100,45 +106,72 @@ GM_INLINE void gm_judge_returns(const gm_judge_returns_args *args, uint32_t col,
     gm_judge_return(args, col, row, NULL);
 }
 
+/* Finds the slabs of each scanned cell that hold lone returns alone. */
+typedef struct {
+    gm_cells scan;
+    uint32_t col, row; /* Of the first place. */
+    int reach;         /* In cells, of what counts as beside a return. */
+    gm_returns *returns;
+} gm_find_airborne_args;
+
+typedef struct {
+    uint32_t col, row;
+} gm_find_airborne_case;
+
+GM_INLINE uint64_t gm_lone_slabs(const gm_find_airborne_args *args, size_t slot)
+{
+    uint64_t lone = args->returns[slot].lone & ~args->returns[slot].solid;
+    return lone ? lone & args->scan.planes.details[slot].slabs : 0;
+}
+
+GM_INLINE bool gm_find_airborne_sift(const gm_find_airborne_args *args, uint32_t x, uint32_t y,
+                                     gm_find_airborne_case *found)
+{
+    found->col = args->col + x, found->row = args->row + y;
+    return gm_lone_slabs(args, gm_cell_at(&args->scan, found->col, found->row).index);
+}
+
+/* Points that make a sheet across cells are solid, whatever the rays say: not every cloud is one sensor's. */
+GM_INLINE bool gm_is_in_a_sheet(const gm_cells *scan, int64_t col, int64_t row, int64_t slab)
+{
+    int company = 0;
+    for (int first = 0; first < 9; first += GM_TEAM) {
+        int i = first + gm_member();
+        const gm_details *other =
+            i < 9 && i != 4 ? gm_details_at(scan, col + i % 3 - 1, row + i / 3 - 1) : NULL;
+        company += gm_count_votes(gm_votes(other && (other->slabs & gm_slab_bit(other, slab))));
+    }
+    return company >= 3;
+}
+
 /* At the edge of a thing, and in a bush, rays end at all distances. What is beside a return counts if it is
  * as high or a little higher, so the floor does not. */
-GM_INLINE bool gm_is_by_a_solid(const gm_cells *scan, const gm_returns *returns, uint32_t col, uint32_t row,
-                                int64_t slab)
+GM_INLINE bool gm_is_by_a_solid(const gm_find_airborne_args *args, int64_t col, int64_t row, int64_t slab)
 {
-    const double beside = 0.2;
-    int reach = (int)GM_MIN(beside * scan->grid.inverse + 0.5, 8.0);
-    for (int64_t y = (int64_t)row - reach; y <= (int64_t)row + reach; y++) {
-        for (int64_t x = (int64_t)col - reach; x <= (int64_t)col + reach; x++) {
-            const gm_details *other = gm_details_at(scan, x, y);
-            int64_t own = other ? slab - gm_slab_of(gm_from_key(~other->bottom)) : 64;
-            if (own < 64 && own > -4 &&
-                (returns[gm_cell_at(scan, (uint32_t)x, (uint32_t)y).index].solid &
-                 (own < 0 ? 15ULL >> -own : 15ULL << own)))
-                return true;
-        }
+    const int side = 2 * args->reach + 1;
+    for (gm_stroll at = gm_stroll_start(side); gm_strolls_within(at, side); gm_stroll_on(&at, side)) {
+        int64_t x = col - args->reach + at.x, y = row - args->reach + at.y;
+        const gm_details *other = at.y < side ? gm_details_at(&args->scan, x, y) : NULL;
+        int64_t own = other ? slab - gm_slab_of(gm_from_key(~other->bottom)) : 64;
+        if (gm_votes(own < 64 && own > -4 &&
+                     (args->returns[other - args->scan.planes.details].solid &
+                      (own < 0 ? 15ULL >> -own : 15ULL << own))))
+            return true;
     }
     return false;
 }
 
-/* The slabs of a scanned cell that hold lone returns alone. Points that make a sheet across cells are solid,
- * whatever the rays say: not every cloud is one sensor's. */
-GM_INLINE uint64_t gm_airborne_slabs(const gm_cells *scan, const gm_returns *returns, uint32_t col,
-                                     uint32_t row)
+GM_INLINE void gm_find_airborne(const gm_find_airborne_args *args, const gm_find_airborne_case *cell)
 {
-    size_t slot = gm_cell_at(scan, col, row).index;
-    const gm_details *details = &scan->planes.details[slot];
-    uint64_t airborne = details->slabs & returns[slot].lone & ~returns[slot].solid;
+    size_t slot = gm_cell_at(&args->scan, cell->col, cell->row).index;
+    int64_t base = gm_slab_of(gm_from_key(~args->scan.planes.details[slot].bottom));
+    uint64_t airborne = gm_lone_slabs(args, slot);
     for (uint64_t left = airborne; left; left &= left - 1) {
-        double z = ((double)(gm_slab_of(gm_from_key(~details->bottom)) + gm_lowest_bit(left)) + 0.5) /
-                   GM_SLABS_PER_UNIT;
-        int company = 0;
-        for (int i = 0; i < 9; i++) {
-            const gm_details *other = gm_details_at(scan, (int64_t)col + i % 3 - 1, (int64_t)row + i / 3 - 1);
-            company += i != 4 && other && (other->slabs & gm_slab_bit(other, z));
-        }
-        airborne &= company >= 3 || gm_is_by_a_solid(scan, returns, col, row, gm_slab_of(z))
-                        ? ~(1ULL << gm_lowest_bit(left))
-                        : ~0ULL;
+        int64_t slab = base + gm_lowest_bit(left);
+        if (gm_is_in_a_sheet(&args->scan, cell->col, cell->row, slab) ||
+            gm_is_by_a_solid(args, cell->col, cell->row, slab))
+            airborne &= ~(1ULL << gm_lowest_bit(left));
     }
-    return airborne;
+    if (gm_leads())
+        args->returns[slot].airborne = airborne;
 }

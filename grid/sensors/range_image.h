@@ -1,9 +1,12 @@
 /* grid/sensors/range_image.h: a scan as its sensor saw it. Each pixel, a direction, keeps its nearest return.
  *
  * Directions are measured along a diamond, not a circle, which takes only a division: a pixel is 0.22 to 0.45
- * degrees. Distances here are horizontal. */
+ * degrees. Distances here are horizontal.
+ *
+ * Whatever reads the image works in float32, from the sensor: a robot's GPU is 64 times slower in float64. */
 #pragma once
 
+#include "base/team.h"
 #include "grid/cells/sight.h"
 
 enum { GM_IMAGE_COLS = 1024, GM_IMAGE_ROWS = 512, GM_IMAGE_STEPS_PER_UNIT = 256 };
@@ -25,18 +28,37 @@ GM_INLINE double gm_image_col(double dx, double dy)
 }
 
 /* The unit vector along the first edge of a column. */
-GM_INLINE void gm_image_way(uint32_t col, double way[2])
+GM_INLINE void gm_image_way(uint32_t col, float way[2])
 {
-    double turn = col / (GM_IMAGE_COLS / 4.0), north = turn < 1 ? turn : turn < 3 ? 2 - turn : turn - 4;
-    double east = turn < 1 || turn >= 3 ? 1 - fabs(north) : fabs(north) - 1;
-    double inverse = 1 / sqrt(east * east + north * north);
+    float turn = (float)col / (GM_IMAGE_COLS / 4.0F), north = turn < 1   ? turn
+                                                              : turn < 3 ? 2 - turn
+                                                                         : turn - 4;
+    float east = turn < 1 || turn >= 3 ? 1 - fabsf(north) : fabsf(north) - 1;
+    float inverse = 1 / sqrtf(east * east + north * north);
     way[0] = east * inverse;
     way[1] = north * inverse;
 }
 
-GM_INLINE double gm_pixels_per_radian(double dx, double dy)
+/* A place as the sensor sees it. */
+typedef struct {
+    float distance;
+    float pixels_per_unit; /* Sideways. */
+    int col;
+} gm_bearing;
+
+/* Its distance is 0, infinite or null for a place that has no bearing. */
+GM_INLINE gm_bearing gm_bearing_of(float dx, float dy)
 {
-    return (GM_IMAGE_COLS / 4.0) * (dx * dx + dy * dy) / ((fabs(dx) + fabs(dy)) * (fabs(dx) + fabs(dy)));
+    float inverse = 1 / (fabsf(dx) + fabsf(dy)), share = dy * inverse, distance = sqrtf(dx * dx + dy * dy);
+    float col = (dx < 0 ? 2 - share : share < 0 ? 4 + share : share) * (GM_IMAGE_COLS / 4.0F);
+    gm_bearing bearing = {distance, (GM_IMAGE_COLS / 4.0F) * (distance * inverse) * inverse,
+                          col >= 0 && col < GM_IMAGE_COLS ? (int)col : 0};
+    return bearing;
+}
+
+GM_INLINE float gm_row_towards(float distance, float dz)
+{
+    return (dz / (fabsf(dz) + distance) + 1) * (GM_IMAGE_ROWS / 2.0F);
 }
 
 GM_INLINE double gm_image_row(double distance, double dz)

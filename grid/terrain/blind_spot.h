@@ -16,51 +16,68 @@ GM_INLINE bool gm_disc_has(const gm_disc *disc, uint32_t col, uint32_t row)
     return x * x + y * y <= disc->radius * disc->radius;
 }
 
-/* Sums each column of a disc, with x and y counted from the corner of its part of the grid. */
+/* Picks the heights in a disc that its plane is fitted to, and then sums each column of them, with x and y
+ * counted from the corner of its part of the grid. */
 typedef struct {
     gm_sheet ground;
     gm_disc disc;
     const gm_feet *feet; /* Ground that is far off their level, for its distance, is beyond a drop. */
     double resolution;
+    double *picked; /* For the disc's part of the grid. */
     gm_moments *columns;
-} gm_sum_disc_args;
+    gm_fit *plane; /* In the grid's columns and rows. */
+} gm_pick_disc_args, gm_sum_disc_args, gm_fit_disc_args;
+
+GM_INLINE void gm_pick_disc(const gm_pick_disc_args *args, uint32_t x, uint32_t y)
+{
+    uint32_t col = args->disc.col + x, row = args->disc.row + y;
+    double z = args->ground.values[(size_t)row * args->ground.width + col];
+    double dx = col - args->disc.x, dy = row - args->disc.y;
+    bool is_off = fabs(z - args->feet->z) >
+                  0.1 + (args->feet->is_level ? 0.02 : 0.1) * sqrt(dx * dx + dy * dy) * args->resolution;
+    args->picked[(size_t)y * args->disc.width + x] =
+        gm_disc_has(&args->disc, col, row) && !is_off ? z : gm_null();
+}
 
 GM_INLINE void gm_sum_disc(const gm_sum_disc_args *args, uint32_t x, GM_UNUSED uint32_t unused)
 {
     gm_moments sums = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-    GM_UNROLL(8)
+    GM_UNROLL(16)
     for (uint32_t y = 0; y < args->disc.height; y++) {
-        uint32_t col = args->disc.col + x, row = args->disc.row + y;
-        double z = args->ground.values[(size_t)row * args->ground.width + col];
-        double dx = col - args->disc.x, dy = row - args->disc.y;
-        bool is_off = fabs(z - args->feet->z) >
-                      0.1 + (args->feet->is_level ? 0.02 : 0.1) * sqrt(dx * dx + dy * dy) * args->resolution;
-        bool counts = gm_disc_has(&args->disc, col, row) && !gm_is_null(z) && !is_off;
-        gm_moments_add(&sums, counts, x, y, counts ? z : 0);
+        double z = args->picked[(size_t)y * args->disc.width + x];
+        gm_moments_add(&sums, !gm_is_null(z), x, y, gm_is_null(z) ? 0 : z);
     }
     args->columns[x] = sums;
 }
 
-/* One place, so that the sums have one order. The plane comes out in the grid's columns and rows. */
-typedef struct {
-    gm_disc disc;
-    const gm_moments *columns;
-    gm_fit *plane;
-} gm_fit_disc_args;
+typedef int gm_fit_disc_case;
 
-GM_INLINE void gm_fit_disc(const gm_fit_disc_args *args, GM_UNUSED uint32_t col, GM_UNUSED uint32_t row)
+GM_INLINE bool gm_fit_disc_sift(GM_UNUSED const gm_fit_disc_args *args, GM_UNUSED uint32_t col,
+                                GM_UNUSED uint32_t row, gm_fit_disc_case *found)
 {
-    gm_moments sums = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-    GM_UNROLL(8)
-    for (uint32_t i = 0; i < args->disc.width; i++) {
-        gm_moments a = sums, b = args->columns[i];
-        gm_moments both = {a.w + b.w,   a.x + b.x,   a.y + b.y,   a.z + b.z,   a.xx + b.xx,
-                           a.xy + b.xy, a.yy + b.yy, a.xz + b.xz, a.yz + b.yz, a.zz + b.zz};
-        sums = both;
+    *found = 0;
+    return true;
+}
+
+/* One place, so that the sums have one order. Each member takes one of them. */
+GM_INLINE void gm_fit_disc(const gm_fit_disc_args *args, GM_UNUSED const gm_fit_disc_case *found)
+{
+    enum { SUMS = sizeof(gm_moments) / sizeof(double) };
+    GM_TEAM_ARRAY(double, totals, SUMS);
+    for (int sum = gm_member(); sum < SUMS; sum += GM_TEAM) {
+        double total = 0;
+        GM_UNROLL(16)
+        for (size_t i = 0; i < args->disc.width; i++)
+            total += ((const double *)args->columns)[i * SUMS + sum];
+        totals[sum] = total;
     }
+    gm_team_meet();
+    gm_moments sums;
+    memcpy(&sums, totals, sizeof sums);
     gm_fit plane = gm_fit_of(&sums);
     plane.z -= plane.east * args->disc.col + plane.north * args->disc.row;
-    *args->plane = plane;
+    if (gm_leads())
+        *args->plane = plane;
 }
 
 GM_INLINE double gm_plane_at(const gm_fit *plane, int64_t col, int64_t row)

@@ -1,6 +1,7 @@
 /* grid/terrain/blocks.h: the lowest height in each block of cells, about half a metre wide, less ghosts. */
 #pragma once
 
+#include "base/team.h"
 #include "grid/terrain/columns.h"
 
 /* Blocks lie on the lattice, so that a map's ground stays the same while its window moves. */
@@ -37,27 +38,50 @@ GM_INLINE bool gm_is_at_a_face(const gm_pool_blocks_args *args, int64_t col, int
     return false;
 }
 
-GM_INLINE void gm_pool_blocks(const gm_pool_blocks_args *args, uint32_t x, uint32_t y)
+/* The part of a block that lies in the grid. */
+typedef struct {
+    uint32_t block, west, south;
+    int width, height;
+    double low;
+} gm_pool_blocks_case;
+
+GM_INLINE bool gm_pool_blocks_sift(const gm_pool_blocks_args *args, uint32_t x, uint32_t y,
+                                   gm_pool_blocks_case *found)
 {
     int64_t size = args->blocks.cells, west = x * size - args->blocks.skip_col,
             south = y * size - args->blocks.skip_row;
-    int64_t east = GM_MIN(west + size, (int64_t)args->cells.width),
-            north = GM_MIN(south + size, (int64_t)args->cells.height);
+    found->block = y * args->width + x;
+    found->west = (uint32_t)GM_MAX(west, (int64_t)0), found->south = (uint32_t)GM_MAX(south, (int64_t)0);
+    found->width = (int)(GM_MIN(west + size, (int64_t)args->cells.width) - found->west);
+    found->height = (int)(GM_MIN(south + size, (int64_t)args->cells.height) - found->south);
     double low = HUGE_VAL;
-    for (int64_t row = GM_MAX(south, (int64_t)0); row < north; row++)
-        for (int64_t col = GM_MAX(west, (int64_t)0); col < east; col++)
-            low = gm_lesser(low, args->cells.values[row * args->cells.width + col]);
-    args->lows[(size_t)y * args->width + x] = low < HUGE_VAL ? low : gm_null();
-    if (!args->is_face)
-        return;
-    bool is_face = low < HUGE_VAL;
-    for (int64_t row = GM_MAX(south, (int64_t)0); is_face && row < north; row++) {
-        for (int64_t col = GM_MAX(west, (int64_t)0); is_face && col < east; col++) {
-            double own = args->cells.values[row * args->cells.width + col];
-            is_face = !(own < low + GM_NOISE_SPAN) || gm_is_at_a_face(args, col, row, own);
+    for (int row = 0; row < found->height; row++) {
+        const double *line =
+            &args->cells.values[(size_t)(found->south + row) * args->cells.width + found->west];
+        for (int first = 0; first < found->width; first += GM_AHEAD) {
+            GM_UNROLL(8)
+            for (int i = 0; i < GM_AHEAD; i++)
+                low = gm_lesser(low, line[GM_MIN(first + i, found->width - 1)]);
         }
     }
-    args->is_face[(size_t)y * args->width + x] = is_face;
+    found->low = low;
+    args->lows[found->block] = low < HUGE_VAL ? low : gm_null();
+    if (args->is_face && !(low < HUGE_VAL))
+        args->is_face[found->block] = false;
+    return args->is_face && low < HUGE_VAL;
+}
+
+GM_INLINE void gm_pool_blocks(const gm_pool_blocks_args *args, const gm_pool_blocks_case *block)
+{
+    bool is_face = true;
+    for (gm_stroll at = gm_stroll_start(block->width); is_face && gm_strolls_within(at, block->height);
+         gm_stroll_on(&at, block->width)) {
+        int64_t col = block->west + at.x, row = block->south + at.y;
+        double own = at.y < block->height ? args->cells.values[row * args->cells.width + col] : gm_null();
+        is_face = !gm_votes(own < block->low + GM_NOISE_SPAN && !gm_is_at_a_face(args, col, row, own));
+    }
+    if (gm_leads())
+        args->is_face[block->block] = is_face;
 }
 
 enum { GM_GHOST_REACH = 4 };

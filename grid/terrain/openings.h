@@ -1,6 +1,7 @@
 /* grid/terrain/openings.h: finds the blocks that are surely ground, by taking away what stands out. */
 #pragma once
 
+#include "base/team.h"
 #include "grid/terrain/nearby.h"
 
 /* From the least height within `reach` blocks of each block, or from the heights for a reach of 0, makes the
@@ -54,12 +55,18 @@ GM_INLINE void gm_open_blocks(const gm_open_blocks_args *args, uint32_t x, uint3
     double limit = args->lows.values[block] - args->tolerance;
     if (!(args->least[block] < limit) || args->raised[block])
         return;
-    for (int i = 0; i < 25; i++) {
-        int64_t col = (int64_t)x + (i % 5 - 2) * args->reach / 2,
-                row = (int64_t)y + (i / 5 - 2) * args->reach / 2;
-        if (gm_within(col, row, args->lows.width, args->lows.height) &&
-            args->is_sampled[row * args->lows.width + col] &&
-            args->least[row * args->lows.width + col] >= limit)
+    for (int first = 0; first < 25; first += GM_AHEAD) {
+        bool stays = false;
+        GM_UNROLL(8)
+        for (int i = first; i < first + GM_AHEAD; i++) {
+            int64_t col = (int64_t)x + (i % 5 - 2) * args->reach / 2,
+                    row = (int64_t)y + (i / 5 - 2) * args->reach / 2;
+            size_t other = i < 25 && gm_within(col, row, args->lows.width, args->lows.height)
+                               ? (size_t)(row * args->lows.width + col)
+                               : block;
+            stays |= (args->is_sampled[other] != 0) & (args->least[other] >= limit);
+        }
+        if (stays)
             return;
     }
     args->raised[block] = 1;

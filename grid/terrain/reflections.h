@@ -1,6 +1,7 @@
 /* grid/terrain/reflections.h: returns that seem to come from under a floor, such as a wet one. */
 #pragma once
 
+#include "base/team.h"
 #include "grid/fusion/kalman.h"
 #include "grid/terrain/columns.h"
 
@@ -45,35 +46,56 @@ GM_INLINE bool gm_is_a_sheet(const gm_drop_reflections_args *args, const gm_line
     return !gm_slabs_between(&column, gm_slab_of(surface) - 4, gm_slab_of(surface) - 2);
 }
 
-/* Whether a level surface is seen on both sides of a place on the line, and nothing on it. */
+#define GM_LEVEL_TOLERANCE 0.04
+
+/* Most cells with some depth are of a wall, which this shows after a step or two. */
+GM_INLINE bool gm_is_overtopped(const gm_drop_reflections_args *args, const gm_line *line, double surface)
+{
+    for (int step = 1; step <= line->steps; step++)
+        if ((gm_top_on(args, line, 1 + step * line->pace) - surface > GM_LEVEL_TOLERANCE) |
+            (gm_top_on(args, line, 1 + -step * line->pace) - surface > GM_LEVEL_TOLERANCE))
+            return true;
+    return false;
+}
+
+/* By a team: whether a level surface is seen on both sides of a place on the line, and nothing on it. */
 GM_INLINE bool gm_is_floor_at(const gm_drop_reflections_args *args, const gm_line *line, double share,
                               double surface)
 {
-    const double level = 0.04;
     int before = 0, after = 0, other = 0;
-    for (int step = -line->steps; step <= line->steps; step++) {
-        double rise = gm_top_on(args, line, share + step * line->pace) - surface;
-        if (rise > level)
+    for (int first = -line->steps; first <= line->steps; first += GM_TEAM) {
+        int step = first + gm_member();
+        double at = share + step * line->pace;
+        double rise = step <= line->steps ? gm_top_on(args, line, at) - surface : gm_null();
+        if (gm_votes(rise > GM_LEVEL_TOLERANCE))
             return false;
-        bool is_floor = rise >= -level && gm_is_a_sheet(args, line, share + step * line->pace, surface);
-        before += is_floor && step <= 0;
-        after += is_floor && step >= 0;
-        other += !is_floor && !gm_is_null(rise);
+        bool is_floor = rise >= -GM_LEVEL_TOLERANCE && gm_is_a_sheet(args, line, at, surface);
+        before += gm_count_votes(gm_votes(is_floor && step <= 0));
+        after += gm_count_votes(gm_votes(is_floor && step >= 0));
+        other += gm_count_votes(gm_votes(!is_floor && !gm_is_null(rise)));
     }
     return before && after && 2 * other <= before + after;
 }
 
-GM_INLINE void gm_drop_reflections(const gm_drop_reflections_args *args, uint32_t col, uint32_t row)
+typedef struct {
+    size_t cell;
+    gm_line line;
+    double surface;  /* That may be a floor over the cell's lowest points. */
+    double crossing; /* Where the line would have gone through it. */
+} gm_drop_reflections_case;
+
+GM_INLINE bool gm_drop_reflections_sift(const gm_drop_reflections_args *args, uint32_t col, uint32_t row,
+                                        gm_drop_reflections_case *found)
 {
     const double depth = 0.06;
     size_t cell = (size_t)row * args->tops.width + col;
     double top = args->highs[cell] = args->tops.values[cell];
     if (!(top < args->eye.z))
-        return;
+        return false;
     bool is_stray = GM_GET(gm_cell_at(&args->cells, col, row), stats)->count <= GM_MOST_STRAYS;
     double low = args->lows[cell];
     if (!is_stray && !(top - low > depth))
-        return;
+        return false;
     double surface = top, dx = col - args->eye.col, dy = row - args->eye.row;
     gm_line line = {dx, dy, 1 / gm_greater(gm_greater(fabs(dx), fabs(dy)), 1),
                     (int)gm_lesser(0.5 * args->cells.grid.inverse, 32)};
@@ -82,9 +104,19 @@ GM_INLINE void gm_drop_reflections(const gm_drop_reflections_args *args, uint32_
         if (before < args->eye.z && fabs(gm_top_beside(args, &line, 1, top + depth) - before) < depth / 2)
             surface = before;
     }
-    if (!(surface - low > depth) || !gm_is_floor_at(args, &line, 1, surface) ||
-        !gm_is_floor_at(args, &line, (args->eye.z - surface) / (args->eye.z - low), surface))
+    if (!(surface - low > depth) || gm_is_overtopped(args, &line, surface))
+        return false;
+    found->cell = cell, found->line = line, found->surface = surface;
+    found->crossing = (args->eye.z - surface) / (args->eye.z - low);
+    return true;
+}
+
+GM_INLINE void gm_drop_reflections(const gm_drop_reflections_args *args,
+                                   const gm_drop_reflections_case *found)
+{
+    if (!gm_is_floor_at(args, &found->line, 1, found->surface) ||
+        !gm_is_floor_at(args, &found->line, found->crossing, found->surface) || !gm_leads())
         return;
-    args->highs[cell] = surface == top ? top : gm_null();
-    args->lows[cell] = args->highs[cell];
+    double top = args->tops.values[found->cell];
+    args->lows[found->cell] = args->highs[found->cell] = found->surface == top ? top : gm_null();
 }

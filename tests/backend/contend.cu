@@ -10,6 +10,6 @@ static __global__ void contend_kernel(const __grid_constant__ gm_bin_job job)
 
 extern "C" void contend_for_one_cell(gm_queue *on, const gm_bin_job *job, unsigned blocks, unsigned threads)
 {
-    contend_kernel<<<blocks, threads, 0, ((gpu_queue *)on)->stream>>>(*job);
+    contend_kernel<<<blocks, threads, 0, gpu_stream(on)>>>(*job);
     gpu_check(on, cudaGetLastError(), "contending for a cell");
 }

@@ -66,7 +66,7 @@ static void defer(gm_queue *queue, const step *what, const void *copied, size_t 
 #define RUN_BY_PLACE(name)                                                                                   \
     for (uint32_t row = 0; next->op == GM_OP_##name && row < next->height; row++)                            \
         for (uint32_t col = 0; col < next->width; col++)                                                     \
-            gm_##name((const void *)next->copied, col, row);
+            gm_##name##_at((const void *)next->copied, col, row);
 #define OR_IS_OP(name) || next->op == GM_OP_##name
 
 static void run_op(gm_queue *cpu, const step *next)
