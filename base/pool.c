@@ -59,6 +59,13 @@ static gm_block *take_idle(gm_pool *pool, size_t size, size_t kept)
     if (block && pool->idle_bytes > kept) {
         LIST_REMOVE(block, by_size);
         TAILQ_REMOVE(&pool->idle, block, by_age);
+        /* Tiles take many in a row, and unlinking the next touches its neighbours. */
+        const gm_block *next = LIST_NEXT(block, by_size);
+        if (next) {
+            __builtin_prefetch(LIST_NEXT(next, by_size), 1);
+            __builtin_prefetch(TAILQ_NEXT(next, by_age), 1);
+            __builtin_prefetch((const void *)next->by_age.tqe_prev, 1);
+        }
         pool->idle_bytes -= block->size;
         gm_budget_count_idle(pool->budget, pool->source.kind, -(int64_t)block->size);
     } else {

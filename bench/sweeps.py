@@ -29,6 +29,7 @@ MAPS: dict[str, dict[str, Any]] = {
 }
 LAYERS = "elevation,traversability"
 READ = f"layers={LAYERS}&format=arrays&"
+NEAR = "max_range=29&"  # So that a wider window takes in no more points.
 WARM_UP = 10
 
 Work = Callable[[], object]
@@ -106,10 +107,15 @@ ROWS: dict[str, Callable[[Side], Work]] = {
     "plain car sweep": lambda side: side.sweep("car", plain=True),
     "plain legged sweep": lambda side: side.sweep("legged", plain=True),
     "plain car sweep, 9x the window": lambda side: side.sweep("car", plain=True, size="1800x1800"),
+    "plain car sweep to 29 m": lambda side: side.sweep("car", NEAR, plain=True),
+    "plain car sweep to 29 m, 9x the window": lambda side: side.sweep(
+        "car", NEAR, plain=True, size="1800x1800"
+    ),
     "car sweep": lambda side: side.sweep("car"),
     "car sweep, 9x the window": lambda side: side.sweep("car", size="1800x1800"),
     "car sweep, persist=sync": lambda side: side.sweep("car", persist="sync"),
     "plain car sweep, persist=sync": lambda side: side.sweep("car", plain=True, persist="sync"),
+    "car sweep and traversability": lambda side: side.sweep("car", "layers=traversability&format=arrays&"),
     "car sweep and read": lambda side: side.sweep("car", READ),
     "legged sweep and read": lambda side: side.sweep("legged", READ),
     "one point": lambda side: side.on_driven_map("/points?fields=xyz&stamp=1", POINT),

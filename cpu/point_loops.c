@@ -31,7 +31,7 @@ GM_INLINE void draw_rays(const gm_survey_points_args *args, const uint8_t *recor
         double steps = floor(distance * GM_IMAGE_STEPS_PER_UNIT), col = gm_image_col(dx, dy);
         double height = gm_image_row(distance, block->z[i]), row = floor(height);
         bool counts = gm_is_in_image(col, row, steps) & !(block->dropped[i] & EXCLUDED);
-        pixels[i] = gm_round_small(counts ? row * GM_IMAGE_COLS + floor(col) : -1);
+        pixels[i] = gm_round_small(counts ? row * GM_IMAGE_STRIDE + floor(col) : -1);
         lengths[i] = gm_round_small(steps + 1);
         keys[i] = gm_ray_key(steps, height);
     }
@@ -46,7 +46,7 @@ GM_INLINE void draw_rays(const gm_survey_points_args *args, const uint8_t *recor
             continue;
         }
         gm_raise_word(&args->image->pixels[pixels[i]], keys[i]);
-        gm_raise_word(&args->image->farthest[pixels[i] % GM_IMAGE_COLS], (uint64_t)lengths[i]);
+        gm_raise_word(&args->image->farthest[pixels[i] % GM_IMAGE_STRIDE], (uint64_t)lengths[i]);
     }
 }
 

@@ -19,23 +19,17 @@ GM_INLINE void fan_body(void *context, size_t part)
     uint16_t rows[GM_IMAGE_ROWS], count = 0;
     for (int row = GM_IMAGE_ROWS - 1; row >= 0; row--) {
         rows[count] = (uint16_t)row;
-        count += !is_blank(&args->image->pixels[(size_t)row * GM_IMAGE_COLS + west], COLS_AT_ONCE);
+        count += !is_blank(&args->image->pixels[(size_t)row * GM_IMAGE_STRIDE + west], COLS_AT_ONCE);
     }
-    /* A copy, as the rows of the image all fall in the same few sets of the cache. */
-    for (size_t first_col = west; first_col < west + COLS_AT_ONCE; first_col += 8) {
-        uint64_t strip[GM_IMAGE_ROWS][8];
-        for (size_t i = 0; i < count; i++)
-            memcpy(strip[i], &args->image->pixels[(size_t)rows[i] * GM_IMAGE_COLS + first_col],
-                   sizeof strip[i]);
-        for (uint32_t col = (uint32_t)first_col; col < first_col + 8; col++) {
-            gm_ray rays[GM_IMAGE_ROWS];
-            uint32_t first = GM_IMAGE_ROWS;
-            for (size_t i = 0; i < count; i++) {
-                rays[first - 1] = gm_ray_of(strip[i][col % 8]);
-                first -= strip[i][col % 8] != 0;
-            }
-            gm_fan_column(args, (int)col, rays, first);
+    for (size_t col = west; col < west + COLS_AT_ONCE; col++) {
+        gm_ray rays[GM_IMAGE_ROWS];
+        uint32_t first = GM_IMAGE_ROWS;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t key = args->image->pixels[(size_t)rows[i] * GM_IMAGE_STRIDE + col];
+            rays[first - 1] = gm_ray_of(key);
+            first -= key != 0;
         }
+        gm_fan_column(args, (int)col, rays, first);
     }
 }
 CPU_LOOP(fan_rays, fan_body, COLS_AT_ONCE)
@@ -53,7 +47,7 @@ GM_INLINE void judge_body(void *context, size_t part)
     const gm_judge_returns_args args =
         *(const gm_judge_returns_args *)((const cpu_op_run *)context)->arguments;
     for (uint32_t row = (uint32_t)part * ROWS_AT_ONCE; row < (part + 1) * ROWS_AT_ONCE; row++) {
-        const uint64_t *pixels = &args.image->pixels[(size_t)row * GM_IMAGE_COLS];
+        const uint64_t *pixels = &args.image->pixels[(size_t)row * GM_IMAGE_STRIDE];
         if (is_blank(pixels, GM_IMAGE_COLS))
             continue;
         uint16_t cols[GM_IMAGE_COLS], count = 0;

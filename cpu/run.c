@@ -24,18 +24,25 @@
 GM_PLAIN_OPS(DEFINE_LOOP)
 GM_TEAM_OPS(DEFINE_LOOP)
 
-enum { SIFTED_AT_ONCE = 256 };
+enum { SIFTED_AT_ONCE = 64 };
+
+/* Of bytes that are 0 or 1. The product gathers the lowest bits of eight in its highest byte. */
+GM_INLINE uint64_t bits_of_flags(const uint8_t flags[SIFTED_AT_ONCE])
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < SIFTED_AT_ONCE; i += 8)
+        bits |= gm_load(flags + i, 8, false) * 0x0102040810204080U >> 56 << i;
+    return bits;
+}
 
 /* The places are listed first, as a branch on each could not be foreseen. */
 #define SIFTED_LINE(name)                                                                                    \
-    for (uint32_t start = first; start < last; start += SIFTED_AT_ONCE) {                                    \
-        uint32_t due[SIFTED_AT_ONCE], count = 0;                                                             \
-        for (uint32_t col = start, stop = GM_MIN(start + SIFTED_AT_ONCE, last); col < stop; col++) {         \
-            due[count] = col;                                                                                \
-            count += gm_##name##_sift(&args, col, row);                                                      \
-        }                                                                                                    \
-        for (uint32_t i = 0; i < count; i++)                                                                 \
-            gm_##name(&args, due[i], row);                                                                   \
+    for (size_t start = first; start < last; start += SIFTED_AT_ONCE) {                                      \
+        _Alignas(uint64_t) uint8_t is_due[SIFTED_AT_ONCE] = {0};                                             \
+        for (size_t i = 0, count = GM_MIN((size_t)SIFTED_AT_ONCE, last - start); i < count; i++)             \
+            is_due[i] = gm_##name##_sift(&args, start + i, row);                                             \
+        for (uint64_t due = bits_of_flags(is_due); due; due &= due - 1)                                      \
+            gm_##name(&args, (uint32_t)start + (uint32_t)gm_lowest_bit(due), row);                           \
     }
 #define DEFINE_SIFTED_LOOP(name, grain) DEFINE_LOOP_BY(name, grain, SIFTED_LINE)
 GM_SIFTED_OPS(DEFINE_SIFTED_LOOP)

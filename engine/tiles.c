@@ -4,8 +4,16 @@
 
 gm_tile *gm_tile_like(const gm_tile *other, gm_error *err)
 {
-    gm_tile *tile = GM_NEW(gm_tile, err, .holders = 1, .oldest = other ? other->oldest : HUGE_VAL);
-    if (!tile || !other)
+    gm_tile *tile = malloc(sizeof *tile);
+    if (!tile) {
+        gm_out_of_memory(err);
+        return NULL;
+    }
+    /* Most of it is statistics, which are not known yet. */
+    memset(tile, 0, offsetof(gm_tile, summary.of));
+    atomic_init(&tile->holders, 1);
+    atomic_init(&tile->oldest, other ? other->oldest : HUGE_VAL);
+    if (!other)
         return tile;
     tile->planes = other->planes;
     for (int channel = 0; channel < GM_CHANNEL_COUNT; channel++)
@@ -78,7 +86,13 @@ gm_tile_entry *gm_tiles_find(const gm_tile_list *list, gm_tile_place place)
 {
     size_t count;
     gm_tile_entry *entries = gm_tiles_items(list, &count);
-    return count ? bsearch(&place, entries, count, sizeof *entries, compare) : NULL;
+    /* With no branch to foresee, as a sweep looks up each of its tiles many times. */
+    for (size_t half; (half = count / 2); count -= half) {
+        const gm_tile_place *middle = &entries[half].place;
+        entries +=
+            half & -(size_t)((middle->y < place.y) | ((middle->y == place.y) & (middle->x <= place.x)));
+    }
+    return count && compare(&place, entries) == 0 ? entries : NULL;
 }
 
 bool gm_tiles_put(gm_tile_list *list, const gm_tile_list *other, gm_error *err)

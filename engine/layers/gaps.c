@@ -61,11 +61,6 @@ static void find_voids(gm_workbench *bench)
     gm_free(bench->queue, undercut);
 }
 
-static bool has_rays(const gm_workbench *bench)
-{
-    return bench->source->sights || bench->source->tiles;
-}
-
 void gm_need_seen_floors(gm_workbench *bench)
 {
     if (bench->seen_floors)
@@ -73,18 +68,12 @@ void gm_need_seen_floors(gm_workbench *bench)
     const double *ground = gm_seen_ground(bench);
     double *floors = gm_new_values(bench);
     bench->standing = gm_alloc(bench->queue, bench->cells * sizeof *bench->standing);
-    if (has_rays(bench)) {
-        bench->passes = gm_alloc(bench->queue, bench->cells * sizeof *bench->passes);
-        bench->is_vouched = gm_alloc(bench->queue, bench->cells);
-        GM_RUN(bench->queue, read_passes, bench->width, bench->height, .cells = *bench->source,
-               .passes = bench->passes, .is_vouched = bench->is_vouched);
-    }
     GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = *bench->source,
            .highs = bench->highs, .ground = ground, .robot_height = bench->options->robot_height,
            .least_face = gm_takes_stairs(bench) ? bench->options->max_step : 0, .passes = bench->passes,
            .floors = floors, .standing = bench->standing);
     bench->seen_floors = floors;
-    if (has_rays(bench))
+    if (bench->passes)
         find_voids(bench);
 }
 
@@ -107,7 +96,7 @@ double *gm_close_gaps(gm_workbench *bench, const double *seen)
 {
     if (seen == bench->seen_floors)
         bench->props = gm_alloc_zeroed(bench->queue, bench->cells);
-    if (has_gaps_to_close(bench) && has_rays(bench))
+    if (has_gaps_to_close(bench) && bench->passes)
         gm_need_seen_floors(bench);
     double *filled = gm_new_values(bench);
     gm_copy(bench->queue, filled, seen, bench->cells * sizeof *filled);

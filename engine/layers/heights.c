@@ -18,8 +18,15 @@ void gm_need_heights(gm_workbench *bench)
     bool is_robots = bench->is_robots && fabs(eye.z) < GM_HEIGHT_LIMIT;
     double *tops = bench->highs = gm_new_values(bench);
     bench->lows = gm_new_values(bench);
+    gm_column *columns = bench->source->tiles ? gm_alloc(bench->queue, bench->cells * sizeof *columns) : NULL;
+    if (bench->source->sights || bench->source->tiles) {
+        bench->passes = gm_alloc(bench->queue, bench->cells * sizeof *bench->passes);
+        bench->is_vouched = gm_alloc(bench->queue, bench->cells);
+    }
     GM_RUN(bench->queue, read_heights, bench->width, bench->height, .cells = *bench->source, .eye = eye,
-           .feet = is_robots ? gm_feet_under(bench, eye) : NULL, .highs = tops, .lows = bench->lows);
+           .feet = is_robots ? gm_feet_under(bench, eye) : NULL, .highs = tops, .lows = bench->lows,
+           .columns = columns, .passes = bench->passes, .is_vouched = bench->is_vouched);
+    bench->source->columns = columns;
     if (!is_robots)
         return;
     bench->highs = gm_new_values(bench);

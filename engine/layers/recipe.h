@@ -8,7 +8,7 @@
 /* One read's work. A step is NULL until a layer needs it, and is then kept for the others. */
 typedef struct {
     gm_queue *queue;
-    const gm_cells *source;
+    gm_cells *source;
     const double *origin; /* Where the sensor is in the map's frame; for a map, that of its last batch. */
     const double *start;  /* Where it was when the map began. */
     bool is_robots;       /* The points are of a sensor on a robot, so its storey counts. */

@@ -87,6 +87,12 @@ void gm_draft_remove(gm_draft *draft, gm_tile_list *places)
 static bool own_tiles(gm_draft *draft, const gm_tile_list *places)
 {
     gm_tile_list fresh = {0};
+    /* A count that is raised in a cache line that has yet to come holds up all else. */
+    GM_EACH(const gm_tile_entry, entry, places) {
+        const gm_tile *tile = gm_draft_tile(draft, entry->place);
+        for (int channel = 0; tile && channel < GM_CHANNEL_COUNT; channel++)
+            __builtin_prefetch(tile->blocks[channel], 1);
+    }
     GM_EACH(const gm_tile_entry, entry, places) {
         gm_tile *tile = gm_draft_ok(draft) && !gm_tiles_find(&draft->edited, entry->place)
                             ? gm_tile_like(gm_draft_tile(draft, entry->place), &draft->error)

@@ -86,7 +86,6 @@
     OP(settle_ground, 16384)    \
     OP(flag_seen, 65536)        \
     OP(close_slits, 16384)      \
-    OP(read_passes, 16384)      \
     OP(doubt_fills, 65536)      \
     OP(pick_disc, 16384)        \
     OP(sum_disc, 256)           \

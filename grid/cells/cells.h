@@ -32,6 +32,8 @@ typedef struct {
     const gm_tile_view *tiles;
     double now, variance_growth; /* Its newest stamp, and what a second adds. */
     double oldest;               /* Cells last seen before this are forgotten. */
+
+    const struct gm_column *columns; /* What terrain has read off every cell, side by side; may be NULL. */
 } gm_cells;
 
 typedef struct {

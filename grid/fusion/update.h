@@ -195,9 +195,10 @@ typedef struct {
     double turned_at;
 } gm_fuse_scan_args, gm_find_moved_args;
 
-GM_INLINE bool gm_fuse_scan_sift(const gm_fuse_scan_args *args, uint32_t index, uint32_t tile)
+GM_INLINE bool gm_fuse_scan_sift(const gm_fuse_scan_args *args, size_t cell, uint32_t tile)
 {
     const gm_tile_job *job = &args->edit.jobs[tile];
+    const uint32_t index = (uint32_t)cell;
     return gm_slot_for(&args->scan, job, index) &&
            (!args->kept.width ||
             gm_grid_has(&args->kept, gm_tile_col(job->place, index), gm_tile_row(job->place, index)));

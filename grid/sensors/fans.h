@@ -9,7 +9,7 @@ enum { GM_MOST_VOUCHED = 128 };
 /* For each column, from the lowest up, the rays that go farther than all below them. */
 typedef struct {
     uint32_t counts[GM_IMAGE_COLS];
-    gm_ray rays[GM_IMAGE_COLS][GM_IMAGE_ROWS];
+    gm_ray rays[GM_IMAGE_COLS][GM_IMAGE_ROWS + GM_LINE_PADDING];
     uint8_t is_vouched[GM_IMAGE_COLS][GM_MOST_VOUCHED]; /* The ground from the ray before to this one. */
 } gm_ray_fans;
 
@@ -47,7 +47,7 @@ GM_INLINE uint32_t gm_gather_column(const gm_range_image *image, int col, gm_ray
         uint64_t keys[GM_AHEAD];
         GM_UNROLL(8)
         for (int i = 0; i < GM_AHEAD; i++)
-            keys[i] = image->pixels[(top - i * GM_TEAM - gm_member()) * GM_IMAGE_COLS + col];
+            keys[i] = image->pixels[(top - i * GM_TEAM - gm_member()) * GM_IMAGE_STRIDE + col];
         GM_UNROLL(8)
         for (int i = 0; i < GM_AHEAD; i++) {
             uint32_t found = gm_votes(keys[i] != 0);

@@ -95,9 +95,9 @@ GM_INLINE void gm_judge_return(const gm_judge_returns_args *args, uint32_t col, 
     }
 }
 
-GM_INLINE bool gm_judge_returns_sift(const gm_judge_returns_args *args, uint32_t col, uint32_t row)
+GM_INLINE bool gm_judge_returns_sift(const gm_judge_returns_args *args, size_t col, uint32_t row)
 {
-    uint64_t key = args->image->pixels[row * GM_IMAGE_COLS + col];
+    uint64_t key = args->image->pixels[(size_t)row * GM_IMAGE_STRIDE + col];
     return (key != 0) & (~key >> 32 <= gm_single_key(GM_FARTHEST_JUDGED));
 }
 

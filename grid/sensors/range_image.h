@@ -11,9 +11,13 @@
 
 enum { GM_IMAGE_COLS = 1024, GM_IMAGE_ROWS = 512, GM_IMAGE_STEPS_PER_UNIT = 256 };
 
+/* Lines that lay a power of two apart would all fall in the same few sets of a cache. */
+enum { GM_LINE_PADDING = 8, GM_IMAGE_STRIDE = GM_IMAGE_COLS + GM_LINE_PADDING };
+
 typedef struct {
-    uint64_t farthest[GM_IMAGE_COLS];               /* Of each column, in steps, plus 1. */
-    uint64_t pixels[GM_IMAGE_ROWS * GM_IMAGE_COLS]; /* Rays as keys, of which the nearest is the greatest. */
+    uint64_t farthest[GM_IMAGE_COLS]; /* Of each column, in steps, plus 1. */
+    uint64_t
+        pixels[GM_IMAGE_ROWS * GM_IMAGE_STRIDE]; /* Rays as keys, of which the nearest is the greatest. */
 } gm_range_image;
 
 typedef struct {
@@ -87,7 +91,7 @@ GM_INLINE void gm_range_image_add(gm_range_image *image, double dx, double dy, d
     double col = gm_image_col(dx, dy), height = gm_image_row(distance, dz), row = floor(height);
     if (!gm_is_in_image(col, row, steps))
         return;
-    gm_raise_word(&image->pixels[(int)row * GM_IMAGE_COLS + (int)col], gm_ray_key(steps, height));
+    gm_raise_word(&image->pixels[(int)row * GM_IMAGE_STRIDE + (int)col], gm_ray_key(steps, height));
     gm_raise_word(&image->farthest[(int)col], (uint64_t)(int64_t)steps + 1);
 }
 
@@ -99,5 +103,5 @@ GM_INLINE gm_ray gm_ray_of(uint64_t key)
 
 GM_INLINE gm_ray gm_ray_at(const gm_range_image *image, int col, int row)
 {
-    return gm_ray_of(image->pixels[row * GM_IMAGE_COLS + (col & (GM_IMAGE_COLS - 1))]);
+    return gm_ray_of(image->pixels[row * GM_IMAGE_STRIDE + (col & (GM_IMAGE_COLS - 1))]);
 }

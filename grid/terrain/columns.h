@@ -8,7 +8,7 @@
 /* Points of one surface in a small cell span no more than this. */
 #define GM_NOISE_SPAN 0.1
 
-typedef struct {
+typedef struct gm_column {
     double bottom, top; /* Null if there is nothing. On a map, the top is the fused height. */
     int64_t base;       /* The slab of bit 0. */
     uint64_t slabs;
@@ -31,6 +31,10 @@ GM_INLINE uint64_t gm_slabs_between(const gm_column *column, int64_t first, int6
 GM_INLINE gm_column gm_column_at(const gm_cells *cells, int64_t col, int64_t row)
 {
     gm_column column = {gm_null(), gm_null(), 0, 0};
+    if (cells->columns)
+        return gm_within(col, row, cells->grid.width, cells->grid.height)
+                   ? cells->columns[row * cells->grid.width + col]
+                   : column;
     const gm_details *details = gm_details_at(cells, col, row);
     if (!details)
         return column;

@@ -17,23 +17,6 @@ GM_INLINE void gm_flag_seen(const gm_flag_seen_args *args, uint32_t i, GM_UNUSED
     args->has_points[i] = !gm_is_null(args->seen[i]);
 }
 
-/* The height of each cell's lowest ray, side by side, as nearly all lie too high to be worth a closer look.
- */
-typedef struct {
-    gm_cells cells;
-    float *passes;
-    uint8_t *is_vouched;
-} gm_read_passes_args;
-
-GM_INLINE void gm_read_passes(const gm_read_passes_args *args, uint32_t col, uint32_t row)
-{
-    gm_sight sight = gm_sight_at(&args->cells, col, row);
-    args->passes[(size_t)row * args->cells.grid.width + col] =
-        (float)(sight.topside == GM_ERASED ? -HUGE_VAL : gm_pass_height(sight.lowest));
-    args->is_vouched[(size_t)row * args->cells.grid.width + col] =
-        sight.latest && !(sight.latest & GM_UNVOUCHED);
-}
-
 typedef struct {
     int east, north;
     int longest; /* In steps. */
@@ -72,13 +55,13 @@ typedef struct {
     double from, to;
 } gm_gap;
 
-GM_INLINE bool gm_bridge_gaps_sift(const gm_bridge_gaps_args *args, uint32_t cell, uint32_t way)
+GM_INLINE bool gm_bridge_gaps_sift(const gm_bridge_gaps_args *args, size_t cell, uint32_t way)
 {
     size_t stride = (size_t)((int64_t)args->ways[way].north * args->seen.width + args->ways[way].east);
     return args->has_points[cell] > args->has_points[cell + stride];
 }
 
-GM_INLINE bool gm_find_voids_sift(const gm_find_voids_args *args, uint32_t cell, uint32_t way)
+GM_INLINE bool gm_find_voids_sift(const gm_find_voids_args *args, size_t cell, uint32_t way)
 {
     return gm_bridge_gaps_sift(args, cell, way);
 }

@@ -10,6 +10,11 @@ typedef struct {
     gm_eye eye;
     const gm_feet *feet;  /* NULL if the sensor is no robot's. */
     double *highs, *lows; /* The top surface, and the lowest, which may be ground. */
+
+    /* A map's cells lie far apart, so this one pass takes all that the later ones read most. */
+    gm_column *columns;  /* NULL for a scan. */
+    float *passes;       /* The height of each cell's lowest ray. NULL if there are no rays... */
+    uint8_t *is_vouched; /* ...as is this. */
 } gm_read_heights_args;
 
 /* A reflection: a small share of the points, alone far under the one surface that the others lie on. A floor
@@ -29,9 +34,15 @@ GM_INLINE void gm_read_heights(const gm_read_heights_args *args, uint32_t col, u
 {
     size_t cell = (size_t)row * args->cells.grid.width + col;
     gm_column column = gm_column_at(&args->cells, col, row);
+    gm_sight sight = gm_sight_at(&args->cells, col, row);
+    if (args->columns)
+        args->columns[cell] = column;
+    if (args->passes) {
+        args->passes[cell] = (float)(sight.topside == GM_ERASED ? -HUGE_VAL : gm_pass_height(sight.lowest));
+        args->is_vouched[cell] = sight.latest && !(sight.latest & GM_UNVOUCHED);
+    }
     if (args->feet && column.bottom < args->feet->z - GM_STOREY)
-        gm_leave_storey_below(&column, args->feet->z, args->eye.z,
-                              gm_sight_at(&args->cells, col, row).topside);
+        gm_leave_storey_below(&column, args->feet->z, args->eye.z, sight.topside);
     double top = column.top, low = column.bottom;
     if (top - low > GM_FLAT_SPAN ? gm_bottom_is_a_ghost(args, col, row, &column) : args->cells.tiles != NULL)
         low = top;

@@ -70,37 +70,58 @@ typedef struct {
     int nearest, quadrants[4]; /* Squared distances. */
 } gm_gathering;
 
-GM_INLINE void gm_gather_height(const gm_scatter *scatter, int64_t col, int64_t row, int east, int north,
-                                gm_gathering *sum)
+/* A height, and where it lies from the place. */
+typedef struct {
+    int east, north;
+    bool counts;
+    double z;
+} gm_sighted;
+
+/* The nearest heights of a row: to the west, in the place's own column, and to the east. */
+GM_INLINE void gm_search_row(const gm_scatter *scatter, int64_t col, int64_t row, int north,
+                             gm_sighted found[3])
 {
-    int squared = east * east + north * north;
-    if (squared > scatter->reach * scatter->reach)
-        return;
+    uint32_t width = scatter->heights.width;
+    bool exists = (uint64_t)(row + north) < scatter->heights.height;
+    row += exists ? north : 0;
+    uint64_t west = gm_mask_run(scatter->mask, width, col - 64, row),
+             east = gm_mask_run(scatter->mask, width, col, row);
+    const int easts[3] = {gm_highest_bit(west | 1) - 64, 0, gm_lowest_bit(east >> 1 | 1ULL << 63) + 1};
+    GM_UNROLL(3)
+    for (int i = 0; i < 3; i++) {
+        int squared = easts[i] * easts[i] + north * north;
+        bool counts =
+            exists && squared <= scatter->reach * scatter->reach && (i != 1 || ((east & 1) && north));
+        found[i].east = easts[i], found[i].north = north, found[i].counts = counts;
+        found[i].z = counts ? scatter->heights.values[row * width + col + easts[i]] : 0;
+    }
+}
+
+GM_INLINE void gm_gather_height(const gm_scatter *scatter, const gm_sighted *height, gm_gathering *sum)
+{
+    int east = height->east, north = height->north, squared = east * east + north * north;
     int quadrant = east > 0 && north >= 0 ? 0 : north > 0 ? 1 : east < 0 ? 2 : 3;
     GM_UNROLL(4)
     for (int i = 0; i < 4; i++)
         sum->quadrants[i] = i == quadrant ? GM_MIN(sum->quadrants[i], squared) : sum->quadrants[i];
     sum->nearest = GM_MIN(sum->nearest, squared);
-    double z = scatter->heights.values[(row + north) * scatter->heights.width + col + east];
-    double away = squared + scatter->blur, w = 1 / (away * away * away), wx = w * east, wy = w * north;
+    double z = height->z, away = squared + scatter->blur, w = 1 / (away * away * away), wx = w * east,
+           wy = w * north;
     sum->w += w, sum->x += wx, sum->y += wy, sum->z += w * z;
     sum->xx += wx * east, sum->xy += wx * north, sum->yy += wy * north, sum->xz += wx * z, sum->yz += wy * z;
 }
 
-GM_INLINE void gm_gather_row(const gm_scatter *scatter, int64_t col, int64_t row, int north,
-                             gm_gathering *sum)
+/* The rows that far to the south and north. All loads come first, as a GPU would wait for each. */
+GM_INLINE void gm_gather_rows(const gm_scatter *scatter, int64_t col, int64_t row, int away,
+                              gm_gathering *sum)
 {
-    uint32_t width = scatter->heights.width;
-    if ((uint64_t)(row + north) >= scatter->heights.height)
-        return;
-    uint64_t west = gm_mask_run(scatter->mask, width, col - 64, row + north);
-    uint64_t east = gm_mask_run(scatter->mask, width, col, row + north);
-    if (west)
-        gm_gather_height(scatter, col, row, gm_highest_bit(west) - 64, north, sum);
-    if ((east & 1) && north)
-        gm_gather_height(scatter, col, row, 0, north, sum);
-    if (east >> 1)
-        gm_gather_height(scatter, col, row, gm_lowest_bit(east >> 1) + 1, north, sum);
+    gm_sighted found[6];
+    gm_search_row(scatter, col, row, -away, found);
+    gm_search_row(scatter, col, row, away, found + 3);
+    GM_UNROLL(6)
+    for (int i = 0; i < 6; i++)
+        if (found[i].counts && (away || i < 3))
+            gm_gather_height(scatter, &found[i], sum);
 }
 
 /* A plane by least squares, with weights that fall so fast that one side of a ledge hardly sways the other.
@@ -110,10 +131,8 @@ GM_INLINE gm_surface gm_surface_at(const gm_scatter *scatter, int64_t col, int64
     const int none = 1 << 20;
     gm_gathering s = {0, 0, 0, 0, 0, 0, 0, 0, 0, none, {none, none, none, none}};
     int farthest = none;
-    gm_gather_row(scatter, col, row, 0, &s);
-    for (int north = 1; north <= scatter->reach && north * north <= farthest; north++) {
-        gm_gather_row(scatter, col, row, -north, &s);
-        gm_gather_row(scatter, col, row, north, &s);
+    for (int north = 0; north <= scatter->reach && north * north <= farthest; north++) {
+        gm_gather_rows(scatter, col, row, north, &s);
         farthest = GM_MAX(GM_MAX(s.quadrants[0], s.quadrants[1]), GM_MAX(s.quadrants[2], s.quadrants[3]));
         if (north * north > 16 * s.nearest + 16)
             break;

@@ -15,6 +15,8 @@ static bool is_ptx(gm_cursor head)
 /* Normals and faces would pass for points with a label. */
 static bool is_obj(gm_cursor head)
 {
+    if (!gm_is_text(head))
+        return false;
     bool has_vertex = false, has_other = false;
     for (gm_cursor line; gm_next_line(&head, &line);) {
         has_vertex |= gm_starts_with(line, "v ");
