@@ -8,7 +8,7 @@ import shlex
 import signal
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -16,26 +16,21 @@ import measure
 
 import sweeps
 
-METRIC = "sass__inst_executed_per_opcode_with_modifier_all"
-# Conversions and roundings of 64 bits go through the same two units as the arithmetic.
-SLOW = re.compile(r"D(ADD|MUL|FMA|SETP|MNMX)|(F2F|F2I|I2F|FRND)\S*\.[FSU]64")
+# Conversions of 64 bits are as slow on an Orin. The counter that has them also has float32's roots and
+# divisions, so it gives an upper bound.
+ARITHMETIC, SPECIAL = "smsp__inst_executed_pipe_fp64.sum", "smsp__inst_executed_pipe_xu.sum"
 # 8 multiprocessors with 2 such units each, at 918 MHz. A warp takes 32 turns, however few threads work.
 ORIN_WARPS_A_MS = 8 * 2 * 918e3 / 32
 EARLIER_SWEEPS, CELLS = 12, 200 * 200
-LAUNCHES_TO_SKIP = 8 * EARLIER_SWEEPS  # Fewer than those sweeps have.
+LAUNCHES_TO_SKIP = 18 * EARLIER_SWEEPS  # Fewer than those sweeps have.
+
+Launches = list[tuple[str, Counter[str]]]
 
 
-def profile(programs: Path, clouds: Path, folder: Path) -> list[tuple[str, int]]:
-    """Each kernel that a drive launches, and its slow instructions. Only the last sweep is read."""
+def profile(programs: Path, clouds: Path, folder: Path) -> Launches:
+    """Each kernel that a drive launches, and its counts. Only the last sweep is read."""
     log, daemon = folder / "counts.csv", folder / "gridmapd"
-    command = [
-        "ncu",
-        "--clock-control=none",
-        "--csv",
-        "--print-metric-instances=details",
-        "--metrics",
-        METRIC,
-    ]
+    command = ["ncu", "--clock-control=none", "--csv", "--metrics", f"{ARITHMETIC},{SPECIAL}"]
     command += ["--launch-skip", str(LAUNCHES_TO_SKIP), "--log-file", str(log)]
     command.append(str(measure.find_program(programs, "gridmapd")))
     daemon.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
@@ -48,27 +43,29 @@ def profile(programs: Path, clouds: Path, folder: Path) -> list[tuple[str, int]]
         # The profiler writes its report once the daemon has ended by itself.
         os.kill(int(re.findall(r"process (\d+)", log.read_text())[0]), signal.SIGTERM)
         side.daemon.process.wait()
-    launches = []
+    launches: dict[str, tuple[str, Counter[str]]] = {}
     for row in csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"')):
-        counts = re.findall(r"([A-Z][\w.]*): ([\d,]+)", row["Metric Value"])
         name = re.sub(r"_kernel.*|void ", "", row["Kernel Name"])
-        launches.append((name, sum(int(n.replace(",", "")) for code, n in counts if SLOW.match(code))))
-    return launches
+        _, counts = launches.setdefault(row["ID"], (name, Counter()))
+        counts[row["Metric Name"]] = int(row["Metric Value"].replace(",", ""))
+    return list(launches.values())
 
 
-def report(title: str, launches: list[tuple[str, int]], points: int) -> None:
-    totals: Counter[str] = Counter()
-    for name, count in launches:
-        totals.update({name: count, "all": count})
+def report(title: str, launches: Launches, points: int) -> None:
+    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for name, counts in launches:
+        totals[name] += counts
+        totals["all"] += counts
     rows = [
         {
             "kernel": name,
-            "warp instructions": str(count),
-            "lanes a point": f"{32 * count / points:.0f}",
-            "lanes a cell": f"{32 * count / CELLS:.0f}",
-            "Orin NX, ms (estimate)": f"{count / ORIN_WARPS_A_MS:.2f}",
+            "warp instructions": str(counts[ARITHMETIC]),
+            "lanes a point": f"{32 * counts[ARITHMETIC] / points:.0f}",
+            "lanes a cell": f"{32 * counts[ARITHMETIC] / CELLS:.0f}",
+            "Orin NX, estimated ms": f"{counts[ARITHMETIC] / ORIN_WARPS_A_MS:.2f}",
+            "with conversions, at most": f"{counts.total() / ORIN_WARPS_A_MS:.2f}",
         }
-        for name, count in totals.most_common(12)
+        for name, counts in sorted(totals.items(), key=lambda item: -item[1].total())[:12]
     ]
     measure.print_table(title, rows)
 
