@@ -11,6 +11,8 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "grid/backend/lending.h"
+
 enum { BUDGET_SHARE = 4, PAGE = 4096 };
 
 typedef struct entry {
@@ -18,18 +20,19 @@ typedef struct entry {
     atomic_uint holders;
     int lease; /* The reading end of a pipe, which hangs up when the client lets go. */
     size_t footprint;
-    bool claimed, pinned;
+    bool claimed, pinned; /* Of host memory. */
+    gm_loan loan;
     struct entry *next;
 } entry;
 
 struct gm_buffers {
-    const gm_backend *backend;
+    gm_backend *backend;
     int leases, stop; /* An epoll, and an event in it. */
     /* Unpinning waits for the GPU, so it cannot be the main loop's job. */
     uv_thread_t reaper;
     pthread_mutex_t mutex;
     entry *leased;
-    gm_buffer_usage usage;
+    gm_buffer_usage usage[GM_MEMORY_KINDS];
 };
 
 static bool fail_system(gm_error *err)
@@ -37,12 +40,12 @@ static bool fail_system(gm_error *err)
     return gm_fail(err, GM_UNAVAILABLE, "cannot make shared memory: %s", strerror(errno));
 }
 
-gm_buffer_usage gm_buffers_usage(gm_buffers *buffers)
+gm_buffer_usage gm_buffers_usage(gm_buffers *buffers, gm_memory_kind kind)
 {
     pthread_mutex_lock(&buffers->mutex);
-    gm_buffer_usage usage = buffers->usage;
+    gm_buffer_usage usage = buffers->usage[kind];
     pthread_mutex_unlock(&buffers->mutex);
-    usage.limit = gm_budget_of(gm_backend_budget(buffers->backend), GM_HOST_MEMORY).limit / BUDGET_SHARE;
+    usage.limit = gm_budget_of(gm_backend_budget(buffers->backend), kind).limit / BUDGET_SHARE;
     return usage;
 }
 
@@ -50,15 +53,16 @@ static void destroy(gm_buffers *buffers, entry *item)
 {
     if (item->pinned)
         gm_backend_unpin(buffers->backend, item->shared.bytes);
-    if (item->shared.bytes)
+    gm_backend_end_loan(buffers->backend, &item->loan);
+    if (item->shared.bytes && item->shared.kind == GM_HOST_MEMORY)
         munmap(item->shared.bytes, item->footprint);
     if (item->claimed)
         gm_budget_release(gm_backend_budget(buffers->backend), GM_HOST_MEMORY, item->footprint);
     if (item->lease >= 0)
         close(item->lease);
     pthread_mutex_lock(&buffers->mutex);
-    buffers->usage.count--;
-    buffers->usage.bytes -= item->footprint;
+    buffers->usage[item->shared.kind].count--;
+    buffers->usage[item->shared.kind].bytes -= item->footprint;
     pthread_mutex_unlock(&buffers->mutex);
     free(item);
 }
@@ -94,19 +98,21 @@ static void reap(void *context)
     }
 }
 
-static bool count_in(gm_buffers *buffers, size_t size, gm_error *err)
+static bool count_in(gm_buffers *buffers, gm_memory_kind kind, size_t size, gm_error *err)
 {
-    uint64_t limit = gm_buffers_usage(buffers).limit;
+    uint64_t limit = gm_buffers_usage(buffers, kind).limit;
+    gm_buffer_usage *all = buffers->usage;
     pthread_mutex_lock(&buffers->mutex);
-    bool fits = buffers->usage.count < GM_MAX_BUFFERS && buffers->usage.bytes + size <= limit;
-    buffers->usage.count += fits;
-    buffers->usage.bytes += fits ? size : 0;
+    bool fits = all[GM_HOST_MEMORY].count + all[GM_DEVICE_MEMORY].count < GM_MAX_BUFFERS &&
+                all[kind].bytes + size <= limit;
+    all[kind].count += fits;
+    all[kind].bytes += fits ? size : 0;
     pthread_mutex_unlock(&buffers->mutex);
     return fits ||
            gm_fail(err, size > limit ? GM_TOO_LARGE : GM_UNAVAILABLE,
-                   "shared memory is limited to %d buffers and %ju MiB, a quarter of max_memory; close "
-                   "some, send the points over the socket, or raise max_memory",
-                   GM_MAX_BUFFERS, (uintmax_t)(limit >> 20));
+                   "shared memory is limited to %d buffers and %ju MiB, a quarter of %s; close "
+                   "some, send the points over the socket, or raise %s",
+                   GM_MAX_BUFFERS, (uintmax_t)(limit >> 20), gm_budget_key(kind), gm_budget_key(kind));
 }
 
 static bool name(gm_shared *shared, gm_error *err)
@@ -120,6 +126,10 @@ static bool name(gm_shared *shared, gm_error *err)
 
 static bool map_memory(const gm_buffers *buffers, entry *item, int *file, gm_error *err)
 {
+    item->claimed =
+        gm_budget_claim(gm_backend_budget(buffers->backend), GM_HOST_MEMORY, item->footprint, err);
+    if (!item->claimed)
+        return false;
     *file = memfd_create("gridmapd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (*file < 0 || fallocate(*file, 0, 0, (off_t)item->footprint) ||
         fcntl(*file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
@@ -131,6 +141,15 @@ static bool map_memory(const gm_buffers *buffers, entry *item, int *file, gm_err
     item->shared.bytes = bytes;
     /* Where it cannot be pinned, copies are slower and still right. */
     item->pinned = gm_backend_pin(buffers->backend, bytes, item->footprint);
+    return true;
+}
+
+static bool borrow_from_device(const gm_buffers *buffers, entry *item, int *file, gm_error *err)
+{
+    if (!gm_backend_lend(buffers->backend, item->footprint, &item->loan, file, err))
+        return false;
+    item->shared.bytes = item->loan.memory;
+    item->shared.size = item->footprint; /* A client can only map it whole. */
     return true;
 }
 
@@ -153,24 +172,27 @@ static bool lease(gm_buffers *buffers, entry *item, int *theirs, gm_error *err)
     return watched || fail_system(err);
 }
 
-const gm_shared *gm_buffers_make(gm_buffers *buffers, size_t size, int descriptors[2], gm_error *err)
+const gm_shared *gm_buffers_make(gm_buffers *buffers, gm_memory_kind kind, size_t size, int descriptors[2],
+                                 gm_error *err)
 {
-    size_t footprint = gm_divide_up(size, PAGE) * PAGE;
+    size_t granule = kind == GM_HOST_MEMORY ? PAGE : gm_backend_lender(buffers->backend)->granule;
+    size_t footprint = gm_divide_up(size, granule) * granule;
     entry *item = calloc(1, sizeof *item);
     if (!item) {
         gm_out_of_memory(err);
         return NULL;
     }
-    if (!count_in(buffers, footprint, err)) {
+    if (!count_in(buffers, kind, footprint, err)) {
         free(item);
         return NULL;
     }
+    item->shared.kind = kind;
     item->shared.size = size;
     item->footprint = footprint;
     item->holders = 1;
     item->lease = descriptors[0] = descriptors[1] = -1;
-    item->claimed = gm_budget_claim(gm_backend_budget(buffers->backend), GM_HOST_MEMORY, footprint, err);
-    if (item->claimed && name(&item->shared, err) && map_memory(buffers, item, &descriptors[0], err) &&
+    if (name(&item->shared, err) &&
+        (kind == GM_HOST_MEMORY ? map_memory : borrow_from_device)(buffers, item, &descriptors[0], err) &&
         lease(buffers, item, &descriptors[1], err))
         return &item->shared;
     for (int i = 0; i < 2; i++)
@@ -205,7 +227,7 @@ const gm_shared *gm_buffers_find(gm_buffers *buffers, const char *id, gm_error *
     return item ? &item->shared : NULL;
 }
 
-gm_buffers *gm_buffers_open(const gm_backend *backend, gm_error *err)
+gm_buffers *gm_buffers_open(gm_backend *backend, gm_error *err)
 {
     gm_buffers *buffers = malloc(sizeof *buffers);
     if (!buffers) {

@@ -2,14 +2,23 @@
 
 #include <inttypes.h>
 
-/* `records` are the staged ones as the host can read them. */
-static bool pass_on(gm_intake *intake, const uint8_t *staged, const uint8_t *records, size_t count,
-                    gm_error *err)
+#include "engine/spot_fetch.h"
+#include "grid/backend/lending.h"
+
+enum { LOANED_PIECE = 64 << 20 };
+
+static gm_spots all_of(const uint8_t *records, size_t count)
+{
+    return (gm_spots){.start = records, .start_count = count};
+}
+
+/* `spots` are the staged records as the host can read them. */
+static bool pass_on(gm_intake *intake, const uint8_t *staged, gm_spots spots, size_t count, gm_error *err)
 {
     intake->received += count;
     if (!intake->take(intake, staged, count, err) || !gm_queue_check(intake->queue, err))
         return false;
-    gm_spot_check(&intake->checks, intake->rules, &intake->layout, records, count);
+    gm_spot_check(&intake->checks, intake->rules, &intake->layout, spots, count);
     intake->layout.camera.first += (uint32_t)count;
     return true;
 }
@@ -23,7 +32,7 @@ static bool submit_chunk(gm_intake *intake, gm_error *err)
     if (intake->chunk_used % stride)
         return gm_fail(err, GM_BAD_INPUT, "the body ends inside point %" PRIu64 ", after %zu of its %u bytes",
                        intake->received + count + 1, intake->chunk_used % stride, stride);
-    if (!pass_on(intake, intake->chunk, intake->chunk, count, err))
+    if (!pass_on(intake, intake->chunk, all_of(intake->chunk, count), count, err))
         return false;
     intake->chunk = NULL;
     intake->chunk_used = 0;
@@ -38,8 +47,29 @@ static bool pass_lent_records(gm_intake *intake, const uint8_t *records, size_t 
     for (size_t part; count; count -= part, records += part * stride) {
         part = count;
         const uint8_t *staged = gm_stage_lent(intake->queue, records, stride, &part, read_once);
-        if (!(staged ? pass_on(intake, staged, records, part, err) : gm_wait(intake->queue, err)))
+        if (!(staged ? pass_on(intake, staged, all_of(records, part), part, err)
+                     : gm_wait(intake->queue, err)))
             return false;
+    }
+    return true;
+}
+
+/* The client may change them at any moment, so they are binned in place only if that reads each once. */
+static bool pass_loaned_records(gm_intake *intake, const uint8_t *records, size_t count, gm_error *err)
+{
+    gm_queue *queue = intake->queue;
+    uint32_t stride = intake->layout.stride;
+    bool read_once = intake->reads_once(intake);
+    for (size_t part; count; count -= part, records += part * stride) {
+        part = GM_MIN(count, LOANED_PIECE / stride);
+        gm_spots spots;
+        uint8_t *copy = read_once ? NULL : gm_alloc(queue, part * stride);
+        gm_copy(queue, copy, records, copy ? part * stride : 0);
+        /* First, so that the host checks them while the device bins. */
+        if (!gm_fetch_spots(queue, &intake->checks, &intake->layout, records, part, &spots, err) ||
+            !pass_on(intake, copy ? copy : records, spots, part, err))
+            return false;
+        gm_free(queue, copy);
     }
     return true;
 }
@@ -100,6 +130,24 @@ static bool stage_records(gm_intake *intake, const uint8_t *from, size_t size, g
     return true;
 }
 
+static bool write_lent(gm_intake *intake, const uint8_t *from, size_t size, gm_error *err)
+{
+    /* The chunk is a copy of the bytes just before these, and one batch is quicker than two. */
+    from -= intake->chunk_used;
+    size += intake->chunk_used;
+    intake->chunk = NULL;
+    intake->chunk_used = 0;
+    size_t count = size / intake->layout.stride, left = size % intake->layout.stride;
+    const uint8_t *tail = from + size - left;
+    if (!gm_is_on_loan(intake->queue, from))
+        return pass_lent_records(intake, from, count, err) && stage_records(intake, tail, left, err);
+    if (!pass_loaned_records(intake, from, count, err))
+        return false;
+    if (left && !(tail = gm_fetch(intake->queue, tail, left)))
+        return gm_wait(intake->queue, err);
+    return stage_records(intake, tail, left, err);
+}
+
 bool gm_intake_write(gm_intake *intake, const void *bytes, size_t size, gm_error *err)
 {
     uint32_t stride = intake->layout.stride;
@@ -108,16 +156,9 @@ bool gm_intake_write(gm_intake *intake, const void *bytes, size_t size, gm_error
                        "the body holds more than the limit of %" PRIu64
                        " points; send it in parts, or raise max_points",
                        intake->max_points);
-    const uint8_t *from = bytes;
-    if ((uintptr_t)from < intake->lent_start || (uintptr_t)from >= intake->lent_end)
-        return stage_records(intake, from, size, err);
-    size_t to_finish = GM_MIN(size, (stride - intake->chunk_used % stride) % stride),
-           count = (size - to_finish) / stride;
-    size_t done = to_finish + count * stride;
-    return stage_records(intake, from, to_finish, err) &&
-           (!count ||
-            (submit_chunk(intake, err) && pass_lent_records(intake, from + to_finish, count, err))) &&
-           stage_records(intake, from + done, size - done, err);
+    bool is_lent =
+        (uintptr_t)bytes >= intake->lent_start + intake->chunk_used && (uintptr_t)bytes < intake->lent_end;
+    return (is_lent ? write_lent : stage_records)(intake, bytes, size, err);
 }
 
 bool gm_intake_finish(gm_intake *intake, gm_error *err)

@@ -12,8 +12,9 @@ typedef struct gm_intake {
     bool (*take)(struct gm_intake *intake, const uint8_t *records, size_t count, gm_error *err);
     bool (*reads_once)(struct gm_intake *intake); /* Whether `take` will read each record only once. */
 
-    uintptr_t lent_start, lent_end; /* Records between these need no copy on the host. */
-    gm_layout layout;               /* An image's first pixel moves on with each chunk. */
+    /* All the records, if they lie between these, in host memory or a loan. They need no copy on the host. */
+    uintptr_t lent_start, lent_end;
+    gm_layout layout; /* An image's first pixel moves on with each chunk. */
     const gm_rules *rules;
     gm_spot_checks checks;
     unsigned roles;    /* The fields that any layout had. */

@@ -152,23 +152,36 @@ static void sample_pixel(gm_spot_checks *checks, const gm_rules *rules, const gm
         note_filters(checks, rules, layout, record, at);
 }
 
-void gm_spot_check(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout,
-                   const uint8_t *records, size_t count)
+size_t gm_spots_searched(const gm_spot_checks *checks, const gm_layout *layout, size_t count)
 {
-    size_t searched = gm_is_image(layout) ? 0 : count;
-    if (!layout->is_parsed)
-        searched = GM_MIN(searched, SEARCHED_RECORDS - GM_MIN(checks->seen, SEARCHED_RECORDS));
-    search_field(checks, rules, layout, records, searched, GM_Z);
-    search_field(checks, rules, layout, records, searched, GM_VALUE);
+    if (gm_is_image(layout))
+        return 0;
+    return layout->is_parsed ? count
+                             : GM_MIN(count, SEARCHED_RECORDS - GM_MIN(checks->seen, SEARCHED_RECORDS));
+}
+
+uint64_t gm_spot_step(uint64_t number)
+{
+    uint64_t step = 1 + number / THINNING;
+    /* A step that divides a sweep's rings would always meet the same ones. */
+    return step | (step > 2);
+}
+
+void gm_spot_check(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout, gm_spots spots,
+                   size_t count)
+{
+    size_t searched = gm_spots_searched(checks, layout, count);
+    search_field(checks, rules, layout, spots.start, searched, GM_Z);
+    search_field(checks, rules, layout, spots.start, searched, GM_VALUE);
     while (checks->next_sample < checks->seen + count) {
-        uint64_t step = 1 + checks->next_sample / THINNING;
-        /* A step that divides a sweep's rings would always meet the same ones. */
-        step |= step > 2;
+        uint64_t step = gm_spot_step(checks->next_sample);
         size_t index = checks->next_sample - checks->seen;
+        const uint8_t *record =
+            spots.later && index >= spots.start_count ? *spots.later++ : spots.start + index * layout->stride;
         if (gm_is_image(layout))
-            sample_pixel(checks, rules, layout, records + index * layout->stride, index, step);
+            sample_pixel(checks, rules, layout, record, index, step);
         else
-            sample(checks, rules, layout, records + index * layout->stride, step);
+            sample(checks, rules, layout, record, step);
         checks->next_sample += step;
     }
     checks->seen += count;

@@ -32,9 +32,20 @@ typedef struct {
     unsigned markers_met[2], markers_crowded[2]; /* In z and in the value: a bit for each no-data marker. */
 } gm_spot_checks;
 
-/* The records follow those of the call before. */
-void gm_spot_check(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout,
-                   const uint8_t *records, size_t count);
+/* As much of some records as the checks read. */
+typedef struct {
+    const uint8_t *start; /* The first `start_count`, in a row. */
+    size_t start_count;
+    const uint8_t *const *later; /* Each sampled one after those. */
+} gm_spots;
+
+/* Of `count` records that follow those of the call before. */
+void gm_spot_check(gm_spot_checks *checks, const gm_rules *rules, const gm_layout *layout, gm_spots spots,
+                   size_t count);
+/* The least that start_count may be. */
+size_t gm_spots_searched(const gm_spot_checks *checks, const gm_layout *layout, size_t count);
+/* From a sampled record's number to the next one's. */
+uint64_t gm_spot_step(uint64_t number);
 
 /* Where no point passed: a bit for each filter that alone left nothing, or else for each that dropped any. */
 unsigned gm_filters_to_blame(const gm_spot_checks *checks);

@@ -347,7 +347,8 @@ paths:
     post:
       operationId: makeBuffer
       summary: Make a shared buffer, over a Unix socket; its descriptors come with an interim 100
-      parameters: [{name: bytes, in: query, required: true, example: 4096, schema: {type: integer, minimum: 1}}]
+      parameters: [{name: bytes, in: query, required: true, example: 4096, schema: {type: integer, minimum: 1}},
+        {name: device, in: query, schema: {enum: [cpu, cuda], default: cpu}, description: "Whose memory: the host's, or the GPU's."}]
       responses: {"201": {$ref: "#/components/responses/Buffer"}, default: {$ref: "#/components/responses/Problem"}}
   /healthz:
     get:
@@ -538,7 +539,7 @@ components:
     preset: {name: preset, in: query, example: wheeled, schema: {type: string},
       description: "A named set of options from the configuration. The request's own win."}
     from: {name: from, in: query, schema: {type: string}, description: "ID,OFFSET,LENGTH in a shared buffer, which stands for the body."}
-    into: {name: into, in: query, schema: {type: string}, description: "The ID of a shared buffer that takes the answer."}
+    into: {name: into, in: query, schema: {type: string}, description: "The ID of a shared buffer that takes the answer. A GPU buffer takes only the values of npy or arrays."}
     stamp: {name: stamp, in: query, example: 12.5, schema: {type: number, minimum: -100000000000, maximum: 100000000000},
       description: "The batch's time, in seconds."}
     since: {name: since, in: query, example: 0, schema: {type: integer, minimum: 0},
@@ -568,13 +569,13 @@ components:
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     Unchanged: {description: The map is still at the version of If-None-Match.}
     Cells:
-      description: The cells, in the format asked for. Empty if they went into a shared buffer.
+      description: The cells, in the format asked for. Empty if they went into a host buffer, and without their values if those went into a GPU buffer.
       headers:
         Server-Timing: {required: true, schema: {type: string}}
         Gridmapd-Backend: {required: true, schema: {type: string, enum: [gpu, cpu]}}
         Gridmapd-Version: {description: The map's version., schema: {type: integer}}
         Gridmapd-Warning: {description: One for each warning., schema: {type: string}}
-        Gridmapd-Into: {description: The answer's length in the shared buffer., schema: {type: integer}}
+        Gridmapd-Into: {description: The bytes that were put in the shared buffer., schema: {type: integer}}
       content: {application/json: {schema: {$ref: "#/components/schemas/Cells"}}, application/x-npy: {}, application/vnd.gridmapd.arrays: {},
         text/csv: {},
         text/plain: {}, image/png: {}, image/tiff: {}, application/x-tar: {}}
@@ -658,9 +659,14 @@ components:
         options: {type: array, items: {$ref: "#/components/schemas/Option"}}}}
     Buffers: {type: object, additionalProperties: false, required: [socket, buffers, bytes, limit],
       properties: {socket: {type: [string, "null"]}, buffers: {$ref: "#/components/schemas/Count"},
-        bytes: {$ref: "#/components/schemas/Count"}, limit: {$ref: "#/components/schemas/Count"}}}
+        bytes: {$ref: "#/components/schemas/Count"}, limit: {$ref: "#/components/schemas/Count"},
+        cuda: {type: object, description: "The GPU buffers, if the daemon can lend any.", additionalProperties: false,
+          required: [uuid, buffers, bytes, limit],
+          properties: {uuid: {type: string}, buffers: {$ref: "#/components/schemas/Count"},
+            bytes: {$ref: "#/components/schemas/Count"}, limit: {$ref: "#/components/schemas/Count"}}}}}
     Buffer: {type: object, additionalProperties: false, required: [buffer, bytes],
-      properties: {buffer: {type: string}, bytes: {$ref: "#/components/schemas/Count"}}}
+      properties: {buffer: {type: string}, bytes: {$ref: "#/components/schemas/Count"},
+        uuid: {type: string, description: "Of a GPU buffer's device."}}}
     Health: {type: object, additionalProperties: false, required: [status, backend, device, version],
       properties: {status: {const: ok}, backend: {type: string, enum: [gpu, cpu]}, device: {type: string}, why_no_gpu: {type: string},
         version: {type: string}}}

@@ -31,7 +31,9 @@ static void write_memory(const gm_service *service, FILE *out)
     gauge_by_memory(out, "gridmapd_requests_queued", "Requests that wait for memory.", host.waiting,
                     device.waiting);
     gauge(out, "gridmapd_shared_memory_bytes", "Memory shared with clients.",
-          gm_buffers_usage(service->buffers).bytes);
+          gm_buffers_usage(service->buffers, GM_HOST_MEMORY).bytes);
+    gauge(out, "gridmapd_shared_gpu_memory_bytes", "GPU memory shared with clients.",
+          gm_buffers_usage(service->buffers, GM_DEVICE_MEMORY).bytes);
 }
 
 static void write_process(FILE *out)

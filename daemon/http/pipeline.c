@@ -2,8 +2,9 @@
 
 #include "engine/read/read.h"
 #include "proto/coordinates.h"
+#include "proto/out/formats.h"
 
-enum { COPIED_PIECE = 64 << 10 };
+enum { COPIED_PIECE = 64 << 10, FETCHED_PIECE = 4 << 20 };
 
 bool http_pipeline_read_options(http_request *request, unsigned kinds, gm_map *map, gm_error *err)
 {
@@ -18,8 +19,15 @@ bool http_pipeline_read_options(http_request *request, unsigned kinds, gm_map *m
 
 bool http_pipeline_settle_output(http_request *request, gm_error *err)
 {
-    return gm_output_settle(&((http_pipeline *)request->state)->options.output,
-                            http_header(request, "Accept"), err);
+    gm_output_options *output = &((http_pipeline *)request->state)->options.output;
+    if (!gm_output_settle(output, http_header(request, "Accept"), err))
+        return false;
+    return !request->into || request->into->kind == GM_HOST_MEMORY ||
+           output->format->encode == gm_encode_npy || output->format->encode == gm_encode_arrays ||
+           gm_fail(err, GM_BAD_INPUT,
+                   "into: a GPU buffer takes only the values of format=npy or arrays, and this answer is %s; "
+                   "ask for one of those, or use a host buffer",
+                   output->format->name);
 }
 
 bool http_pipeline_expect_points(http_request *request, gm_scan *scan, gm_error *err)
@@ -58,19 +66,31 @@ bool http_pipeline_take(http_request *request, const char *bytes, size_t size, g
     return gm_reader_feed(((http_pipeline *)request->state)->reader, bytes, size, err);
 }
 
-/* The client may change the bytes at any moment, so whatever parses them gets a copy. */
-static bool take_shared(http_pipeline *self, const uint8_t *bytes, size_t size, gm_error *err)
+static bool feed_fetched(http_request *request, const uint8_t *bytes, size_t size, gm_error *err)
 {
-    uint8_t piece[COPIED_PIECE];
-    while (size && !gm_reader_passes_on(self->reader)) {
-        size_t part = GM_MIN(size, sizeof piece);
-        if (!gm_reader_feed(self->reader, memcpy(piece, bytes, part), part, err))
+    gm_queue *queue = request->task.queue;
+    const void *copy = gm_fetch(queue, bytes, size);
+    bool ok = copy ? http_pipeline_take(request, copy, size, err) : gm_wait(queue, err);
+    gm_free(queue, copy);
+    return ok;
+}
+
+/* The client may change the bytes at any moment, so whatever parses them gets a copy. */
+static bool take_shared(http_request *request, gm_error *err)
+{
+    http_pipeline *self = request->state;
+    const uint8_t *bytes = request->from.bytes;
+    bool on_gpu = request->from.buffer->kind == GM_DEVICE_MEMORY;
+    char piece[COPIED_PIECE];
+    size_t done = 0, size = request->from.size;
+    for (size_t part; done < size && !gm_reader_passes_on(self->reader); done += part) {
+        part = GM_MIN(size - done, on_gpu && done ? FETCHED_PIECE : sizeof piece);
+        if (!(on_gpu ? feed_fetched(request, bytes + done, part, err)
+                     : http_pipeline_take(request, memcpy(piece, bytes + done, part), part, err)))
             return false;
-        bytes += part;
-        size -= part;
     }
     gm_scan_lend(self->scan, bytes, size);
-    return gm_reader_feed(self->reader, bytes, size, err);
+    return gm_reader_feed(self->reader, bytes + done, size - done, err);
 }
 
 void http_pipeline_record_points(const http_request *request)
@@ -86,7 +106,7 @@ void http_pipeline_record_points(const http_request *request)
 bool http_pipeline_finish_points(http_request *request, gm_error *err)
 {
     http_pipeline *self = request->state;
-    if (request->from.size && !take_shared(self, request->from.bytes, request->from.size, err))
+    if (request->from.size && !take_shared(request, err))
         return false;
     http_lap(request, "upload");
     if (!gm_reader_finish(self->reader, err) || !gm_scan_finish(self->scan, err))
@@ -142,6 +162,19 @@ void http_pipeline_show_warnings(http_request *request)
         http_set_header(request, "Gridmapd-Warning", "%s", request->task.warnings.text[i]);
 }
 
+static void offer_room(http_request *request, gm_answer *answer)
+{
+    const gm_shared *into = request->into;
+    size_t size = gm_raster_size(answer->raster, answer->options->float64);
+    if (into && into->kind == GM_HOST_MEMORY) {
+        answer->room = into->bytes;
+        answer->room_size = into->size;
+    } else if (into && size <= into->size) {
+        answer->device_room = into->bytes;
+        request->put_on_gpu = size;
+    }
+}
+
 bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm_error *err)
 {
     http_pipeline *self = request->state;
@@ -162,9 +195,8 @@ bool http_pipeline_answer(http_request *request, const gm_snapshot *snapshot, gm
                         .warnings = warnings,
                         .version = self->version,
                         .alignment =
-                            self->scan && self->scan->alignment.outcome ? &self->scan->alignment : NULL,
-                        .room = request->into ? request->into->bytes : NULL,
-                        .room_size = request->into ? request->into->size : 0};
+                            self->scan && self->scan->alignment.outcome ? &self->scan->alignment : NULL};
+    offer_room(request, &answer);
     if (!format->encode(&answer, &request->body, err))
         return false;
     http_lap(request, "encode");

@@ -49,6 +49,7 @@ struct http_request {
         size_t size;
     } from;
     const gm_shared *into;
+    size_t put_on_gpu; /* The bytes of values in `into`, which the body leaves out. */
 
     unsigned status; /* 200 unless the route says. */
     bool is_last;    /* The connection closes after the answer. */

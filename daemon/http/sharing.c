@@ -41,7 +41,11 @@ bool http_take_buffers(http_request *request, gm_error *err)
 
 void http_deliver_into_buffer(http_request *request)
 {
-    if (!request->into || request->status != 200 || request->body.size > request->into->size)
+    if (!request->into || request->status != 200)
+        return;
+    if (request->put_on_gpu)
+        http_set_header(request, "Gridmapd-Into", "%zu", request->put_on_gpu);
+    if (request->into->kind != GM_HOST_MEMORY || request->body.size > request->into->size)
         return;
     gm_rope_flatten(&request->body, request->into->bytes);
     http_set_header(request, "Gridmapd-Into", "%zu", request->body.size);

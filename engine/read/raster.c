@@ -1,5 +1,9 @@
 #include "engine/read/raster.h"
 
+#include "grid/backend/lending.h"
+
+enum { CELLS_A_COPY = 2 << 20 };
+
 bool gm_raster_sparse(const gm_raster *raster, gm_sparse *sparse, gm_error *err)
 {
     gm_queue *queue = raster->queue;
@@ -24,31 +28,53 @@ bool gm_raster_sparse(const gm_raster *raster, gm_sparse *sparse, gm_error *err)
     return gm_wait(queue, err);
 }
 
-static const void *band_as(const gm_raster *raster, size_t band, bool float64, size_t *size)
+size_t gm_raster_size(const gm_raster *raster, bool float64)
+{
+    return raster->band_count * gm_cell_count(&raster->grid) * (float64 ? sizeof(double) : sizeof(float));
+}
+
+static void narrow_bands(const gm_raster *raster, size_t first, size_t count, uint32_t *to)
 {
     uint32_t cells = (uint32_t)gm_cell_count(&raster->grid);
-    *size = cells * (float64 ? sizeof(double) : sizeof(float));
-    if (float64)
-        return raster->bands[band].values;
-    uint32_t *narrow = gm_alloc(raster->queue, *size);
-    GM_RUN(raster->queue, narrow, cells, 1, .from = raster->bands[band].values, .to = narrow);
-    return narrow;
+    for (size_t i = 0; to && i < count; i++)
+        GM_RUN(raster->queue, narrow, cells, 1, .from = raster->bands[first + i].values,
+               .to = to + i * cells);
 }
 
 const void *gm_raster_fetch(const gm_raster *raster, size_t band, bool float64, gm_error *err)
 {
-    size_t size;
-    const void *values = band_as(raster, band, float64, &size);
-    values = gm_fetch(raster->queue, values, size);
+    size_t size = gm_cell_count(&raster->grid) * (float64 ? sizeof(double) : sizeof(float));
+    uint32_t *narrow = float64 ? NULL : gm_alloc(raster->queue, size);
+    narrow_bands(raster, band, 1, narrow);
+    const void *values =
+        gm_fetch(raster->queue, float64 ? (const void *)raster->bands[band].values : narrow, size);
     return gm_wait(raster->queue, err) ? values : NULL;
+}
+
+void gm_raster_send(const gm_raster *raster, bool float64, void *to)
+{
+    gm_queue *queue = raster->queue;
+    size_t cells = gm_cell_count(&raster->grid), bands = raster->band_count;
+    if (float64) {
+        for (size_t i = 0; i < bands; i++)
+            gm_copy(queue, (double *)to + i * cells, raster->bands[i].values, cells * sizeof(double));
+    } else if (gm_runs_on_host(queue) || gm_is_on_loan(queue, to)) {
+        narrow_bands(raster, 0, bands, to);
+    } else {
+        /* Several bands a copy, as a device takes a while to turn from kernels to copies and back. */
+        size_t most = GM_MAX(1, CELLS_A_COPY / GM_MAX(cells, 1));
+        for (size_t first = 0, count; first < bands; first += count) {
+            count = GM_MIN(most, bands - first);
+            uint32_t *narrow = gm_alloc(queue, count * cells * sizeof *narrow);
+            narrow_bands(raster, first, count, narrow);
+            gm_copy(queue, (uint32_t *)to + first * cells, narrow, count * cells * sizeof *narrow);
+            gm_free(queue, narrow);
+        }
+    }
 }
 
 bool gm_raster_copy_out(const gm_raster *raster, bool float64, uint8_t *to, gm_error *err)
 {
-    for (size_t size, band = 0; band < raster->band_count; band++, to += size) {
-        const void *values = band_as(raster, band, float64, &size);
-        gm_copy(raster->queue, to, values, size);
-        gm_free(raster->queue, float64 ? NULL : values);
-    }
+    gm_raster_send(raster, float64, to);
     return gm_wait(raster->queue, err);
 }

@@ -38,5 +38,9 @@ bool gm_raster_sparse(const gm_raster *raster, gm_sparse *sparse, gm_error *err)
 
 /* A band on the host, as float32 or float64, until the queue closes. */
 const void *gm_raster_fetch(const gm_raster *raster, size_t band, bool float64, gm_error *err);
-/* Puts all bands in host memory, one after another. */
+/* The bytes of all bands. */
+size_t gm_raster_size(const gm_raster *raster, bool float64);
+/* Puts all bands, one after another, in aligned host memory or a loan. They are there after gm_wait. */
+void gm_raster_send(const gm_raster *raster, bool float64, void *to);
+/* As gm_raster_send, and waits. */
 bool gm_raster_copy_out(const gm_raster *raster, bool float64, uint8_t *to, gm_error *err);

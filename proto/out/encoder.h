@@ -49,6 +49,7 @@ typedef struct {
     const gm_alignment *alignment; /* Of a batch that was to be aligned; else NULL. */
     uint8_t *room; /* Host memory where the answer will end up. An encoder may put its bulk there at once. */
     size_t room_size;
+    void *device_room; /* A loan with room for the values, which the answer then leaves out. For an NPY. */
 } gm_answer;
 
 struct gm_output_format {

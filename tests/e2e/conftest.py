@@ -12,6 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.gpus import REAL, driver_for, using_driver  # noqa: E402
 from harness.gridmapd import Daemon, program  # noqa: E402
 from harness.process import StartError  # noqa: E402
 
@@ -21,8 +22,10 @@ os.environ["no_proxy"] = "*"
 os.environ["GRIDMAPD_URL"] = "unix:/nonexistent"
 
 STRICT_FILES = {
+    "test_client_gpu",
     "test_depth",
     "test_digests",
+    "test_gpu_buffers",
     "test_maps",
     "test_map_fusion",
     "test_map_patches",
@@ -109,6 +112,16 @@ def daemon(request, backend):
     shared = request.getfixturevalue(f"{backend}_daemon")
     yield shared
     assert shared.running, shared.log[-8000:]
+
+
+@pytest.fixture
+def driver(backend):
+    """The name of the CUDA driver that the Python client now uses: NVIDIA's, or the strict backend's."""
+    library = driver_for(backend)
+    if library != REAL and not Path(library).is_file():
+        pytest.skip(f"NO {library}: build it beside the daemon")
+    with using_driver(library):
+        yield library
 
 
 @pytest.fixture

@@ -1,33 +1,18 @@
 """Shared memory, spoken to by hand: /v1/buffers, `from` and `into`."""
 
-import http.client
-import json
 import mmap
 import os
-import socket
 import threading
 
 import numpy as np
 import pytest
 
+from harness.buffers import ask_for_buffer
 from harness.checks import assert_serves
 from harness.cloud_files import npy
 from harness.gridmapd import detail_of, document_of
 from harness.operating import eventually
 from harness.workloads import scatter
-
-
-def ask_for_buffer(daemon, size):
-    """The status, the document, and the descriptors."""
-    with socket.socket(socket.AF_UNIX) as line:
-        line.settimeout(60)
-        line.connect("\0" + document_of(daemon.get("/v1/buffers"))["socket"][1:])
-        line.sendall(b"POST /v1/buffers?bytes=%d HTTP/1.1\r\nHost: test\r\n\r\n" % size)
-        granted = line.recv(12, socket.MSG_PEEK | socket.MSG_WAITALL).endswith(b"100")
-        descriptors = socket.recv_fds(line, len(b"HTTP/1.1 100 Continue\r\n\r\n"), 2)[1] if granted else []
-        with http.client.HTTPResponse(line) as response:
-            response.begin()
-            return response.status, json.load(response), descriptors
 
 
 class Buffer:

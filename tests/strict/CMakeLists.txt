@@ -10,3 +10,9 @@ add_executable(gridmapd_strict ${PROJECT_SOURCE_DIR}/daemon/main.c daemon.c)
 set_target_properties(gridmapd_strict PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(gridmapd_strict PRIVATE strict_backend gm_daemon)
 target_link_options(gridmapd_strict PRIVATE LINKER:--wrap=gm_cpu_open)
+
+# Python loads it, so it can have no sanitizer.
+add_library(strict_libcuda MODULE libcuda.c)
+set_target_properties(strict_libcuda PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_options(strict_libcuda PRIVATE -fno-sanitize=all)
+target_link_options(strict_libcuda PRIVATE -fno-sanitize=all)

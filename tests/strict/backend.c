@@ -311,7 +311,8 @@ gm_backend *strict_open(gm_backend *cpu, gm_error *err)
                                   .memory = gm_pool_open(budget, strict_memory_source(GM_DEVICE_MEMORY)),
                                   .host_memory = gm_pool_open(budget, strict_memory_source(GM_HOST_MEMORY)),
                                   .lock_count = cpu->lock_count,
-                                  .device_bytes = DEVICE_BYTES},
+                                  .device_bytes = DEVICE_BYTES,
+                                  .lender = &strict_lender},
                          .cpu = cpu};
     if (backend->base.memory && backend->base.host_memory)
         return &backend->base;

@@ -1,6 +1,7 @@
 #include "tests/strict/memory.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { IDLE_LIMIT = 256 << 20 };
 
@@ -48,14 +49,39 @@ static void release(void *memory, size_t size)
     munmap(memory, size);
 }
 
-static void *obtain_device(size_t size)
+static void *shut_away(void *memory, size_t size)
 {
-    void *memory = obtain_host(size);
     if (!memory || key < 0 || pkey_mprotect(memory, size, PROT_READ | PROT_WRITE, key) == 0)
         return memory;
     release(memory, size);
     return NULL;
 }
+
+static void *obtain_device(size_t size)
+{
+    return shut_away(obtain_host(size), size);
+}
+
+static uint8_t *obtain_loan(size_t size, int *descriptor, gm_error *err)
+{
+    int file = *descriptor = memfd_create("strict", MFD_CLOEXEC);
+    void *memory = file < 0 || ftruncate(file, (off_t)size)
+                       ? MAP_FAILED
+                       : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (memory != MAP_FAILED && shut_away(memset(memory, STRICT_POISON, size), size))
+        return memory;
+    close(file);
+    gm_out_of_memory(err);
+    return NULL;
+}
+
+static void release_loan(uint8_t *memory, size_t size)
+{
+    release(memory, size);
+}
+
+const gm_lender strict_lender = {"GPU-00010203-0405-0607-0809-0a0b0c0d0e0f", 2 << 20, obtain_loan,
+                                 release_loan};
 
 gm_memory_source strict_memory_source(gm_memory_kind kind)
 {

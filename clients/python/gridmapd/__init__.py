@@ -6,6 +6,7 @@
 
 from gridmapd.client import Client
 from gridmapd.crs import CoordinateSystem
+from gridmapd.device_array import DeviceArray
 from gridmapd.errors import CloudWarning, DaemonError, Error, Timeout, Unreachable
 from gridmapd.grid import Geometry, Grid, Summary
 from gridmapd.height_scan import HeightScan
@@ -18,6 +19,7 @@ __all__ = [
     "CloudWarning",
     "CoordinateSystem",
     "DaemonError",
+    "DeviceArray",
     "Error",
     "Event",
     "Geometry",

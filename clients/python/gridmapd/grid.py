@@ -1,7 +1,7 @@
 """What the daemon answers: a grid's place, its summary, and its layers as arrays."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridmapd.crs import CoordinateSystem, axis_attributes
+from gridmapd.device_array import DeviceArray
 from gridmapd.files import write_geotiff, write_npy, write_npz, write_png
 from gridmapd.points import FilePath
 
@@ -83,7 +84,7 @@ class Grid(Summary, Mapping[str, NDArray[Any]]):
     """`grid["max"][row, column]`. Row 0 is the lowest y, and an empty cell is NaN, or 0 in `count`."""
 
     layers: tuple[str, ...]
-    array: NDArray[Any]  # (layers, height, width)
+    array: NDArray[Any]  # (layers, height, width). A DeviceArray if a device was asked for.
 
     def __getitem__(self, layer: str) -> NDArray[Any]:
         if layer not in self.layers:
@@ -104,6 +105,11 @@ class Grid(Summary, Mapping[str, NDArray[Any]]):
     def main_layer(self) -> str:
         """What a picture shows unless told."""
         return next((name for name in ("elevation", "max") if name in self.layers), self.layers[0])
+
+    def to_host(self) -> "Grid":
+        """With NumPy arrays: a copy if the layers are on a GPU, and else itself."""
+        array: object = self.array
+        return replace(self, array=np.asarray(array)) if isinstance(array, DeviceArray) else self
 
     def masked(self, layer: str) -> "np.ma.MaskedArray[Any, Any]":
         """A layer with its empty and unknown cells masked, as pictures show it."""
@@ -140,7 +146,10 @@ class Grid(Summary, Mapping[str, NDArray[Any]]):
             place |= {"crs_wkt": self.system.wkt, "spatial_ref": self.system.wkt}
         axes = {"x": self.x, "y": self.y}
         dataset = xarray.Dataset(
-            {name: (("y", "x"), values, {"grid_mapping": "spatial_ref"}) for name, values in self.items()},
+            {
+                name: (("y", "x"), values, {"grid_mapping": "spatial_ref"})
+                for name, values in self.to_host().items()
+            },
             coords={
                 **{
                     name: (name, at, axis_attributes(name, self.system, self.units[0]))
@@ -154,18 +163,18 @@ class Grid(Summary, Mapping[str, NDArray[Any]]):
 
     def save(self, path: FilePath, *, compress: str = "none") -> None:
         """By extension: .npz, .npy, .tif, .nc or .png. A TIFF may have compress="deflate"."""
-        file = Path(path)
+        file, grid = Path(path), self.to_host()
         if compress != "none" and file.suffix.lower() not in (".tif", ".tiff"):
             raise ValueError(f"compress is for a .tif, not '{path}'")
         match file.suffix.lower():
             case ".npz":
                 named = {"crs": self.crs} if self.crs else {}
-                write_npz(file, {"origin": self.origin, "resolution": self.resolution, **named, **self})
+                write_npz(file, {"origin": self.origin, "resolution": self.resolution, **named, **grid})
             case ".npy":
-                write_npy(file, self.array)
+                write_npy(file, grid.array)
             case ".tif" | ".tiff":
                 write_geotiff(
-                    file, self.array, self.layers, self.bounds, self.resolution, self.system, compress
+                    file, grid.array, self.layers, self.bounds, self.resolution, self.system, compress
                 )
             case ".nc":
                 # Gathered first: SciPy cannot write from Dask's workers, which may not share our disk.

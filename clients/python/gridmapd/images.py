@@ -10,7 +10,7 @@ from gridmapd.points import Body, array_of, column_names, is_encoded, raw_body, 
 
 
 def is_image(points: Any, options: Mapping[str, object]) -> bool:
-    if isinstance(points, Mapping) and "depth" in points:
+    if type(points) is not np.ndarray and isinstance(points, Mapping) and "depth" in points:
         return True
     return options.get("intrinsics") is not None and not is_encoded(points)
 
@@ -69,5 +69,4 @@ def image_body(image: Any, fields: object = None) -> Body:
     if array.dtype.names and fields is not None:
         raise ValueError("these pixels name their own fields; leave fields out")
     body = records_body(array) if array.dtype.names else plain_body(array, fields)
-    body.options["width"] = array.shape[1]
-    return body
+    return Body(body.parts, {**body.options, "width": array.shape[1]})

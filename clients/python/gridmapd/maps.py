@@ -1,7 +1,7 @@
 """A named map on the daemon, which fuses batch after batch."""
 
 import json
-import secrets
+import os
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -59,6 +59,7 @@ class Map:
         layers: None = None,
         key: str | None = None,
         progress: Progress = False,
+        device: object = None,
         **options: object,
     ) -> Summary: ...
     @overload
@@ -69,6 +70,7 @@ class Map:
         layers: str | Sequence[str],
         key: str | None = None,
         progress: Progress = False,
+        device: object = None,
         **options: object,
     ) -> Grid: ...
     def add(
@@ -78,13 +80,20 @@ class Map:
         layers: str | Sequence[str] | None = None,
         key: str | None = None,
         progress: Progress = False,
+        device: object = None,
         **options: object,
     ) -> Summary:
         """Fuses a batch, with `pose`, `end_pose`, `stamp` and so on. With `layers`, gives those cells too."""
         options = asking_for("arrays" if layers else "summary", {**options, "layers": layers})
         with tracked(points, progress) as sent:
             reply = self._session.call(
-                "POST", f"{self.path}/points", options, points=sent, cells=bool(layers), key=key or new_key()
+                "POST",
+                f"{self.path}/points",
+                options,
+                points=sent,
+                cells=bool(layers),
+                device=device if layers else None,
+                key=key or new_key(),
             )
         return grid_of(reply) if layers else summary_of(reply)
 
@@ -117,9 +126,12 @@ class Map:
         """The exact state, for another map to merge."""
         return self._session.call("GET", f"{self.path}/state", {"window": window}).content.tobytes()
 
-    def cells(self, layers: str | Sequence[str] | None = None, **options: object) -> Grid:
+    def cells(
+        self, layers: str | Sequence[str] | None = None, *, device: object = None, **options: object
+    ) -> Grid:
+        """With device="cuda", here as in `add` and `watch`, the layers stay on the GPU."""
         options = asking_for("arrays", {**options, "layers": layers})
-        return grid_of(self._session.call("GET", f"{self.path}/cells", options, cells=True))
+        return grid_of(self._session.call("GET", f"{self.path}/cells", options, cells=True, device=device))
 
     def encode(self, format: str, **options: object) -> bytes:
         """The cells in one of the daemon's formats, such as png or geotiff."""
@@ -246,4 +258,4 @@ class Map:
 
 
 def new_key() -> str:
-    return secrets.token_hex(16)
+    return os.urandom(16).hex()

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
+
+NUMBERS = {float, int}
 
 
 def text_of(value: object) -> str:
     if isinstance(value, str):
         return value
-    if type(value) in (float, int):  # First, as a pose has many.
-        return repr(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int | float) and not isinstance(value, np.generic):
@@ -24,13 +25,28 @@ def text_of(value: object) -> str:
 
 
 @lru_cache(256)  # Most options are the same in every request, and quoting is slow.
-def pair_of(name: str, text: str) -> str:
-    return f"{quote(name, safe='')}={quote(text, safe=',:@')}"
+def quoted(text: str, safe: str) -> str:
+    return quote(text, safe=safe)
+
+
+def query_text(value: Any) -> str:
+    """Numbers take a short cut, as a pose and a stamp are new in every request."""
+    if type(value) is np.ndarray:
+        value = value.ravel().tolist()
+    if type(value) in NUMBERS:
+        return repr(value).replace("+", "%2B")
+    if type(value) in (tuple, list) and NUMBERS.issuperset(map(type, value)):
+        return ",".join(map(repr, value)).replace("+", "%2B")
+    return quoted(text_of(value), ",:@")
 
 
 def target_of(path: str, options: Mapping[str, object]) -> str:
     """Options that are None are left out. `layer={NAME: FORMULA}` stands for each layer.NAME."""
-    if isinstance(formulas := options.get("layer"), Mapping):
+    if "layer" in options and isinstance(formulas := options["layer"], Mapping):
         options = {**options, "layer": None, **{f"layer.{name}": text for name, text in formulas.items()}}
-    pairs = [pair_of(name, text_of(value)) for name, value in options.items() if value is not None]
+    pairs = [
+        f"{quoted(name, '')}={quoted(value, ',:@') if type(value) is str else query_text(value)}"
+        for name, value in options.items()
+        if value is not None
+    ]
     return f"{path}?{'&'.join(pairs)}" if pairs else path

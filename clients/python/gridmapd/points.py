@@ -5,9 +5,9 @@ import os
 import re
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -21,19 +21,21 @@ XYZ, RGB = ["x", "y", "z"], ["red", "green", "blue"]
 # As the daemon names the columns of a file that has no header.
 COLUMNS = {6: [*XYZ, *RGB], 7: [*XYZ, "intensity", *RGB], 9: [*XYZ, *RGB]}
 WIDEST_LIKELY_POINT, MOST_LIKELY_FIELDS = 32, 8
+USUAL_TYPES = (np.dtype("<f4"), np.dtype("<f8"))
 SHORT_NAMES = {"xyz": XYZ, "xyzi": [*XYZ, "intensity"], "xyzir": [*XYZ, "intensity", "ring"]}
 
 
-@dataclass
 class Body:
     """Arrays stand for their bytes in C order. Nothing is read or copied until it is sent."""
 
-    parts: Sequence[Part] = field(default_factory=list)
-    options: dict[str, object] = field(default_factory=dict)
-    content_type: str = "application/octet-stream"
-
-    def __post_init__(self) -> None:
-        self.sizes = [size_of(part) for part in self.parts]
+    def __init__(
+        self,
+        parts: Sequence[Part] = (),
+        options: Mapping[str, object] = MappingProxyType({}),
+        content_type: str = "application/octet-stream",
+    ) -> None:
+        self.parts, self.options, self.content_type = parts, options, content_type
+        self.sizes = list(map(size_of, parts))
         self.size = sum(self.sizes)
 
 
@@ -42,7 +44,7 @@ Points = ArrayLike | Mapping[str, ArrayLike] | Encoded
 
 
 def size_of(part: Part) -> int:
-    if not isinstance(part, Path):
+    if isinstance(part, np.ndarray):
         return part.nbytes
     if part.exists() and not part.is_file():
         raise ValueError(f"{part} is not a regular file; pass its files, or its bytes")
@@ -157,6 +159,11 @@ def npy_body(array: NDArray[Any]) -> Body:
     return Body([bytes_of(header.getvalue()), array], {"input": "npy"})
 
 
+@lru_cache(64)
+def usual_layout(dtype: "np.dtype[Any]", count: int) -> Mapping[str, object]:
+    return rows_body(np.empty((0, count), dtype), None).options
+
+
 def rows_body(array: NDArray[Any], fields: object) -> Body:
     if array.shape == (0,):
         array = array.reshape(0, 3)
@@ -184,6 +191,14 @@ def is_encoded(points: Any) -> bool:
 
 def body_of(points: Points, fields: object = None) -> Body:
     """`fields` names the columns of a plain array. For files and bytes the daemon reads it."""
+    if (
+        type(points) is np.ndarray
+        and fields is None
+        and points.ndim == 2
+        and points.dtype in USUAL_TYPES
+        and 3 <= points.shape[1] <= WIDEST_LIKELY_POINT
+    ):
+        return Body([points], usual_layout(points.dtype, points.shape[1]))  # As each sweep of a robot is.
     if isinstance(points, Body):
         return points
     if isinstance(points, str | os.PathLike):

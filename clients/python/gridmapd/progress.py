@@ -1,7 +1,7 @@
 """Progress of long work: a bar on standard error, or calls of the caller's own function."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -72,12 +72,13 @@ class Pieces(Sequence[Part]):
         return piece
 
 
-@contextmanager
-def tracked(points: Points, progress: Progress) -> Iterator[Points]:
+def tracked(points: Points, progress: Progress) -> AbstractContextManager[Points]:
     """Files and bytes report their upload. The total is reached only when the answer has come."""
-    if not progress or not is_encoded(points):
-        yield points
-        return
+    return metered(points, progress) if progress and is_encoded(points) else nullcontext(points)
+
+
+@contextmanager
+def metered(points: Points, progress: Progress) -> Iterator[Points]:
     meter, body = Meter(progress, "points", "B"), body_of(points)
     pieces = Pieces(body, meter)
     body.parts, body.sizes = pieces, pieces.sizes

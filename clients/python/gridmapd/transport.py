@@ -3,33 +3,39 @@
 import http.client
 import json
 import os
-import selectors
+import select
 import socket
 import ssl
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridmapd.cuda import Gpu
 from gridmapd.errors import DaemonError, Error, Timeout, Unreachable
 from gridmapd.points import Body, FilePath
 
-# select() fails on descriptors past 1023, and Windows has nothing else.
-Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+PLAIN_OK = b"HTTP/1.1 200 "
+NO_CONTENT = np.empty(0, np.uint8)
 
 
 class Headers:
-    """Names in any case; None for one that is absent."""
+    """Names in any case; None for one that is absent. Few are ever read, so they stay as text."""
 
-    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        self._values = {name.lower(): value for name, value in pairs}
+    def __init__(self, lines: str) -> None:
+        """Each line lies between two line ends."""
+        self._lines, self._lowered = lines, lines.lower()
 
     def __getitem__(self, name: str) -> str | None:
-        return self._values.get(name.lower())
+        start = self._lowered.rfind(f"\r\n{name.lower()}:")
+        if start < 0:
+            return None
+        return self._lines[start + len(name) + 3 : self._lines.find("\r\n", start + 2)].strip()
 
 
 @dataclass
@@ -37,6 +43,10 @@ class Reply:
     status: int
     headers: Headers
     content: NDArray[np.uint8]
+    gpu: Gpu | None = None  # Where the caller wants its array.
+    values: Any = (
+        None  # Owns the array's bytes on that GPU, at its `address`, if the content leaves them out.
+    )
 
     def refusal(self) -> DaemonError:
         text = self.content.tobytes().decode(errors="replace")
@@ -77,19 +87,21 @@ def read_reply(response: http.client.HTTPResponse) -> Reply:
         content = read_content(response.length, response.readinto)
     else:
         content = np.frombuffer(bytearray(response.read()), np.uint8)
-    return Reply(response.status, Headers(response.getheaders()), content)
+    lines = "".join(f"\r\n{name}: {value}" for name, value in response.getheaders())
+    return Reply(response.status, Headers(f"{lines}\r\n"), content)
 
 
 def receive_reply(line: socket.socket, method: str) -> tuple[Reply, bool]:
     """Reads a plain 200 itself, as http.client takes longer over its head than a GPU does over a sweep. Also
     says whether the connection is done with."""
-    head, gap, _ = line.recv(4096, socket.MSG_PEEK).partition(b"\r\n\r\n")
-    if gap and head.startswith(b"HTTP/1.1 200 "):
-        headers = Headers(field.partition(": ")[::2] for field in head.decode("latin-1").split("\r\n")[1:])
+    start = line.recv(4096, socket.MSG_PEEK)
+    end = start.find(b"\r\n\r\n") + 4
+    if end > 4 and start.startswith(PLAIN_OK):
+        headers = Headers(start[:end].decode("latin-1"))
         length = headers["Content-Length"] or ""
         if length.isdecimal() and not headers["Transfer-Encoding"]:
-            line.recv(len(head) + len(gap))
-            content = read_content(int(length), line.recv_into)
+            line.recv(end)
+            content = NO_CONTENT if length == "0" else read_content(int(length), line.recv_into)
             return Reply(200, headers, content), (headers["Connection"] or "").lower() == "close"
     with http.client.HTTPResponse(line, method=method) as response:
         response.begin()
@@ -125,7 +137,7 @@ class Transport:
             raise ValueError(f"an address is http://HOST:PORT, https://HOST:PORT or unix:PATH, not {url!r}")
         if token and not is_plain_text(token):
             raise ValueError("a token is printable ASCII; does it end with a newline?")
-        self._prefix = self._parts.path.rstrip("/")
+        self._prefix, self._host = self._parts.path.rstrip("/"), self._parts.netloc
         self._tls = ssl.create_default_context(cafile=ca_file) if self._parts.scheme == "https" else None
         self._idle: list[http.client.HTTPConnection] = []
         self._process = os.getpid()
@@ -143,20 +155,15 @@ class Transport:
             return http.client.HTTPSConnection(self._parts.netloc, timeout=self.timeout, context=self._tls)
         return http.client.HTTPConnection(self._parts.netloc, timeout=self.timeout)
 
-    @contextmanager
-    def _guarded(self, connection: http.client.HTTPConnection) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            connection.close()
-            if isinstance(error, TimeoutError):
-                raise Timeout(f"gridmapd at {self.url} was silent for {self.timeout} s") from error
-            if isinstance(error, ssl.SSLCertVerificationError):
-                raise Error(f"cannot trust {self.url}: {error.verify_message}; give ca_file") from error
-            if isinstance(error, OSError | http.client.HTTPException):
-                hint = self._hint(error)
-                raise Unreachable(f"cannot reach gridmapd at {self.url}: {error}; {hint}") from error
-            raise
+    def _fail(self, connection: http.client.HTTPConnection, error: BaseException) -> NoReturn:
+        connection.close()
+        if isinstance(error, TimeoutError):
+            raise Timeout(f"gridmapd at {self.url} was silent for {self.timeout} s") from error
+        if isinstance(error, ssl.SSLCertVerificationError):
+            raise Error(f"cannot trust {self.url}: {error.verify_message}; give ca_file") from error
+        if isinstance(error, OSError | http.client.HTTPException):
+            raise Unreachable(f"cannot reach gridmapd at {self.url}: {error}; {self._hint(error)}") from error
+        raise error
 
     def _hint(self, error: Exception) -> str:
         """A port that takes the connection and then makes no sense may speak the other protocol."""
@@ -199,11 +206,13 @@ class Transport:
 
         The answer may be silent for `grace` seconds more than the timeout."""
         connection = self._new()
-        with self._guarded(connection):
+        try:
             self._send(connection, method, target, headers, None)
             if self.timeout is not None:
                 connection.sock.settimeout(self.timeout + grace)
             yield connection
+        except BaseException as error:
+            self._fail(connection, error)
         connection.close()
 
     def _take(self) -> http.client.HTTPConnection:
@@ -221,13 +230,15 @@ class Transport:
 
     def request(self, method: str, target: str, headers: Mapping[str, str], body: Body | None) -> Reply:
         connection = self._take()
-        with self._guarded(connection):
+        try:
             # http.client makes connections, and refuses a header that is not one line of text.
             if connection.sock and not self._tls and all(map(is_plain_text, headers.values())):
-                fields = "".join(f"{name}: {text}\r\n" for name, text in self._fields(headers, body).items())
-                start = f"{method} {self._prefix}{target} HTTP/1.1\r\nHost: {self._parts.netloc}\r\n"
-                empty = "" if body else "Content-Length: 0\r\n"
-                connection.sock.sendall(f"{start}{fields}{empty}\r\n".encode())
+                head = f"{method} {self._prefix}{target} HTTP/1.1\r\nHost: {self._host}\r\n"
+                for name, text in self._fields(headers, body).items():
+                    head += f"{name}: {text}\r\n"
+                connection.sock.sendall(
+                    f"{head}\r\n".encode() if body else f"{head}Content-Length: 0\r\n\r\n".encode()
+                )
                 if body:
                     send_body(connection.sock, body)
                 reply, done = receive_reply(connection.sock, method)
@@ -236,6 +247,8 @@ class Transport:
             else:
                 self._send(connection, method, target, headers, body)
                 reply = read_reply(connection.getresponse())
+        except BaseException as error:
+            self._fail(connection, error)
         if connection.sock:
             self._idle.append(connection)
         return reply
@@ -243,6 +256,8 @@ class Transport:
 
 def is_open(idle: socket.socket) -> bool:
     """An idle connection has something to read only if the daemon has closed it."""
-    with Selector() as selector:
-        selector.register(idle, selectors.EVENT_READ)
-        return not selector.select(0)
+    if not hasattr(select, "poll"):  # Windows. Elsewhere, select() fails on descriptors past 1023.
+        return not select.select([idle], [], [], 0)[0]
+    poll = select.poll()
+    poll.register(idle, select.POLLIN)
+    return not poll.poll(0)
