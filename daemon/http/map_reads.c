@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "daemon/http/map_request.h"
+#include "daemon/http/record.h"
 #include "daemon/http/respond.h"
 #include "daemon/http/routes.h"
 #include "engine/map/residence.h"
@@ -237,8 +238,7 @@ static ssize_t stream_state(http_request *request, char *bytes, size_t room)
     gm_error err;
     if (gm_export_read(((read_request *)request->state)->export, (uint8_t *)bytes, room, &size, &err))
         return (ssize_t)size;
-    gm_log(GM_LOG_WARNING, "%s: the export of map %s was broken off: %s", request->id, request->name,
-           err.detail);
+    http_log(request, GM_LOG_WARNING, "the export of map %s was broken off: %s", request->name, err.detail);
     return -1;
 }
 
