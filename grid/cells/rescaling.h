@@ -58,8 +58,7 @@ GM_INLINE void gm_rescale_column(gm_details *details, gm_sight *sight, double sc
     if (!details->top)
         return;
     if (sight->topside > GM_ERASED)
-        sight->topside =
-            (uint64_t)((1LL << 32) + gm_rescaled_slab(details, (int64_t)sight->topside - (1LL << 32), scale));
+        sight->topside = gm_topside_of(gm_rescaled_slab(details, gm_slab_of_topside(sight->topside), scale));
     /* A cell of noise alone has none. */
     uint64_t slabs = details->slabs ? gm_rescaled_slabs(details, details->slabs, scale) : 0;
     if (sight->airborne)

@@ -53,8 +53,25 @@ typedef struct {
     gm_pass latest;    /* The lowest since the sensor came to its storey, marked if any pass ever was. */
     double seen;       /* The stamp of those. */
     uint64_t airborne; /* Of the slabs in the cell's details, those where nothing solid is. */
-    uint64_t topside;  /* 2^32 plus the highest slab that was seen from above; 0 if that is not known. */
+    uint64_t
+        topside; /* gm_topside_of the highest slab that was seen from above, or a mark; 0 if not known. */
 } gm_sight;
+
+/* The marks in `topside`. Read as slabs, they lie below all others. */
+enum {
+    GM_NO_TOPSIDE = 1, /* Nothing solid in the cell was seen from above. */
+    GM_ERASED = 2, /* A client has cleared the cell. Anything may be there, until a ray or a point says. */
+};
+
+GM_INLINE uint64_t gm_topside_of(int64_t slab)
+{
+    return (uint64_t)((1LL << 32) + slab);
+}
+
+GM_INLINE int64_t gm_slab_of_topside(uint64_t topside)
+{
+    return (int64_t)topside - (1LL << 32);
+}
 
 GM_INLINE bool gm_pass_is_sound(gm_pass pass)
 {
@@ -89,9 +106,6 @@ GM_INLINE bool gm_cap_times(gm_estimate *estimate, gm_sight *sight, double now)
 
 /* A ray this far under a surface shows that it is not there. */
 #define GM_UNDERCUT 0.05
-
-/* In `topside`, of a cell that a client has cleared. Anything may be there, until a ray or a point says. */
-enum { GM_ERASED = 2 };
 
 /* Whether a ray passed under a surface at that height, and not from the storey below it. */
 GM_INLINE bool gm_is_undercut(const gm_sight *sight, double z, double margin)

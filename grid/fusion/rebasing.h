@@ -39,9 +39,9 @@ GM_INLINE void gm_raise_details(gm_details *details, gm_sight *sight, double ris
     if (!sight)
         return;
     sight->airborne = gm_retopped(sight->airborne, was, is);
-    int64_t topside = (int64_t)sight->topside - (1LL << 32) - gm_slab_of(bottom);
+    int64_t topside = gm_slab_of_topside(sight->topside) - gm_slab_of(bottom);
     if (topside >= 0)
-        sight->topside = (uint64_t)((1LL << 32) + base + (topside >= was ? is : GM_MIN(topside, is)));
+        sight->topside = gm_topside_of(base + (topside >= was ? is : GM_MIN(topside, is)));
 }
 
 GM_INLINE void gm_rebase_cell(gm_cell cell, gm_field_rules rules, double rise, double delay)

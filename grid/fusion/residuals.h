@@ -58,8 +58,8 @@ GM_INLINE bool gm_is_level_sheet(const gm_cells *map, uint32_t col, uint32_t row
 {
     const double thin = 0.08, apart = 0.5, steepest = 0.27;
     /* The two sides of a deck or a shelf are not one surface. */
-    int64_t topside = (int64_t)gm_sight_at(map, col, row).topside;
-    if (topside && (topside - (1LL << 32) >= gm_slab_of(height - thin)) != (z < eye))
+    uint64_t topside = gm_sight_at(map, col, row).topside;
+    if (topside && (gm_slab_of_topside(topside) >= gm_slab_of(height - thin)) != (z < eye))
         return false;
     const gm_details *details = gm_details_at(map, col, row);
     double below = height - gm_from_key(~details->bottom), above = gm_from_key(details->top) - height;

@@ -69,9 +69,9 @@ GM_INLINE gm_sight gm_sight_of_points(const gm_sighting *sighting, const gm_cell
             eye = gm_slab_of(sighting->track.middle[2]) - base;
     uint64_t below = details->slabs & ~sight.airborne & (eye > 63 ? ~0ULL : eye > 0 ? (1ULL << eye) - 1 : 0);
     int64_t top = gm_slab_of(gm_from_key(details->top)) - base;
-    sight.topside = top > 63 && top < eye ? (uint64_t)((1LL << 32) + base + top)
-                    : below               ? (uint64_t)((1LL << 32) + base + gm_highest_bit(below))
-                                          : 1;
+    sight.topside = top > 63 && top < eye ? gm_topside_of(base + top)
+                    : below               ? gm_topside_of(base + gm_highest_bit(below))
+                                          : (uint64_t)GM_NO_TOPSIDE;
     return sight;
 }
 

@@ -154,6 +154,6 @@ GM_INLINE void gm_leave_storey_below(gm_column *column, double feet, double eye,
     lowest = floor_slabs ? column->base + gm_highest_bit(floor_slabs) : lowest;
     column->bottom = top_slab <= lowest + 1 && top_slab >= first ? column->top : gm_middle_of_slab(lowest);
     column->top = top_slab >= first ? column->top : gm_middle_of_slab(highest);
-    if (topside && (int64_t)topside - (1LL << 32) < first && column->top < eye)
+    if (topside && gm_slab_of_topside(topside) < first && column->top < eye)
         column->bottom = column->top = gm_null();
 }
