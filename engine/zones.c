@@ -206,12 +206,9 @@ bool gm_zones_keep_near(gm_zones **zones, gm_box box, gm_error *err)
     gm_zones *all = *zones;
     *zones = NULL;
     bool ok = unshare(zones, err);
-    GM_EACH_ZONE(zone, all) {
-        gm_box own = gm_zone_box(zone);
-        if (ok && own.xmin <= box.xmax && own.xmax >= box.xmin && own.ymin <= box.ymax &&
-            own.ymax >= box.ymin)
+    GM_EACH_ZONE(zone, all)
+        if (ok && gm_boxes_meet(gm_zone_box(zone), box))
             ok = insert(*zones, zone, zone->id, err);
-    }
     gm_zones_release(all);
     return ok;
 }

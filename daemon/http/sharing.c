@@ -1,8 +1,5 @@
 #include "daemon/http/sharing.h"
 
-#include "daemon/http/respond.h"
-#include "daemon/http/routes.h"
-
 static bool take_source(http_request *request, const char *text, gm_error *err)
 {
     char id[64], start[32], length[32];

@@ -21,11 +21,6 @@ static gm_box box_around(const gm_geometry *grid, double margin)
                     (double)(grid->col + grid->width) + margin, (double)(grid->row + grid->height) + margin};
 }
 
-static bool boxes_meet(gm_box a, gm_box b)
-{
-    return a.xmin <= b.xmax && a.xmax >= b.xmin && a.ymin <= b.ymax && a.ymax >= b.ymin;
-}
-
 static bool is_clockwise(const double *points, size_t count)
 {
     double area = 0;
@@ -71,7 +66,7 @@ uint8_t *gm_zone_flags(gm_queue *queue, const gm_zones *zones, const gm_geometry
     memset(outlines, 0, head);
     GM_EACH_ZONE(zone, zones) {
         gm_box box = box_in_cells(zone, grid);
-        if (!boxes_meet(box, box_around(grid, 0)))
+        if (!gm_boxes_meet(box, box_around(grid, 0)))
             continue;
         uint32_t end = (uint32_t)(list_edges(zone, box, grid, edges + edge_count) - edges);
         outlines[count++] = (gm_zone_outline){box, edge_count, end};
@@ -97,7 +92,7 @@ gm_geometry gm_grid_with_zones(const gm_zones *zones, const gm_geometry *grid, d
     gm_box all = box_around(grid, 0), reach = box_around(grid, margin);
     GM_EACH_ZONE(zone, zones) {
         gm_box box = box_in_cells(zone, grid);
-        if (boxes_meet(box, reach))
+        if (gm_boxes_meet(box, reach))
             all = (gm_box){fmin(all.xmin, ceil(box.xmin) - 1), fmin(all.ymin, ceil(box.ymin) - 1),
                            fmax(all.xmax, floor(box.xmax) + 1), fmax(all.ymax, floor(box.ymax) + 1)};
     }

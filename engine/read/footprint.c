@@ -34,10 +34,8 @@ static double side_of(gm_xy a, gm_xy b, gm_xy point)
 
 static bool edges_meet(gm_xy a, gm_xy b, gm_xy c, gm_xy d)
 {
-    gm_box one = gm_box_of_pair(a, b, 0), other = gm_box_of_pair(c, d, 0);
-    return one.xmin <= other.xmax && other.xmin <= one.xmax && one.ymin <= other.ymax &&
-           other.ymin <= one.ymax && side_of(a, b, c) * side_of(a, b, d) <= 0 &&
-           side_of(c, d, a) * side_of(c, d, b) <= 0;
+    return gm_boxes_meet(gm_box_of_pair(a, b, 0), gm_box_of_pair(c, d, 0)) &&
+           side_of(a, b, c) * side_of(a, b, d) <= 0 && side_of(c, d, a) * side_of(c, d, b) <= 0;
 }
 
 /* Corners in the wrong order would leave a part of the robot unchecked. */

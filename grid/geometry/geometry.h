@@ -20,6 +20,12 @@ typedef struct {
     double xmin, ymin, xmax, ymax;
 } gm_box;
 
+/* Boxes that only touch meet too. */
+GM_INLINE bool gm_boxes_meet(gm_box a, gm_box b)
+{
+    return a.xmin <= b.xmax && a.xmax >= b.xmin && a.ymin <= b.ymax && a.ymax >= b.ymin;
+}
+
 /* The lattice column or row of a coordinate. The slack puts a number typed on an edge, such as 0.3
  * at 0.1, in the cell that it starts. */
 GM_INLINE double gm_lattice(double coordinate, double anchor, double inverse)
