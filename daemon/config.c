@@ -45,7 +45,7 @@ const gm_params *gm_config_preset_in_release_1(const gm_config *config, const ch
     gm_error none;
     const gm_named_options *now = name ? find_preset(&config->presets, name, &none) : NULL;
     const gm_named_options *then =
-        now && now->built_in ? find_preset(&config->first_presets, name, &none) : NULL;
+        now && now->built_in ? find_preset(&config->presets_of_release_1, name, &none) : NULL;
     return then ? &then->options : NULL;
 }
 
@@ -170,7 +170,7 @@ static bool check_maps(const gm_config *config, const char *path, gm_error *err)
 
 static bool read_keys(gm_config *config, const gm_config_source *source, gm_error *err)
 {
-    loading load = {.config = config, .presets = &config->first_presets, .built_in = true};
+    loading load = {.config = config, .presets = &config->presets_of_release_1, .built_in = true};
     bool ok = gm_ini_read_text(gm_presets_of_release_1, "the presets of release 1", take_key, &load, err);
     load.presets = &config->presets;
     ok = ok && gm_ini_read_text(gm_built_in_presets, "the built-in presets", take_key, &load, err);
@@ -219,7 +219,7 @@ void gm_config_release(const gm_config *config)
     if (!own || --own->holders)
         return;
     free_list(&own->presets);
-    free_list(&own->first_presets);
+    free_list(&own->presets_of_release_1);
     free_list(&own->maps);
     gm_params_free(&own->defaults);
     gm_tokens_free(&own->tokens);

@@ -36,7 +36,7 @@ typedef struct {
     bool allow_anonymous;
 
     gm_params defaults;
-    gm_buffer presets, first_presets, maps;
+    gm_buffer presets, presets_of_release_1, maps;
 
     gm_tokens tokens;
     gm_buffer certificate, key; /* PEM text, with a closing NUL. */

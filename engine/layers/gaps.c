@@ -17,11 +17,11 @@ static bool has_gaps_to_close(const gm_workbench *bench)
 
 static const uint8_t *flag_seen(gm_workbench *bench, const double *seen)
 {
-    if (seen == bench->seen_floors && bench->has_floor)
-        return bench->has_floor;
+    if (seen == bench->seen_floors && bench->has_seen_floor)
+        return bench->has_seen_floor;
     uint8_t *has_points = gm_alloc_zeroed(bench->queue, (size_t)bench->cells + bench->width + 1);
     GM_RUN(bench->queue, flag_seen, bench->cells, 1, .seen = seen, .has_points = has_points);
-    bench->has_floor = seen == bench->seen_floors ? has_points : bench->has_floor;
+    bench->has_seen_floor = seen == bench->seen_floors ? has_points : bench->has_seen_floor;
     return has_points;
 }
 
@@ -111,6 +111,6 @@ double *gm_close_gaps(gm_workbench *bench, const double *seen)
         gm_run(bench->queue, GM_OP_bridge_gaps, &args, bench->cells, 1);
     }
     gm_free(bench->queue, merits);
-    gm_free(bench->queue, args.has_points == bench->has_floor ? NULL : args.has_points);
+    gm_free(bench->queue, args.has_points == bench->has_seen_floor ? NULL : args.has_points);
     return bench->is_vouched && bench->is_robots ? close_slits(bench, &args) : filled;
 }

@@ -24,7 +24,7 @@ typedef struct {
     const double *seen_ground, *ground, *tops, *filled;
     const double *seen_floors, *floors;
     float *standing, *passes;
-    uint8_t *has_floor, *is_vouched, *voids, *props;
+    uint8_t *has_seen_floor, *is_vouched, *voids, *props;
     const gm_fit *start_plane;
     const uint8_t *assumed;
     const double *risks, *occupancy, *distances;

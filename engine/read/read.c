@@ -227,9 +227,10 @@ static void raise_heights(reading *self)
         if (!self->raster->bands[i].choice.layer->is_height || (self->recalled >> i & 1))
             continue;
         size_t cells = gm_cell_count(key_of(self, i).grid);
-        bool is_own = !self->raster->bands[i].choice.layer->recipe;
+        /* A recipe's values may be another band's too, so they are copied. */
+        bool in_place = !self->raster->bands[i].choice.layer->recipe;
         double *raised =
-            is_own ? (double *)self->whole[i] : gm_alloc(self->task->queue, cells * sizeof *raised);
+            in_place ? (double *)self->whole[i] : gm_alloc(self->task->queue, cells * sizeof *raised);
         GM_RUN(self->task->queue, raise_heights, (uint32_t)cells, 1, .from = self->whole[i],
                .rise = self->snapshot->head.offset, .to = raised);
         self->whole[i] = raised;

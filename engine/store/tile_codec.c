@@ -243,9 +243,8 @@ static uint8_t *flatten_tile(gm_host_tile *tile, const gm_tile_changes *changes,
     return to;
 }
 
-enum {
-    CORE = GM_CHANNEL(stats) | GM_CHANNEL(details)
-}; /* What operations count on, where there are points. */
+/* What operations count on, where there are points. */
+enum { CORE = GM_CHANNEL(stats) | GM_CHANNEL(details) };
 
 /* The frame's own checksum covers only what it unpacks to, and a damaged bit of a code table may not change
  * that. */

@@ -22,8 +22,8 @@ GM_INLINE void gm_grow_stale(gm_estimate *estimate, double stamp)
 }
 
 /* The floor is seen where a low top has not been for a while. */
-GM_INLINE bool gm_is_gainsaid(const gm_estimate *own, const gm_details *details,
-                              const gm_measurement *measurement, double min_jump)
+GM_INLINE bool gm_is_contradicted(const gm_estimate *own, const gm_details *details,
+                                  const gm_measurement *measurement, double min_jump)
 {
     const double drop = own->height - measurement->height;
     return measurement->flat && drop > min_jump && drop <= GM_LOW_TOP && measurement->stamp >= own->seen &&
@@ -31,7 +31,7 @@ GM_INLINE bool gm_is_gainsaid(const gm_estimate *own, const gm_details *details,
            measurement->height <= gm_from_key(~details->bottom) + 0.05;
 }
 
-/* A top that is gainsaid. */
+/* A top that is contradicted. */
 typedef struct {
     int64_t col, row; /* Of the lattice. */
     double height, floor, confirmed_at;

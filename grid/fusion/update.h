@@ -224,7 +224,7 @@ GM_INLINE bool gm_find_moved_sift(const gm_find_moved_args *args, uint32_t index
     gm_low_top top = {gm_tile_col(job->place, index), gm_tile_row(job->place, index), own->height,
                       measurement.height, gm_confirmed_at(own)};
     found->top = top, found->slot = scanned.index;
-    return gm_is_gainsaid(own, &job->planes.details[index], &measurement, args->filter.min_jump);
+    return gm_is_contradicted(own, &job->planes.details[index], &measurement, args->filter.min_jump);
 }
 
 GM_INLINE void gm_find_moved(const gm_find_moved_args *args, const gm_find_moved_case *cell)
@@ -250,7 +250,7 @@ GM_INLINE void gm_fuse_scan(const gm_fuse_scan_args *args, uint32_t index, uint3
                                         (uint32_t)(gm_tile_row(job->place, index) - args->scan.grid.row));
     if (args->before.tiles && gm_estimate_exists(estimate)) {
         /* The top may be the floor itself, as the map leant then. */
-        if (gm_is_gainsaid(estimate, &job->planes.details[index], &measurement, args->filter.min_jump) &&
+        if (gm_is_contradicted(estimate, &job->planes.details[index], &measurement, args->filter.min_jump) &&
             gm_confirmed_at(estimate) < args->turned_at + 0.1)
             still_there = false, estimate->settled = 0, estimate->strikes += 3;
         if (args->moved[scanned.index])
