@@ -192,8 +192,7 @@ GM_INLINE void bin_slice_body(void *context, size_t part)
     slice points;
     points.samples.job = &job, points.samples.records = records;
     points.samples.places = points.places, points.samples.values = points.values;
-    /* Samples take long to add, and are fetched ahead only within a band, so they get no more than they need.
-     */
+    /* Samples are fetched ahead only within a band, so they get no more bands than the threads need. */
     points.band_mask = CPU_BANDS - 1;
     while (gm_needs_samples(&job) && points.band_mask / 4 >= binning->threads)
         points.band_mask /= 2;

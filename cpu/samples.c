@@ -125,6 +125,7 @@ GM_INLINE void add_measured(const gm_bin_job *job, const measurements *points, c
     if (planes->top_slabs)
         add_to_top(&planes->top_slabs[place], points->top_slabs[i], (uint64_t)points->steps[i],
                    (uint64_t)points->weights[i]);
+    /* A channel that is added to the table goes the general way. */
     if (GM_ALL_POINT_CHANNELS & ~QUICK_CHANNELS)
         add_sample(job, ~QUICK_CHANNELS, place, record, i);
     if (!is_plain && planes->fields)

@@ -29,8 +29,7 @@ static const gm_named_options *find_preset(const gm_buffer *list, const char *na
 bool gm_config_read_options(const gm_config *config, gm_option_sources sources, gm_request_options *options,
                             gm_error *err)
 {
-    /* A route with only its own options refuses a preset: a clear would pass over its window, and take all.
-     */
+    /* Routes such as clear refuse a preset: they would ignore its `window`, and clear the whole map. */
     const char *name = sources.kinds & GM_PRESET_OPTIONS ? gm_params_get(sources.own, "preset") : NULL;
     const gm_named_options *preset = name ? find_preset(&config->presets, name, err) : NULL;
     options->engine.params = (gm_params){0};

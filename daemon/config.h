@@ -20,5 +20,6 @@ void gm_config_release(const gm_config *config); /* Accepts NULL. */
  * part of the options also after a failure. */
 bool gm_config_read_options(const gm_config *config, gm_option_sources sources, gm_request_options *options,
                             gm_error *err);
-/* NULL unless it is built in, and was then. The name may be NULL. */
+/* A built-in preset as release 1 had it. NULL if that had none of the name, or the file replaces it. The name
+ * may be NULL. */
 const gm_params *gm_config_preset_in_release_1(const gm_config *config, const char *name);

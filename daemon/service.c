@@ -96,7 +96,7 @@ gm_map *gm_service_put_map(gm_service *service, const gm_config *config, const c
     bool ok = gm_config_read_options(config, sources, &now, err) && gm_check_options_for_map(&now, err) &&
               gm_crs_asked_for(&now.output, &(gm_crs){0}, &(gm_warnings){0}, err);
     sources.preset = gm_config_preset_in_release_1(config, gm_params_get(options, "preset"));
-    /* Release 1 gave a map no `crs` from a preset or the defaults. */
+    /* A map that was made by release 1 has no `crs` from a preset or the defaults, and must still match. */
     bool inherits_crs = ok && now.output.has_crs && !gm_params_get(options, "crs");
     bool differed = ok && (sources.preset || inherits_crs) &&
                     gm_config_read_options(config, sources, &then, &(gm_error){0});

@@ -22,7 +22,7 @@ typedef struct {
     gm_scan scan;
     gm_intake intake;
     gm_task *task;
-    gm_buffer kept; /* Chunks, of which the first `binned` are. */
+    gm_buffer kept; /* Of gm_chunk. The first `binned` are in the cells already. */
     size_t binned, waiting_bytes;
     bool finds_extent;
     bool waits_for_all; /* No point can be placed until all have come. */
@@ -142,7 +142,8 @@ static void bin_waiting(scanner *self)
     self->waiting_bytes = 0;
 }
 
-/* Until its points weigh something beside a large grid, they wait, and a slow sender holds little. */
+/* A grid that is costly to the budget gets its cells only once the waiting points take a quarter as much, so
+ * that a slow sender holds little. */
 static bool bins_at_once(const scanner *self, size_t size)
 {
     const gm_scan_plan *plan = &self->scan.plan;

@@ -46,8 +46,8 @@ struct gm_scan {
     gm_scan_plan plan;
     gm_bin_job job;         /* Its rules and, once finished, its cells. */
     const uint8_t *touched; /* Of a finished sparse one, on the host: a flag for each tile under the grid. */
-    gm_range_image *image;  /* With rays, in backend memory... */
-    const uint64_t *farthest; /* ...and that part of it on the host. */
+    gm_range_image *image;  /* With rays, in backend memory. */
+    const uint64_t *farthest; /* The image's member of that name, on the host. */
     gm_sighting sighting;     /* Of a finished one with rays. */
     gm_alignment alignment;
 };

@@ -7,8 +7,8 @@
 enum {
     STANDING_ROOM = 64,
     NS_PER_SECOND = 1000000000,
-    TIME_TO_ASK_NS =
-        NS_PER_SECOND / 2, /* Without it, robots that connect together would push each other out. */
+    /* Without it, robots that connect together would push each other out. */
+    TIME_TO_ASK_NS = NS_PER_SECOND / 2,
 };
 
 static void move_to(http_connection *self, http_slot slot)

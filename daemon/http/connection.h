@@ -3,8 +3,8 @@
  * A connection takes a slot only with a valid request. Until then it waits, and may be pushed out by a
  * newcomer. One that finds no slot can still be told why, or ask for /healthz.
  *
- * Two clocks run while the daemon waits for a client: one counts its
- * silence, for idle_timeout, and the other is a deadline, for min_rate. */
+ * Two clocks run while the daemon waits for a client: one counts its silence, for idle_timeout, and the other
+ * is a deadline, for min_rate. */
 #pragma once
 
 #include <stdatomic.h>
@@ -13,7 +13,7 @@
 #include "daemon/address.h"
 #include "daemon/service.h"
 
-/* There are max_connections slots for requests, and as many for listeners. */
+/* There are max_connections slots for requests, and as many for listeners to events. */
 typedef enum {
     HTTP_NO_SLOT,
     HTTP_REQUEST_SLOT,
@@ -25,7 +25,7 @@ typedef enum {
 /* What all connections share. */
 typedef struct {
     gm_service *service;
-    gm_address_text side_door; /* Empty if there is none. */
+    gm_address_text side_door; /* The socket for shared memory; empty if there is none. */
     atomic_uint open, busy;
     atomic_bool stopping;
     int closings; /* An epoll set, which reports the sockets whose clients have stopped sending. */
@@ -51,8 +51,8 @@ typedef struct http_connection {
     uint64_t thread_ns;             /* As the last sweep read it. */
     atomic_uint silent_sweeps;
     _Atomic http_lateness late;
-    struct MHD_Response
-        *response;  /* Held until it is all sent, or the library is done with the connection. */
+    /* Held until it is all sent, or the library is done with the connection. */
+    struct MHD_Response *response;
     void *exchange; /* The one under way, if any. */
     atomic_bool hung_up;
 

@@ -92,7 +92,7 @@ static bool begin_points(http_request *request, gm_error *err)
     gm_map *map = self->base.map;
     self->change.show = show_batch;
     self->change.crs = &pipeline->crs;
-    /* Programs that name a preset with each batch are older than its `align`. */
+    /* A batch's preset does not turn `align` on or off: only its own query overrides the map. */
     if (!gm_params_get(&request->query, "align"))
         pipeline->options.engine.align = gm_map_options(map)->align;
     pipeline->destination = gm_map_options(map)->follow ? GM_TO_FOLLOWING_MAP : GM_TO_FIXED_MAP;
@@ -154,13 +154,6 @@ static bool finish_move(http_request *request, gm_error *err)
         request, gm_map_move(self->base.map, &request->task, options_of(self)->center, &self->change, err));
 }
 
-/* Options sent as a body would be passed over, and a clear meant for a region would take everything. */
-static bool refuse_body(GM_UNUSED http_request *request, GM_UNUSED const char *bytes, GM_UNUSED size_t size,
-                        gm_error *err)
-{
-    return gm_fail(err, GM_BAD_INPUT, "this route takes no body; put its options in the query");
-}
-
 const http_route http_move_route = {.methods = HTTP_POST,
                                     .path = "/v1/maps/*/move",
                                     .state_size = sizeof(change_request),
@@ -178,6 +171,13 @@ static bool finish_clear(http_request *request, gm_error *err)
     change_request *self = request->state;
     const gm_box *box = options_of(self)->has.window ? &options_of(self)->window : NULL;
     return end_change(request, gm_map_clear(self->base.map, &request->task, box, &self->change, err));
+}
+
+/* Options sent as a body would be passed over, and a clear meant for a region would take everything. */
+static bool refuse_body(GM_UNUSED http_request *request, GM_UNUSED const char *bytes, GM_UNUSED size_t size,
+                        gm_error *err)
+{
+    return gm_fail(err, GM_BAD_INPUT, "this route takes no body; put its options in the query");
 }
 
 const http_route http_clear_route = {.methods = HTTP_POST,

@@ -11,8 +11,8 @@ enum { MOST_CELLS_A_BLOCK = 64, WIDEST_OPENING = 64, PRUNINGS = 2, WALKS = 3 };
 
 /* How hilly the ground is taken to be. */
 typedef struct {
-    double
-        opening_slope; /* A wider window cuts more off a hill, so it must find more to call a block raised. */
+    /* A wider window cuts more off a hill, so it must find more to call a block raised. */
+    double opening_slope;
     double bend_of_slope; /* How much more a steep surface may bend than a level one. */
     int growths;
 } landscape;
@@ -74,7 +74,7 @@ static gm_scatter scatter_of(gm_sheet heights, const uint64_t *mask, double side
                         blur * blur / (side * side)};
 }
 
-/* Free its mask, which the other two are part of. */
+/* Free only `scatter.mask`: `south` and `north` lie in the same block. */
 static gm_outlook look_out(gm_queue *queue, gm_sheet heights, double side, double reach, double blur)
 {
     size_t words = gm_mask_words(heights.width, heights.height);
@@ -157,7 +157,7 @@ static const uint64_t *grow(const gm_workbench *bench, block_grid *self, const u
     const uint64_t *ground = next;
     for (int i = 0; i < PRUNINGS; i++)
         ground = review(self, ground, true);
-    /* Each turns one corner. */
+    /* A walk goes straight, so each further one lets the ground turn a corner. */
     for (int i = 0; i < WALKS; i++) {
         next = next_mask(self);
         GM_RUN(self->queue, grow_ground, self->width, self->height, .lows = sheet(self, self->lows),
@@ -183,7 +183,8 @@ static void pool_blocks(const gm_workbench *bench, block_grid *self)
            .job = {self->pooled, self->lows, GM_GHOST_REACH, GM_GHOST_REACH}, .side = self->blocks.side);
 }
 
-/* Ground, and perhaps key points, water or road: a survey has found the ground already. */
+/* Whether `classes` keeps only what a survey has already found to be ground: the LAS class 2, and perhaps
+ * key points (8), water (9) or road (11). */
 static bool keeps_only_ground(const gm_options *options)
 {
     const uint64_t ground = 1 << 2, bare = ground | 1 << 8 | 1 << 9 | 1 << 11;

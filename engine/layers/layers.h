@@ -58,7 +58,7 @@ bool gm_find_layer(const gm_options *options, const char *name, gm_layer_choice 
 bool gm_refuse_layer(const gm_options *options, const char *name, gm_error *err);
 /* Adds to a row all that another needs. */
 void gm_layer_join(gm_layer *all, const gm_layer *other);
-/* As the next, with what `block` needs for them. */
-gm_layer gm_layers_needs(const gm_layer_list *layers, const gm_options *options);
 /* One row that needs all that any of them needs. It has a recipe if any has. */
 gm_layer gm_layers_joined(const gm_layer_list *layers);
+/* The same, and what the formula `block` needs if any of them reads it. */
+gm_layer gm_layers_needs(const gm_layer_list *layers, const gm_options *options);

@@ -20,16 +20,23 @@ typedef struct {
     const double *blocked;        /* What `block` gives, if there is one. */
     uint32_t width, height, cells;
 
-    double *highs, *lows;
-    const double *seen_ground, *ground, *tops, *filled;
-    const double *seen_floors, *floors;
-    float *standing, *passes;
-    uint8_t *has_seen_floor, *is_vouched, *voids, *props;
-    const gm_fit *start_plane;
-    const uint8_t *assumed;
+    /* The steps, in backend memory. Those named `seen` have values only where there are points. */
+    double *highs, *lows; /* Each cell's top surface, and its lowest. */
+    const double *tops;   /* The highs, less ceilings. */
+    const double *seen_ground, *seen_floors;
+    const double *filled, *ground, *floors; /* The three above, with gaps and the blind spot closed. */
+    float *standing;                        /* How far the floor is above the ground. */
+    float *passes;                          /* The height of the lowest ray over each cell. */
+    uint8_t *has_seen_floor;
+    uint8_t *is_vouched;       /* The cell is unseen only as it lies between two neighbouring beams. */
+    uint8_t *voids;            /* Rays show a hole there. */
+    uint8_t *props;            /* How many bridges between standing things cross the cell. */
+    const gm_fit *start_plane; /* Of the ground around the blind spot... */
+    const uint8_t *assumed;    /* ...and the cells that are taken to lie on it. */
     const double *risks, *occupancy, *distances;
-    const uint8_t *hidden, *forced;
-    bool has_forced; /* `forced` has been looked for. It stays NULL if no cell is. */
+    const uint8_t *hidden; /* From the sensor, behind a blocked cell. */
+    const uint8_t *forced; /* Blocked by a zone. */
+    bool has_forced;       /* `forced` has been looked for. It stays NULL if no cell is. */
 } gm_workbench;
 
 /* Returns a value for each cell of the grid, in backend memory that it never frees. */

@@ -37,14 +37,14 @@
           "1 on level ground, falling to 0 at any of the robot's limits.",                                   \
           GM_TERRAIN)                                                                                        \
     LAYER(occupancy, "", GM_DRIVING_OPTIONS, "0 free, 100 blocked, -1 unknown.",                             \
-          GM_TERRAIN, .unknown = GM_UNKNOWN, .is_code = true)                                                                 \
+          GM_TERRAIN, .unknown = GM_UNKNOWN, .is_code = true)                                                \
     LAYER(distance, "m", GM_DRIVING_OPTIONS, "To the nearest blocked cell, exact.",                          \
           GM_TERRAIN, .is_across = true)                                                                     \
     LAYER(cost, "", GM_COST_OPTIONS,                                                                         \
           "Nav2's inflation: 254 blocked, 253 within robot_radius, then down to 0; 255 unknown.",            \
-          GM_TERRAIN, .unknown = GM_COST_UNKNOWN, .is_code = true)                                                            \
+          GM_TERRAIN, .unknown = GM_COST_UNKNOWN, .is_code = true)                                           \
     LAYER(floor, GM_HEIGHT, GM_FILL_OPTIONS, "The surface that the robot would stand on.", GM_TERRAIN)       \
-    LAYER(seen, "", GM_FILL_OPTIONS, "1 where filled was measured, and 0 where it was filled in.",            \
+    LAYER(seen, "", GM_FILL_OPTIONS, "1 where filled was measured, and 0 where it was filled in.",           \
           GM_TERRAIN, .is_code = true)                                                                       \
     LAYER(upper_bound, GM_HEIGHT, GM_OPTION(start_radius), "The lowest ray over a cell that has no points.", \
           GM_TERRAIN)

@@ -130,8 +130,8 @@ bool gm_map_add(gm_map *map, gm_task *task, gm_scan *scan, gm_change *change, gm
     gm_draft next;
     change->is_batch = true;
     change->has_stamp = scan->plan.options->has.stamp;
-    if (gm_change_begin(map, task, change, gm_scan_received(scan),
-                        &next)) { /* Changes take turns from here. */
+    /* Changes take turns from here. */
+    if (gm_change_begin(map, task, change, gm_scan_received(scan), &next)) {
         double stamp = change->stamp = gm_time_batch(&next, scan->plan.options);
         if (change->crs)
             gm_crs_join(&next.next->head.crs, change->crs, "the map and the batch", &task->warnings);

@@ -132,7 +132,7 @@ bool gm_incoming_places(const gm_incoming *self, gm_tile_list *places, gm_error 
     return true;
 }
 
-/* So a damaged tile is refused also where none of it is taken. */
+/* It decodes the tiles that are left out, so a damaged one is refused there too. */
 bool gm_warn_of_cells_left_out(const gm_incoming *self, gm_warnings *warnings, gm_error *err)
 {
     gm_host_tile *tile = gm_host_tile_new(self->fields, err);

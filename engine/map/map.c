@@ -208,7 +208,7 @@ static bool try_tiles(gm_map *map, gm_error *err)
     return ok;
 }
 
-/* At the start no request is at work, so they were read outside the budget. A lack of room is no damage. */
+/* Claims the zones' memory, if it can. The map loads either way, as a lack of room is no damage. */
 static void count_zones(gm_map *map)
 {
     gm_zones *zones = gm_store_zones(map->store);

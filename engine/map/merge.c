@@ -48,7 +48,7 @@ static void merge_some(gm_draft *draft, gm_incoming *self, const gm_tile_entry *
     gm_tiles_free(&others);
 }
 
-/* The newer stamp wins. Any total order would do for a tie, so long as that of the merges does not count. */
+/* The newer stamp wins. A tie goes by the positions' bytes, so that the order of merges does not count. */
 static bool has_newer_sensor(const gm_incoming *incoming, const gm_head *head)
 {
     const gm_state_head *state = &incoming->state->head;

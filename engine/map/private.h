@@ -31,15 +31,15 @@ struct gm_map {
 
     pthread_mutex_t watching; /* Held by the one long task that `watch` is for. */
 
-    pthread_mutex_t
-        turn; /* Held for a whole change, and by whoever replaces `current`. Guards the next four. */
+    /* Held for a whole change, and by whoever replaces `current`. Guards the next four. */
+    pthread_mutex_t turn;
     gm_watch *watch;
     double stamps[GM_BATCHES_TO_TRUST]; /* Of the latest batches. */
     double leads[2];                    /* Of the last two stamps that were given, over the system's clock. */
     uint64_t batches;
-    _Atomic double trusted_now; /* The least of those, once there are enough. */
+    _Atomic double trusted_now; /* The least of `stamps`, once that is full. */
 
-    pthread_mutex_t flushing;
+    pthread_mutex_t flushing; /* Held while a version is stored. */
     _Atomic uint64_t stored_version;
     _Atomic uint64_t flush_round;
     atomic_bool flush_failed;

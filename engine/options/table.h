@@ -24,7 +24,7 @@
     OPTION(block, formula, GM_TERRAIN_OPTIONS, "A formula. Cells where it holds are blocked.")               \
     OPTION(channels, fields, GM_POINT_OPTIONS | GM_TERRAIN_OPTIONS,                                          \
            "Further fields of the points, each kept as a layer: [NAME=]FIELD:RULE,...")                      \
-    OPTION(layer, text, GM_TERRAIN_OPTIONS, "A formula, which makes a layer of that name.")      \
+    OPTION(layer, text, GM_TERRAIN_OPTIONS, "A formula, which makes a layer of that name.")                  \
     OPTION(max_slope, number, GM_TERRAIN_OPTIONS, "The steepest slope that the robot drives on.",            \
            .standard = "25", .unit = "degrees", .least = 0.001, .most = 90)                                  \
     OPTION(max_step, number, GM_TERRAIN_OPTIONS, "The tallest ledge that the robot gets over.",              \

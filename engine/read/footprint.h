@@ -6,8 +6,8 @@
 enum { GM_MOST_CORNERS = 256 };
 
 typedef struct {
-    gm_xy
-        corners[GM_MOST_CORNERS + 1]; /* In the robot's frame, either way round. The first may come again. */
+    /* In the robot's frame, either way round. The first may come again. */
+    gm_xy corners[GM_MOST_CORNERS + 1];
     size_t count;
 } gm_footprint;
 

@@ -4,7 +4,7 @@
 #include "engine/layers/layers.h"
 #include "engine/read/view.h"
 
-/* What a bench points to. */
+/* What a gm_workbench's `source`, `origin` and `start` point to. */
 typedef struct {
     gm_cells cells;
     double origin[3], start[3];

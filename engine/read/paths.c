@@ -162,7 +162,7 @@ static size_t results_size(const gm_paths *paths)
     return sizeof(gm_sweep_report) + paths->count * sizeof(gm_path_finding);
 }
 
-/* The findings follow it. NULL on failure. */
+/* The paths' findings follow the report in memory. NULL on failure. */
 static const gm_sweep_report *fetch_report(const checking *self, gm_error *err)
 {
     const gm_sweep_report *report = gm_fetch(self->task->queue, self->args.report, results_size(self->paths));

@@ -4,8 +4,8 @@
 #include "engine/read/summary.h"
 
 enum {
-    TILES_A_PIECE =
-        32, /* Of what is read from the store: a long track holds far more than the budget could. */
+    /* Of what is read from the store: a long track holds far more than the budget could. */
+    TILES_A_PIECE = 32,
     BYTES_A_VALUE = 24, /* With its text. */
     BYTES_A_TERRAIN_CELL = 256,
 };

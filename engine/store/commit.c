@@ -15,7 +15,7 @@ static bool insert_tile(sqlite3 *db, const gm_packed_tile *tile, int64_t key, gm
     return gm_sql_execute(db, insert, err);
 }
 
-/* What it removes is left to the tidying. */
+/* Deletes the rows that a whole tile replaces. Those of a tile that is removed are left to the tidying. */
 static bool drop_replaced(gm_store *store, const gm_head *head, const gm_packed_tile *tile, gm_buffer *rows,
                           gm_error *err)
 {

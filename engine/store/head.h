@@ -49,6 +49,7 @@ typedef struct {
     gm_crs crs;          /* That of the first batch or state that had one. */
 } gm_head;
 
+/* The bits of `start_flags`. */
 enum { GM_HAS_START = 1, GM_STARTS_ANEW = 2 /* With the next batch. */ };
 
 /* The map's time, by its senders' clock. */

@@ -18,9 +18,9 @@ enum {
     USER_VERSION_AT = 60,
     APPLICATION_ID_AT = 68,
     HEADER_SIZE = 100,
-    PAGE_CACHE_BYTES = 16 << 20,
-    LOG_BYTES = 60 << 20,
 };
+
+enum { PAGE_CACHE_BYTES = 16 << 20, LOG_BYTES = 60 << 20 };
 
 static const char format_1[] =
     "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = 1196245328;"

@@ -64,4 +64,4 @@ bool gm_store_commit(gm_store *store, const gm_commit *commit, gm_error *err);
 bool gm_store_stage(gm_store *store, const gm_buffer *places, const gm_buffer *tiles, gm_error *err);
 void gm_store_end_staging(gm_store *store);
 
-uint64_t gm_random_id(void);
+uint64_t gm_random_id(void); /* From the kernel, or failing that from the clock. */

@@ -40,7 +40,7 @@ bool gm_wait(gm_queue *queue, gm_error *err);
 /* A backend may gather work until it is waited for. This starts what it has, and names what follows for a
  * profiler. */
 void gm_step(gm_queue *queue, const char *name);
-/* If so, a wait costs nothing but the work itself. */
+/* Whether backend memory is host memory. If so, a wait costs nothing but the work itself. */
 bool gm_runs_on_host(const gm_queue *queue);
 /* Reports a failure so far, and does not wait. */
 bool gm_queue_check(const gm_queue *queue, gm_error *err);
@@ -55,9 +55,10 @@ void gm_free(gm_queue *queue, const void *memory);
 gm_block *gm_keep(gm_queue *queue, const void *memory);
 /* Takes over a hold on a block of backend memory, for reading, until the queue closes. */
 const void *gm_borrow(gm_queue *queue, gm_block *block);
-/* Waits for a turn, if the work to come takes this much backend memory, and that is much. */
+/* Says how much backend memory the work to come takes. Large work waits here for its turn. */
 void gm_book(gm_queue *queue, size_t size);
-/* Counts backend memory that its caller needs beside it, so that what can never fit is told from a wait. */
+/* Counts backend memory that the work needs beside the queue's own. Work that can never fit then fails as
+ * GM_TOO_LARGE, and is not told to try again. */
 void gm_queue_count(gm_queue *queue, uint64_t size);
 /* Gives back the turn, and all memory that the rope has no part in. Only gm_free and closing may follow. */
 void gm_queue_keep_only(gm_queue *queue, const gm_rope *kept);

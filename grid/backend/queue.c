@@ -9,7 +9,7 @@ enum { WORTH_BOOKING = 6 << 20 };
 
 typedef struct {
     gm_block *block;
-    bool is_spare;
+    bool is_spare; /* Freed, so later work on this queue may reuse it. */
     bool is_spare_after_wait;
 } holding;
 

@@ -20,8 +20,8 @@ GM_INLINE float gm_from_single_key(uint32_t key)
     return value;
 }
 
-/* A ray over a cell: its height there and that of its sensor, so that the lowest is the greatest. 0 is none.
- * Its last bit is a mark. */
+/* A ray over a cell: its height there and that of its sensor, packed so that the lowest ray is the greatest
+ * number. 0 is none. Its lowest bit is GM_UNVOUCHED. */
 typedef uint64_t gm_pass;
 
 /* The cell is unseen for another reason than that it lies between two neighbouring beams. */
@@ -53,8 +53,7 @@ typedef struct {
     gm_pass latest;    /* The lowest since the sensor came to its storey, marked if any pass ever was. */
     double seen;       /* The stamp of those. */
     uint64_t airborne; /* Of the slabs in the cell's details, those where nothing solid is. */
-    uint64_t
-        topside; /* gm_topside_of the highest slab that was seen from above, or a mark; 0 if not known. */
+    uint64_t topside;  /* The highest slab seen from above (gm_topside_of), or a mark; 0 if not known. */
 } gm_sight;
 
 /* The marks in `topside`. Read as slabs, they lie below all others. */

@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
     double at[3], offset; /* Of its first batch. */
     double jump;          /* The largest step of the offset since, which may be a loop closure. */
-    uint32_t batches, is_carried;
+    uint32_t batches;
+    uint32_t is_carried; /* The floor was found to move, as in a lift. */
 } gm_stay;
 
 typedef enum {

@@ -21,7 +21,7 @@ GM_INLINE gm_pass gm_risen_pass(gm_pass pass, double rise)
                 : 0;
 }
 
-/* The top's slab is always the highest. */
+/* Moves the bit of a cell's top from slab `was` to slab `is`, and leaves none above it. */
 GM_INLINE uint64_t gm_retopped(uint64_t slabs, int64_t was, int64_t is)
 {
     bool is_set = was < 64 && (slabs >> was & 1);

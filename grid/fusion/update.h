@@ -190,9 +190,9 @@ typedef struct {
     double stamp;
     const uint8_t *occluded; /* NULL if rays clear nothing. */
     gm_sighting sighting;
-    gm_cells before; /* Around the sensor, of a scan that is aligned; else it has no tiles. */
-    uint8_t *moved;  /* Then, for each slot, what gm_find_moved found. Zeros at first. */
-    double turned_at;
+    gm_cells before;  /* Around the sensor, of a scan that is aligned; else it has no tiles. */
+    uint8_t *moved;   /* Then, for each slot, what gm_find_moved found. Zeros at first. */
+    double turned_at; /* When the map was last pulled sharply towards gravity. */
 } gm_fuse_scan_args, gm_find_moved_args;
 
 GM_INLINE bool gm_fuse_scan_sift(const gm_fuse_scan_args *args, size_t cell, uint32_t tile)

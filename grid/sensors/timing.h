@@ -78,8 +78,7 @@ GM_INLINE void gm_time_columns(const gm_time_columns_args *args, uint32_t col, G
         first = gm_greater_word(first, args->times->first[sector]);
         last = gm_greater_word(last, args->times->last[sector]);
     }
-    /* Drivers pad a sweep with zeros also where its times count from 1970, and only then are those no times.
-     */
+    /* Padding's time of 0 is part of the sweep if the others lie near it, but not if they count from 1970. */
     double least = gm_from_key(~first), most = gm_from_key(last);
     if (args->times->is_padded && 2 * least <= most && least > 0)
         first = ~gm_key_of(0);

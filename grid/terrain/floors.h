@@ -4,7 +4,7 @@
 #include "grid/fusion/kalman.h"
 #include "grid/terrain/columns.h"
 
-/* That is the highest thing that it does not fit under. */
+/* A cell's floor is the highest thing in it that the robot does not fit under. */
 typedef struct {
     gm_cells cells;
     const double *highs, *ground;

@@ -37,7 +37,7 @@ typedef struct {
     double max_step;
     const float *passes;
     uint8_t *voids;    /* NULL if there are no rays. */
-    uint8_t *undercut; /* The cells of those that a ray showed to be. */
+    uint8_t *undercut; /* The cells of the voids that a ray passed under. */
     float *standing;   /* May be NULL. A bridge between two things that stand on the ground stands too. */
 
     double *filled;
@@ -351,7 +351,7 @@ GM_INLINE void gm_close_slits(const gm_close_slits_args *args, uint32_t col, uin
 
 typedef struct {
     gm_cells cells;
-    const double *tops, *filled; /* For the second alone. */
+    const double *tops, *filled; /* For gm_read_seen alone. */
     double *values;
 } gm_read_upper_bound_args, gm_read_seen_args;
 

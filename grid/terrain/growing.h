@@ -62,13 +62,13 @@ GM_INLINE void gm_grow_along(const gm_grow_ground_args *args, int64_t col, int64
             (args->is_face && args->is_face[row * args->lows.width + col]))
             return;
         double after = gm_sheet_at(args->lows, col + east, row + north) - next;
-        /* The side of a car also goes on rising, but more steeply than its foot. */
         /* A flight of stairs rises by one step or by two from block to block. */
         bool is_flight = fabs(rise) > args->max_step / 2 && args->max_rise > args->max_step &&
                          ((rise * before > 0 && fabs(rise - before) <= args->max_step &&
                            fabs(rise + before) <= 2 * args->max_rise) ||
                           (rise * after > 0 && fabs(after) > args->max_step / 2 &&
                            fabs(rise - after) <= args->max_step && fabs(rise + after) <= 2 * args->max_rise));
+        /* The side of a car also goes on rising, but more steeply than its foot. */
         if (!is_flight && gm_unexplained(rise, before,
                                          after < rise + 0.05       ? after
                                          : rise < 0.3 * args->side ? rise

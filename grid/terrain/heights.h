@@ -11,7 +11,7 @@ typedef struct {
     const gm_feet *feet;  /* NULL if the sensor is no robot's. */
     double *highs, *lows; /* The top surface, and the lowest, which may be ground. */
 
-    /* A map's cells lie far apart, so this one pass takes all that the later ones read most. */
+    /* A map's cells lie far apart in memory, so this pass copies out what the later ones read most. */
     gm_column *columns;  /* NULL for a scan. */
     float *passes;       /* The height of each cell's lowest ray. NULL if there are no rays... */
     uint8_t *is_vouched; /* ...as is this. */
