@@ -61,7 +61,7 @@ class Driver:
             raise Error(f"CUDA failed in {name}: {(reason.value or b'error %d' % status).decode()}")
 
     def number(self, name: str, *arguments: object) -> int:
-        """Of a call that puts its result where its first argument points."""
+        """For a call that puts its result where its first argument points."""
         result = c_uint64()
         self.call(name, byref(result), *arguments)
         return result.value
@@ -73,7 +73,8 @@ def driver() -> Driver:
 
 
 class Gpu:
-    """By its primary context, which PyTorch, CuPy and JAX use too. In a `with`, that is the thread's."""
+    """A device's primary context, which PyTorch, CuPy and JAX use too. A `with` makes it current.
+    Every copy has ended when its method returns."""
 
     def __init__(self, ordinal: int) -> None:
         self.ordinal, self._driver = ordinal, driver()
@@ -100,7 +101,7 @@ class Gpu:
             self._call("cuStreamSynchronize", self.stream)
 
     def copy(self, target: int, source: int, size: int) -> None:
-        """After the work on our stream. Like the next two, it has ended when it returns."""
+        """Starts after the work on our stream."""
         with self:
             self._call("cuMemcpyDtoDAsync_v2", target, source, size, self.stream)
             self._call("cuStreamSynchronize", self.stream)
@@ -115,13 +116,14 @@ class Gpu:
             self._call("cuMemcpyDtoH_v2", target, source, size)
 
     def allocate(self, owner: object, size: int) -> int:
-        """The address of memory that lasts as long as `owner`, as does the next one's."""
+        """The address of memory that lasts as long as `owner`."""
         with self:
             address = self._number("cuMemAlloc_v2", size)
         self._free_with(owner, ("cuMemFree_v2", address))
         return address
 
     def map(self, owner: object, descriptor: int, size: int) -> int:
+        """The address of another process's memory, which stays mapped as long as `owner` lives."""
         with self:
             pages = self._number("cuMemImportFromShareableHandle", descriptor, FILE_DESCRIPTOR)
             undo: list[tuple[str, int, int]] = []

@@ -63,15 +63,18 @@ def layout_in(capsule: object) -> Layout | None:
 
 
 class Keeper(np.ndarray):
+    """NumPy's capsule keeps this array alive, and with it `kept`."""
+
     kept: object
 
 
-class Marked:
-    """Capsules for an old NumPy. Their deleter is C's time(), which overwrites the first word of the tensor
-    and so marks it as done with."""
+class OldNumpyCapsules:
+    """Their deleter is C's time(), which overwrites the tensor's first word. sweep() frees those so marked,
+    and those that nobody took."""
 
     lock = threading.Lock()
-    out: dict[int, tuple[object, bytes, object]] = {}  # noqa: RUF012
+    # By the tensor's address: its capsule, its first word as we wrote it, and what it keeps alive.
+    live: dict[int, tuple[object, bytes, object]] = {}  # noqa: RUF012
     name = allocate(len(NAME) + 1)  # Like the tensors, it may be read after this module has gone.
     ctypes.memmove(name, NAME, len(NAME) + 1)
 
@@ -81,18 +84,18 @@ class Marked:
         whole = tensor + MANAGER.pack(0, ctypes.cast(ctypes.CDLL(None).time, ctypes.c_void_p).value)
         place = ctypes.memmove(allocate(len(whole)), whole, len(whole))
         capsule = new_capsule(place, cls.name, None)
-        cls.out[place] = capsule, tensor[:8], kept
+        cls.live[place] = capsule, tensor[:8], kept
         return capsule
 
     @classmethod
     def sweep(cls) -> None:
-        if not cls.out or not cls.lock.acquire(blocking=False):
+        if not cls.live or not cls.lock.acquire(blocking=False):
             return
         try:
-            for place in list(cls.out):
-                is_dropped = sys.getrefcount(cls.out[place][0]) <= 2 and has_name(cls.out[place][0], NAME)
-                if is_dropped or ctypes.string_at(place, 8) != cls.out[place][1]:
-                    del cls.out[place]
+            for place in list(cls.live):
+                is_dropped = sys.getrefcount(cls.live[place][0]) <= 2 and has_name(cls.live[place][0], NAME)
+                if is_dropped or ctypes.string_at(place, 8) != cls.live[place][1]:
+                    del cls.live[place]
                     free(place)
         finally:
             cls.lock.release()
@@ -109,7 +112,7 @@ def capsule_of(layout: Layout, ordinal: int, owner: object) -> object:
         address, CUDA, ordinal, rank, CODES[dtype.kind], 8 * size, 1, start, start + 8 * rank, 0
     )
     if not NUMPY_MAKES_CAPSULES:
-        return Marked.capsule(tensor, (owner, numbers))
+        return OldNumpyCapsules.capsule(tensor, (owner, numbers))
     keeper = Keeper(1)
     keeper.kept = owner, numbers
     capsule = keeper.__dlpack__()

@@ -22,7 +22,7 @@ PAUSE = 5.0  # Seconds to leave a daemon alone that has none to lend.
 
 
 class Forks:
-    """Counts before and after each, as other threads run in between."""
+    """The count rises both before and after each fork, as other threads run in between."""
 
     count = 0
 
@@ -85,7 +85,7 @@ def borrow(transport: Transport, query: str, kind: Callable[[dict[str, Any], int
 class Stock(ABC, Generic[Kind]):
     """One client's buffers of one kind. Whatever cannot be had is None, and then takes a slower way."""
 
-    largest: int  # That is worth borrowing for one request.
+    largest: int  # The most bytes that are worth borrowing for one request.
 
     def __init__(self, transport: Transport, enabled: bool) -> None:
         self._transport = transport
@@ -115,7 +115,7 @@ class Stock(ABC, Generic[Kind]):
         reply = self._transport.request("GET", "/v1/buffers", {}, None)
         return dict(json.loads(reply.content.tobytes())) if reply.status == 200 else {}
 
-    def _door(self) -> Transport | None:
+    def _unix_transport(self) -> Transport | None:
         """Descriptors cross only a Unix socket. All else keeps to the address, which may be a proxy's."""
         own = self._transport
         if own.socket_path:
@@ -125,14 +125,14 @@ class Stock(ABC, Generic[Kind]):
         return Transport(f"unix:{name}", own.token, own.timeout, None) if name and own.is_local else None
 
     @abstractmethod
-    def _ask(self, door: Transport, size: int) -> Kind | None: ...
+    def _ask(self, transport: Transport, size: int) -> Kind | None: ...
 
     def _borrow(self, size: int) -> Kind | None:
         if not self._may_ask():
             return None
-        door = self._door()
+        transport = self._unix_transport()
         try:
-            buffer = self._ask(door, size) if door else None
+            buffer = self._ask(transport, size) if transport else None
         except Timeout:  # The request would only wait as long again.
             self._pause()
             raise

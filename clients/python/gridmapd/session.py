@@ -68,7 +68,7 @@ class Session:
             return place, self.gpu
         return self.host.place(points.body), self.host
 
-    def _shared(
+    def _send_with_buffers(
         self,
         method: str,
         target: str,
@@ -82,16 +82,16 @@ class Session:
         room: Any = stock.room_for_answer() if gpu and self.gpu.lends_on(gpu) else None
         if cells and not room:
             stock, room = self.host, self.host.room_for_answer()
-        own = f"&into={room.name}" if room else ""
+        buffers = f"&into={room.name}" if room else ""
         if place:
-            own += f"&from={place.buffer.name},{place.offset},{place.length}"
+            buffers += f"&from={place.buffer.name},{place.offset},{place.length}"
             if place.stride:
                 target = STRIDE.sub(str(place.stride), target)
         body = points.body if points and not place else None
         reply = self.transport.request(
-            method, target + own if "?" in target else f"{target}?{own[1:]}", headers, body
+            method, target + buffers if "?" in target else f"{target}?{buffers[1:]}", headers, body
         )
-        if reply.status == GONE and own:
+        if reply.status == GONE and buffers:
             self.forget_buffers()
         if reply.status in BUSY:  # A proxy may have given up on a daemon that is still at work.
             return reply
@@ -115,7 +115,7 @@ class Session:
     ) -> Reply:
         gpu = self.gpu.gpu_for(device, points.array if points else None) if is_gpu(device) else None
         for _ in range(2):
-            reply = self._shared(method, target, headers, points, cells, gpu)
+            reply = self._send_with_buffers(method, target, headers, points, cells, gpu)
             if reply.status != GONE:
                 break
         else:

@@ -66,8 +66,8 @@ def fill(memory: NDArray[np.uint8], part: Part) -> None:
 class HostStock(Stock[Buffer]):
     largest = 256 << 20  # Past this, streaming beats pinning as much again.
 
-    def _ask(self, door: Transport, size: int) -> Buffer:
-        return borrow(door, f"bytes={size}", Buffer)
+    def _ask(self, transport: Transport, size: int) -> Buffer:
+        return borrow(transport, f"bytes={size}", Buffer)
 
     def empty(self, size: int) -> NDArray[np.uint8] | None:
         buffer = self._borrow(size) if size else None

@@ -8,7 +8,7 @@ import numpy as np
 
 from gridmapd.cuda import Gpu, gpu_at, ordinal_of
 from gridmapd.device_array import Allocation, DeviceArray
-from gridmapd.dlpack import CODES, Marked
+from gridmapd.dlpack import CODES, OldNumpyCapsules
 from gridmapd.errors import Error
 from gridmapd.loans import Loan, Place, Stock, borrow
 from gridmapd.transport import Reply, Transport
@@ -17,7 +17,7 @@ DEVICE = re.compile(r"cuda(?::(\d+))?")
 
 
 def is_gpu(device: object) -> bool:
-    """Of None, "cpu", "cuda", "cuda:N", or a torch.device."""
+    """Takes None, "cpu", "cuda", "cuda:N", or a torch.device."""
     if device is None or str(device) == "cpu":
         return False
     if not DEVICE.fullmatch(str(device)):
@@ -37,8 +37,8 @@ class GpuBuffer(Loan):
                 self.gpu = gpu_at(ordinal)
 
 
-class Answer:
-    """What the views of one answer hold."""
+class LentValues:
+    """Every view of one answer holds this. Once it is gone, the buffer may be used again."""
 
     def __init__(self, buffer: GpuBuffer) -> None:
         self.buffer, self.address = buffer, buffer.address
@@ -50,9 +50,9 @@ class GpuStock(Stock[GpuBuffer]):
     def forget(self, *, pause: bool = False) -> None:
         self._ordinal: int | None = None
         super().forget(pause=pause)
-        Marked.sweep()
+        OldNumpyCapsules.sweep()
 
-    def _daemon_s_ordinal(self) -> int | None:
+    def _lending_ordinal(self) -> int | None:
         """This process's number for the GPU whose memory the daemon lends."""
         if self._ordinal is None and self._may_ask():
             offer = self._offer()
@@ -62,23 +62,23 @@ class GpuStock(Stock[GpuBuffer]):
         return self._ordinal
 
     def lends_on(self, gpu: Gpu) -> bool:
-        return gpu.ordinal == self._daemon_s_ordinal()
+        return gpu.ordinal == self._lending_ordinal()
 
     def gpu_for(self, device: object, points: DeviceArray | None) -> Gpu:
         """Plain "cuda" is the GPU of the points, or else the daemon's, or else the first."""
         if number := str(device).partition(":")[2]:
             return gpu_at(int(number))
-        return gpu_at(self._daemon_s_ordinal() or 0) if points is None else points.gpu
+        return gpu_at(self._lending_ordinal() or 0) if points is None else points.gpu
 
-    def _ask(self, door: Transport, size: int) -> GpuBuffer | None:
-        buffer = borrow(door, f"bytes={size}&device=cuda", GpuBuffer)
+    def _ask(self, transport: Transport, size: int) -> GpuBuffer | None:
+        buffer = borrow(transport, f"bytes={size}&device=cuda", GpuBuffer)
         if buffer.gpu and buffer.gpu.ordinal == self._ordinal:
             return buffer
         self._ordinal = None  # The daemon may have moved to another GPU.
         return None
 
     def _take(self, size: int) -> GpuBuffer | None:
-        Marked.sweep()
+        OldNumpyCapsules.sweep()
         buffer = super()._take(size)
         if buffer and buffer.gpu and buffer.was_shown:
             buffer.gpu.wait_for_all()
@@ -96,6 +96,7 @@ class GpuStock(Stock[GpuBuffer]):
 
     @staticmethod
     def _extent(array: DeviceArray) -> tuple[int, int | None]:
+        """The length and stride of its Place."""
         return (array.nbytes, None) if array.is_packed else (len(array) * array.strides[0], array.strides[0])
 
     def find(self, array: DeviceArray) -> Place | None:
@@ -116,7 +117,7 @@ class GpuStock(Stock[GpuBuffer]):
     def hand_over(self, buffer: GpuBuffer, length: int, reply: Reply) -> None:
         """The buffer is not used again while any view of the values lives."""
         assert buffer.gpu
-        reply.values = Answer(buffer)
+        reply.values = LentValues(buffer)
         if self._hold(buffer, reply.values):
             buffer.was_shown = True
             return

@@ -46,7 +46,7 @@ def view_of(tensor: Any, *, as_rows: bool) -> DeviceArray | None:
 
 
 def on_gpu(points: Any, *, as_rows: bool) -> DeviceArray | None:
-    """Whole once the work on its GPU's own stream is done. None for whatever must go by way of the host."""
+    """The values are ready once `gpu.stream` is idle. None for whatever must go by way of the host."""
     if isinstance(points, DeviceArray):
         points.gpu.wait_for_all()  # Any stream may be writing to it.
         array: DeviceArray | None = points

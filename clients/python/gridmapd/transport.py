@@ -44,9 +44,8 @@ class Reply:
     headers: Headers
     content: NDArray[np.uint8]
     gpu: Gpu | None = None  # Where the caller wants its array.
-    values: Any = (
-        None  # Owns the array's bytes on that GPU, at its `address`, if the content leaves them out.
-    )
+    # Owns the array's bytes on that GPU, at its `address`, if the content leaves them out.
+    values: Any = None
 
     def refusal(self) -> DaemonError:
         text = self.content.tobytes().decode(errors="replace")
