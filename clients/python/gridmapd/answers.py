@@ -67,10 +67,14 @@ def array_after(header: bytes) -> tuple["np.dtype[Any]", tuple[int, ...], int] |
     return dtype, shape, math.prod(shape) * dtype.itemsize
 
 
+def not_arrays(reply: Reply) -> Error:
+    return Error(f"the answer is {reply.headers['Content-Type']}, not arrays; is this gridmapd?")
+
+
 def grid_of(reply: Reply, quiet: bool = False) -> Grid:
     described = array_after(reply.content[:NPY_HEADER_SIZE].tobytes())
     if not described:
-        raise Error(f"the answer is {reply.headers['Content-Type']}, not arrays; is this gridmapd?")
+        raise not_arrays(reply)
     dtype, shape, size = described
     members = members_of(reply.content[NPY_HEADER_SIZE + (0 if reply.values else size) :], reply, quiet)
     array: Any
@@ -88,7 +92,7 @@ def grid_of(reply: Reply, quiet: bool = False) -> Grid:
 def samples_of(reply: Reply) -> dict[str, NDArray[np.float64]]:
     header = SAMPLES_HEADER.match(reply.content[:NPY_HEADER_SIZE].tobytes())
     if not header:
-        raise Error(f"the answer is {reply.headers['Content-Type']}, not arrays; is this gridmapd?")
+        raise not_arrays(reply)
     shape = int(header[1]), int(header[2])
     end = NPY_HEADER_SIZE + 8 * math.prod(shape)
     names = json.loads(reply.content[end:].tobytes())["layers"]

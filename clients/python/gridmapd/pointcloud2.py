@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"], start=1))
 BEFORE_FRAME = 12  # CDR's prefix or ROS 1's sequence number, and the stamp.
+NO_RETURN = 0.1  # A min_range that drops the 0,0,0 of a beam that hit nothing.
 
 
 class Cursor:

@@ -11,12 +11,11 @@ from typing import Any
 from gridmapd import DaemonError, Error
 from gridmapd.deskew import Cloud, Deskewer, Placement
 from gridmapd.frames import Frames, NoTransform, seconds_of
+from gridmapd.pointcloud2 import NO_RETURN
 from gridmapd_ros.camera import NoIntrinsics, intrinsics_of
 from gridmapd_ros.settings import Sensor, options_of
 from gridmapd_ros.shared_map import SharedMap
 from gridmapd_ros.sweep import Sweep
-
-NO_RETURN = 0.1  # A min_range that drops the 0,0,0 of a beam that hit nothing.
 
 
 class Feed:

@@ -10,10 +10,10 @@ from pathlib import Path
 from gridmapd import Client, CloudWarning, Error, Geometry, Map
 from gridmapd.deskew import STAMP_PLACES, Deskewer
 from gridmapd.frames import NoTransform
+from gridmapd.pointcloud2 import NO_RETURN
 from gridmapd.replay.kitti import open_kitti, scans_in
 from gridmapd.replay.recording import BadRecording, Recording, warn
 
-NO_RETURN = 0.1  # A min_range that drops the 0,0,0 of a beam that hit nothing.
 FORMATS = {".png": "png", ".tif": "geotiff", ".tiff": "geotiff", ".npy": "npy", ".csv": "csv"}
 
 
