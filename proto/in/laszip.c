@@ -62,8 +62,8 @@ const gm_laszip *gm_laszip_load(gm_error *err)
     if (!failure[0])
         return &library;
     gm_fail(err, GM_UNSUPPORTED,
-            "LAZ needs the LASzip library, which this daemon could not load (%s); install liblaszip8 (Debian "
-            "13), "
+            "LAZ needs the LASzip library, which this daemon could not load (%s); "
+            "install liblaszip8 (Debian 13), "
             "or use `micromamba create -p DIR -c conda-forge laszip` and start the daemon with "
             "GRIDMAPD_LASZIP=DIR/lib/liblaszip.so, or send LAS, as `pdal translate in.laz out.las` writes it",
             failure);

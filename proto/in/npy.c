@@ -10,7 +10,8 @@
 #include "proto/in/image.h"
 #include "proto/in/planes.h"
 
-enum { MAX_HEADER = 1 << 20, MAX_NESTING = 8, WIDEST_LIKELY_POINT = 32, MOST_LIKELY_FIELDS = 8 };
+enum { SHORTEST_HEAD = 12, MAX_HEADER = 1 << 20 };
+enum { MAX_NESTING = 8, WIDEST_LIKELY_POINT = 32, MOST_LIKELY_FIELDS = 8 };
 
 static const char magic[] = "\x93NUMPY";
 
@@ -265,13 +266,20 @@ static bool describe_image(npy_reader *npy, const npy_header *header, gm_error *
     return gm_describe_image(source, &npy->columns, npy->stride, shape.second, shape.first, err);
 }
 
+/* Needs SHORTEST_HEAD bytes. Version 1 gives the text's length in two bytes, and later ones in four. */
+static uint64_t find_data(const gm_cursor *head, uint64_t *text_at)
+{
+    uint32_t length_size = head->at[6] == 1 ? 2 : 4;
+    *text_at = 8 + length_size;
+    return *text_at + gm_peek(head, 8, length_size);
+}
+
 static bool start(npy_reader *npy, gm_cursor *in, gm_error *err)
 {
     gm_source *source = npy->stage.source;
-    if (gm_left(in) < 12)
+    if (gm_left(in) < SHORTEST_HEAD)
         return gm_await(in, "the header", err);
-    uint32_t length_size = in->at[6] == 1 ? 2 : 4;
-    uint64_t text_at = 8 + length_size, data_at = text_at + gm_peek(in, 8, length_size);
+    uint64_t text_at, data_at = find_data(in, &text_at);
     if (!gm_starts_with(*in, magic) || data_at > MAX_HEADER)
         return gm_fail(err, GM_BAD_INPUT, "byte 0: expected the start of a file that numpy.save wrote");
     if (gm_left(in) < data_at)
@@ -340,10 +348,9 @@ bool gm_is_npy(gm_cursor head)
 bool gm_npy_read_header(gm_cursor head, gm_npy_array *array, gm_error *err)
 {
     *array = (gm_npy_array){0};
-    if (gm_left(&head) < 12)
+    if (gm_left(&head) < SHORTEST_HEAD)
         return true;
-    uint32_t length_size = head.at[6] == 1 ? 2 : 4;
-    uint64_t text_at = 8 + length_size, data_at = text_at + gm_peek(&head, 8, length_size);
+    uint64_t text_at, data_at = find_data(&head, &text_at);
     if (data_at <= MAX_HEADER && gm_left(&head) < data_at)
         return true;
     gm_cursor text = gm_span(head.at + text_at, head.at + GM_MIN(data_at, gm_left(&head)));
