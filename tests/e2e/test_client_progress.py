@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from gridmapd import Client, DaemonError
+from gridmapd import Client, DaemonError, Error
 from harness import workloads
 from harness.c_client import built
 
@@ -53,7 +53,7 @@ def test_a_piece_is_reported_as_it_goes_and_not_ahead(client, large, tmp_path):
     """The file is cut short at the second report, which would do no harm if it had all been read by then."""
     path = tmp_path / "cloud.npy"
     path.write_bytes(large.read_bytes())
-    with pytest.raises(Exception, match="shrank"):
+    with pytest.raises(Error, match="shrank"):
         client.rasterize(path, progress=lambda sent, _: sent and os.truncate(path, sent + 1), **GRID)
 
 

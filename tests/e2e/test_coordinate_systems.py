@@ -262,7 +262,8 @@ def test_python_saves_the_place_and_the_system(daemon, tool, tmp_path, name, sys
     assert gdal_info(tmp_path / name)["geoTransform"] == [10, 0.5, 0, 21.5, 0, -0.5]
     found = system_in(tmp_path / name)
     if system:
-        assert found.equals(pyproj.CRS(system), ignore_axis_order=True) or codes_of(found) == [25832, 5799]
+        is_same = found.equals(pyproj.CRS(system), ignore_axis_order=True)
+        assert is_same or (system == "EPSG:25832+5799" and codes_of(found) == [25832, 5799])
         assert pyproj.CRS(grid.crs).equals(pyproj.CRS(system))
     else:
         assert (found, grid.crs) == (None, None)
