@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation, Slerp
 
+from harness.cloud_files import npy
 from harness.gridmapd import query_of
 from harness.maps import EVERYTHING, Map
 from simulator.runs import Run
@@ -37,11 +38,6 @@ def placed(xyz, shares):
 
 def records(xyz, **more):
     return np.rec.fromarrays([*xyz.T, *more.values()], names=["x", "y", "z", *more])
-
-
-def npy(array):
-    np.save(file := io.BytesIO(), array)
-    return file.getvalue()
 
 
 def send(daemon, body, **options):

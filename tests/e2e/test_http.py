@@ -1,6 +1,5 @@
 """The transport: how uploads arrive, how they are refused, and clients that go away."""
 
-import http.client
 import json
 import socket
 import struct
@@ -12,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from harness import model
+from harness import model, wire
 from harness.checks import agree, assert_serves
+from harness.wire import read_answer
 from harness.workloads import scatter
 
 QUERY = "fields=xyzi&resolution=0.5&size=20x20"
@@ -27,13 +27,7 @@ def assert_right(answer):
 
 
 def head(query, *headers):
-    return "\r\n".join([f"POST /v1/rasterize?{query} HTTP/1.1", "Host: test", *headers, "", ""]).encode()
-
-
-def read_answer(connection):
-    with http.client.HTTPResponse(connection) as response:
-        response.begin()
-        return response.status, response.read()
+    return wire.head(f"POST /v1/rasterize?{query}", *headers)
 
 
 @pytest.mark.parametrize("longest", [40, 100_000])

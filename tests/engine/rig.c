@@ -135,12 +135,12 @@ gm_snapshot *snapshot_of(gm_map *map)
     return snapshot;
 }
 
-void rig_read(rig *self, const gm_snapshot *snapshot, const char *layer, double *values, size_t count)
+void rig_read(rig *self, const gm_snapshot *snapshot, const char *names, double *values, size_t count)
 {
     gm_task task = rig_task(self);
     gm_layer_list layers = {0};
     gm_raster raster;
-    MUST(gm_parse_layers(layer, NULL, &layers, &failure));
+    MUST(gm_parse_layers(names, NULL, &layers, &failure));
     MUST(gm_read(&task, snapshot, snapshot->options, &layers, NULL, &raster, &failure));
     ck_assert_uint_eq(gm_cell_count(&raster.grid) * raster.band_count, count);
     MUST(gm_raster_copy_out(&raster, true, (uint8_t *)values, &failure));

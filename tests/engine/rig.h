@@ -44,5 +44,5 @@ bool rig_try_add(rig *self, gm_map *map, const char *query, const point *points,
 void rig_add(rig *self, gm_map *map, const char *query, const point *points, size_t count);
 
 gm_snapshot *snapshot_of(gm_map *map);
-/* Fills `values` with one layer of the window, which must have `count` cells. */
-void rig_read(rig *self, const gm_snapshot *snapshot, const char *layer, double *values, size_t count);
+/* Fills `values` with the named layers of the window, which must come to `count` values. */
+void rig_read(rig *self, const gm_snapshot *snapshot, const char *names, double *values, size_t count);

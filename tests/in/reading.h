@@ -16,7 +16,7 @@ typedef struct {
 
     gm_error error; /* GM_OK after a success. */
     gm_warnings warnings;
-    gm_input_report report; /* Without the pointers of its CRS. */
+    gm_input_report report; /* Of its CRS, only `epsg` is kept. */
 } reading;
 
 /* Feeds the body in pieces of that size. Sets the input's sink and warnings, and any limit left at 0.

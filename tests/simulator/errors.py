@@ -71,9 +71,7 @@ def pose_error(daemon, options=""):
 
 
 def ramp(daemon, options=""):
-    """Up a long ramp with true poses. Nothing is taken off the error, so alignment must leave the climb
-    alone.
-    """
+    """Up a long ramp with true poses. Nothing is taken off the error, so alignment must keep the climb."""
 
     def climb(degrees):
         slope = np.tan(np.radians(degrees))
@@ -130,9 +128,7 @@ def skew(daemon, options=""):
 
 
 def clock(daemon, options=""):
-    """The clock jumps; then a crate goes and another comes. The share of each one's face that is blocked
-    3 s later.
-    """
+    """The clock jumps; a crate goes and another comes. The share of each one's face blocked 3 s later."""
     gone, come = block(3, 1, 0.5, 0.5, 0.8), block(3, -1, 0.5, 0.5, 0.8)
 
     def jump(offset, own):
