@@ -67,11 +67,14 @@ void gm_need_seen_floors(gm_workbench *bench)
         return;
     const double *ground = gm_seen_ground(bench);
     double *floors = gm_new_values(bench);
-    bench->standing = gm_alloc(bench->queue, bench->cells * sizeof *bench->standing);
+    size_t size = bench->cells * sizeof *bench->standing;
+    bench->seen_standing = gm_alloc(bench->queue, size);
+    bench->standing = gm_alloc(bench->queue, size);
     GM_RUN(bench->queue, read_floor, bench->width, bench->height, .cells = *bench->source,
            .highs = bench->highs, .ground = ground, .robot_height = bench->options->robot_height,
            .least_face = gm_takes_stairs(bench) ? bench->options->max_step : 0, .passes = bench->passes,
-           .floors = floors, .standing = bench->standing);
+           .floors = floors, .standing = bench->seen_standing);
+    gm_copy(bench->queue, bench->standing, bench->seen_standing, size);
     bench->seen_floors = floors;
     if (bench->passes)
         find_voids(bench);
@@ -83,7 +86,8 @@ static double *close_slits(const gm_workbench *bench, const gm_bridge_gaps_args 
     GM_RUN(
         bench->queue, close_slits, bench->width, bench->height, .filled = gm_sheet_of(bench, bridged->filled),
         .is_vouched = bench->is_vouched, .voids = bench->voids, .passes = bench->passes,
-        .standing = bench->standing, .max_step = bench->options->max_step,
+        .standing = bridged->standing ? bridged->standing : bench->seen_standing,
+        .max_step = bench->options->max_step,
         .widest =
             (int)fmin(gm_whole_cells(fmin(WIDEST_SLIT, bench->options->fill), bench->source->grid.resolution),
                       GM_MAX_REACH),

@@ -183,9 +183,7 @@ static void pool_blocks(const gm_workbench *bench, block_grid *self)
            .job = {self->pooled, self->lows, GM_GHOST_REACH, GM_GHOST_REACH}, .side = self->blocks.side);
 }
 
-/* Whether `classes` keeps only what a survey has already found to be ground: the LAS class 2, and perhaps
- * key points (8), water (9) or road (11). */
-static bool keeps_only_ground(const gm_options *options)
+bool gm_keeps_only_ground(const gm_options *options)
 {
     const uint64_t ground = 1 << 2, bare = ground | 1 << 8 | 1 << 9 | 1 << 11;
     const uint64_t *kept = options->classes;
@@ -197,7 +195,7 @@ const double *gm_seen_ground(gm_workbench *bench)
     if (bench->seen_ground)
         return bench->seen_ground;
     gm_need_heights(bench);
-    if (keeps_only_ground(bench->options))
+    if (bench->is_all_ground)
         return bench->seen_ground = bench->lows;
     gm_queue *queue = bench->queue;
     block_grid self = lay_blocks(bench);

@@ -7,6 +7,9 @@
 
 #include "engine/layers/recipe.h"
 
+/* Whether `classes` keeps only what a survey has already found to be ground: the LAS class 2, and perhaps
+ * key points (8), water (9) or road (11). */
+bool gm_keeps_only_ground(const gm_options *options);
 /* The ground under each cell that has points. */
 const double *gm_seen_ground(gm_workbench *bench);
 /* Fills the cells between the points of a survey, where they lie amid them. */

@@ -12,6 +12,7 @@ typedef struct {
     const double *origin; /* Where the sensor is in the map's frame; for a map, that of its last batch. */
     const double *start;  /* Where it was when the map began. */
     bool is_robots;       /* The points are of a sensor on a robot, so its storey counts. */
+    bool is_all_ground;
     const gm_options *options;
     const gm_zones *zones;
     const gm_geometry *grid;      /* That of `source`, in the units of the map and its zones. */
@@ -25,8 +26,8 @@ typedef struct {
     const double *tops;   /* The highs, less ceilings. */
     const double *seen_ground, *seen_floors;
     const double *filled, *ground, *floors; /* The three above, with gaps and the blind spot closed. */
-    float *standing;                        /* How far the floor is above the ground. */
-    float *passes;                          /* The height of the lowest ray over each cell. */
+    float *seen_standing, *standing; /* How far the floor is above the ground, before and after that. */
+    float *passes;                   /* The height of the lowest ray over each cell. */
     uint8_t *has_seen_floor;
     uint8_t *is_vouched;       /* The cell is unseen only as it lies between two neighbouring beams. */
     uint8_t *voids;            /* Rays show a hole there. */

@@ -89,15 +89,12 @@ void gm_layer_cache_close(gm_layer_cache *cache)
 /* Also marks it as used. The caller holds the mutex. */
 static entry *find(gm_layer_cache *self, const gm_layer_key *key)
 {
-    /* A batch's answer is read with its `classes`, by which terrain may take every point for ground. */
-    uint64_t options = key->choice->layer->options;
-    options |= options ? GM_OPTION(classes) : 0;
     entry *one;
     TAILQ_FOREACH(one, &self->entries, link) {
         if (one->serial == key->serial && one->choice.layer == key->choice->layer &&
             one->choice.percent == key->choice->percent && gm_geometry_same(&one->grid, key->grid) &&
             one->units.across == key->units.across && one->units.up == key->units.up &&
-            !gm_options_differing(&one->options, key->options, options)) {
+            !gm_options_differing(&one->options, key->options, one->choice.layer->options)) {
             TAILQ_REMOVE(&self->entries, one, link);
             TAILQ_INSERT_TAIL(&self->entries, one, link);
             break;

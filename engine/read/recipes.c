@@ -1,5 +1,6 @@
 #include "engine/read/recipes.h"
 
+#include "engine/layers/ground.h"
 #include "engine/layers/own_layers.h"
 
 static bool start(gm_recipes *self, gm_error *err)
@@ -10,6 +11,8 @@ static bool start(gm_recipes *self, gm_error *err)
                        .origin = self->metric.origin,
                        .start = self->metric.start,
                        .is_robots = self->options->start_radius > 0 || (of_map && of_map->clear_rays),
+                       /* A batch's own `classes` say nothing of the points that came before it. */
+                       .is_all_ground = gm_keeps_only_ground(of_map ? of_map : self->options),
                        .options = self->options,
                        .zones = self->snapshot->zones,
                        .grid = self->grid,

@@ -66,6 +66,18 @@ def test_points_classed_as_ground_are_not_filtered(daemon):
     assert_allclose(grid.layers(daemon, body, "ground")[0], 0, atol=1e-9)
 
 
+def test_one_batch_of_ground_makes_no_ground_of_a_map_s_roofs(daemon):
+    grid = Square(20, 1)
+    roof = grid.box(0, 0, 4, 4)
+    target, bare = (Map.create(daemon, **own, **grid.options) for own in ({}, {"classes": 2}))
+    target.add(classed(grid.points(6.0 * roof), np.full(roof.size, 6)))
+    answer = target.send(classed(np.array([[-9.5, -9.5, 0]]), [2]), classes=2, layers="ground", format="npy")
+    assert_allclose(np.load(io.BytesIO(answer.content)), 0, atol=1e-6)
+    assert_allclose(target.layer("ground"), 0, atol=1e-6)
+    bare.add(classed(grid.points(6.0 * roof), np.full(roof.size, 2)))
+    assert_allclose(bare.layer("ground"), 6.0 * roof, atol=1e-6)
+
+
 STREET, EYE = Square(30), 2
 CAR = {"preset": "car", "sensor": [0, 0, EYE], **STREET.options}
 

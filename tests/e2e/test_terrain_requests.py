@@ -89,6 +89,13 @@ def test_a_layer_is_the_same_alone_and_through_a_window(daemon, sweep):
         assert_array_equal(part, whole[100:200, 150:250], name)
 
 
+def test_the_order_of_the_layers_changes_none_of_a_real_sweep(daemon, clouds):
+    body, names = (clouds / workloads.KITTI_SCAN).read_bytes(), EVERY_LAYER.split(",")
+    car = {"fields": "xyzi", "preset": "car"}
+    forwards, backwards = (layers(daemon, body, ",".join(order), **car) for order in (names, names[::-1]))
+    assert_array_equal(forwards, backwards[::-1])
+
+
 def test_a_map_of_a_drive(daemon):
     robot = Map.create(daemon, preset="wheeled", **GRID.options)
     for step in range(10):
