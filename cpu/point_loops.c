@@ -1,7 +1,6 @@
 /* The operations on points, a block at a time so that placing them vectorises. */
 #include "cpu/locating.h"
 #include "cpu/loops.h"
-#include "cpu/narrow.h"
 #include "grid/fusion/residuals.h"
 #include "grid/sensors/survey.h"
 
@@ -19,21 +18,18 @@ GM_INLINE void look_from_eyes(const gm_track *track, size_t count, point_block *
         block->x[i] -= track->middle[0], block->y[i] -= track->middle[1], block->z[i] -= track->middle[2];
 }
 
-/* As gm_range_image_add. */
 GM_INLINE void draw_rays(const gm_survey_points_args *args, const uint8_t *records, size_t count,
                          point_block *restrict block)
 {
-    int64_t pixels[BLOCK], lengths[BLOCK];
+    int32_t pixels[BLOCK];
+    float steps[BLOCK];
     uint64_t keys[BLOCK];
     look_from_eyes(&args->track, count, block);
     for (size_t i = 0; i < count; i++) {
-        double dx = block->x[i], dy = block->y[i], distance = sqrt(dx * dx + dy * dy);
-        double steps = floor(distance * GM_IMAGE_STEPS_PER_UNIT), col = gm_image_col(dx, dy);
-        double height = gm_image_row(distance, block->z[i]), row = floor(height);
-        bool counts = gm_is_in_image(col, row, steps) & !(block->dropped[i] & EXCLUDED);
-        pixels[i] = gm_round_small(counts ? row * GM_IMAGE_STRIDE + floor(col) : -1);
-        lengths[i] = gm_round_small(steps + 1);
-        keys[i] = gm_ray_key(steps, height);
+        gm_drawn_ray ray = gm_draw_ray((float)block->x[i], (float)block->y[i], (float)block->z[i]);
+        pixels[i] = block->dropped[i] & EXCLUDED ? -1 : ray.pixel;
+        steps[i] = ray.steps;
+        keys[i] = ray.key;
     }
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(&args->image->pixels[GM_MAX(pixels[GM_MIN(i + 16, count - 1)], 0)], 1);
@@ -42,11 +38,10 @@ GM_INLINE void draw_rays(const gm_survey_points_args *args, const uint8_t *recor
         /* Of neighbours in one pixel only the nearest is written, as each write locks the bus. */
         if (i + 1 < count && pixels[i + 1] == pixels[i] && !gm_is_image(&args->layout)) {
             keys[i + 1] = gm_greater_word(keys[i + 1], keys[i]);
-            lengths[i + 1] = GM_MAX(lengths[i + 1], lengths[i]);
+            steps[i + 1] = GM_MAX(steps[i + 1], steps[i]);
             continue;
         }
-        gm_raise_word(&args->image->pixels[pixels[i]], keys[i]);
-        gm_raise_word(&args->image->farthest[pixels[i] % GM_IMAGE_STRIDE], (uint64_t)lengths[i]);
+        gm_range_image_add(args->image, (gm_drawn_ray){pixels[i], steps[i], keys[i]});
     }
 }
 

@@ -3,7 +3,7 @@
  * Directions are measured along a diamond, not a circle, which takes only a division: a pixel is 0.22 to 0.45
  * degrees. Distances here are horizontal.
  *
- * Whatever reads the image works in float32, from the sensor: a robot's GPU is 64 times slower in float64. */
+ * The image is drawn and read in float32, from the sensor: a robot's GPU is 64 times slower in float64. */
 #pragma once
 
 #include "base/team.h"
@@ -65,34 +65,33 @@ GM_INLINE float gm_row_towards(float distance, float dz)
     return (dz / (fabsf(dz) + distance) + 1) * (GM_IMAGE_ROWS / 2.0F);
 }
 
-GM_INLINE double gm_image_row(double distance, double dz)
+/* A return as the image takes it. */
+typedef struct {
+    int32_t pixel; /* Negative if it has none. */
+    float steps;
+    uint64_t key;
+} gm_drawn_ray;
+
+GM_INLINE gm_drawn_ray gm_draw_ray(float dx, float dy, float dz)
 {
-    return (dz / (fabs(dz) + distance) + 1) * (GM_IMAGE_ROWS / 2.0);
+    gm_bearing bearing = gm_bearing_of(dx, dy);
+    float steps = floorf(bearing.distance * GM_IMAGE_STEPS_PER_UNIT), slope = dz / bearing.distance;
+    slope = slope < -1e9F ? -1e9F : slope;
+    float row = gm_row_towards(1, slope);
+    bool is_in_image = (bearing.distance > 0) & (steps < (float)GM_VALUE_LIMIT) & (row < GM_IMAGE_ROWS);
+    gm_drawn_ray ray = {
+        (int32_t)(is_in_image ? row : -1) * GM_IMAGE_STRIDE + bearing.col, steps,
+        ~((uint64_t)gm_single_key(steps / GM_IMAGE_STEPS_PER_UNIT) << 32 | gm_single_key(slope))};
+    return ray;
 }
 
-/* A pixel's value for a ray of so many steps, at a height in the image. */
-GM_INLINE uint64_t gm_ray_key(double steps, double height)
+/* Other threads may be adding theirs. */
+GM_INLINE void gm_range_image_add(gm_range_image *image, gm_drawn_ray ray)
 {
-    double row = floor(height), within_row = 2 * (steps + (height - row) / 2 - steps);
-    double share = (row + within_row) / (GM_IMAGE_ROWS / 2.0) - 1;
-    return ~((uint64_t)gm_single_key((float)(steps / GM_IMAGE_STEPS_PER_UNIT)) << 32 |
-             gm_single_key((float)(share / GM_MAX(1 - fabs(share), 1e-9))));
-}
-
-GM_INLINE bool gm_is_in_image(double col, double row, double steps)
-{
-    return (col >= 0) & (col < GM_IMAGE_COLS) & (row >= 0) & (row < GM_IMAGE_ROWS) & (steps < GM_VALUE_LIMIT);
-}
-
-/* Takes a return at dx, dy, dz from the sensor. Other threads may be adding theirs. */
-GM_INLINE void gm_range_image_add(gm_range_image *image, double dx, double dy, double dz)
-{
-    double distance = sqrt(dx * dx + dy * dy), steps = floor(distance * GM_IMAGE_STEPS_PER_UNIT);
-    double col = gm_image_col(dx, dy), height = gm_image_row(distance, dz), row = floor(height);
-    if (!gm_is_in_image(col, row, steps))
+    if (ray.pixel < 0)
         return;
-    gm_raise_word(&image->pixels[(int)row * GM_IMAGE_STRIDE + (int)col], gm_ray_key(steps, height));
-    gm_raise_word(&image->farthest[(int)col], (uint64_t)(int64_t)steps + 1);
+    gm_raise_word(&image->pixels[ray.pixel], ray.key);
+    gm_raise_word(&image->farthest[ray.pixel % GM_IMAGE_STRIDE], (uint64_t)(int64_t)ray.steps + 1);
 }
 
 GM_INLINE gm_ray gm_ray_of(uint64_t key)

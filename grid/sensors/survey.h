@@ -63,7 +63,8 @@ GM_INLINE void gm_survey_points(const gm_survey_points_args *args, uint32_t i, G
         return;
     double eye[3];
     gm_eye_towards(&args->track, point.x, point.y, eye);
-    gm_range_image_add(args->image, point.x - eye[0], point.y - eye[1], point.z - eye[2]);
+    gm_range_image_add(args->image, gm_draw_ray((float)(point.x - eye[0]), (float)(point.y - eye[1]),
+                                                (float)(point.z - eye[2])));
 }
 
 /* Numbers the wanted slots, over each row of each tile under the grid. Which cell gets which changes no

@@ -36,4 +36,4 @@ def test_every_machine_gives_the_bytes_of_the_first(start_daemon, bits, threads)
     if not INSTRUCTIONS[bits] <= set(Path("/proc/cpuinfo").read_text().split()):
         pytest.skip(f"NO {bits}-BIT VECTORS on this processor")
     daemon = start_daemon("--threads", str(threads), env={"GRIDMAPD_VECTOR_BITS": str(bits)})
-    assert digest(daemon) == "3c98b636585335ea"
+    assert digest(daemon) == "28dddc5c81390359"
