@@ -136,11 +136,8 @@ static void *obtain(gm_pool *pool, size_t size, gm_error *err)
 
 static gm_block *new_block(gm_pool *pool, size_t size, gm_error *err)
 {
-    gm_block *block = GM_NEW(gm_block, err, .memory = obtain(pool, size, err), .size = size, .pool = pool,
-                             .is_zero = pool->source.is_plain);
-    if (!block)
-        return NULL;
-    if (block->memory)
+    gm_block *block = GM_NEW(gm_block, err, .size = size, .pool = pool, .is_zero = pool->source.is_plain);
+    if (block && (block->memory = obtain(pool, size, err)))
         return block;
     free(block);
     return NULL;
@@ -183,7 +180,8 @@ void gm_block_release(gm_block *block)
     LIST_INSERT_HEAD(&pool->sizes[class_of(block->size)], block, by_size);
     pool->idle_bytes += block->size;
     gm_budget_count_idle(pool->budget, pool->source.kind, (int64_t)block->size);
+    bool has_too_many = pool->idle_bytes > pool->source.idle_limit;
     pthread_mutex_unlock(&pool->mutex);
-    while ((block = take_idle(pool, 0, pool->source.idle_limit)))
+    while (has_too_many && (block = take_idle(pool, 0, pool->source.idle_limit)))
         destroy(block);
 }

@@ -20,7 +20,8 @@ import sweeps
 # divisions, so it gives an upper bound.
 ARITHMETIC, SPECIAL = "smsp__inst_executed_pipe_fp64.sum", "smsp__inst_executed_pipe_xu.sum"
 # 8 multiprocessors with 2 such units each, at 918 MHz. A warp takes 32 turns, however few threads work.
-ORIN_WARPS_A_MS = 8 * 2 * 918e3 / 32
+ORIN_PROCESSORS = 8
+ORIN_WARPS_A_MS = ORIN_PROCESSORS * 2 * 918e3 / 32
 EARLIER_SWEEPS, CELLS = 12, 200 * 200
 LAUNCHES_TO_SKIP = 18 * EARLIER_SWEEPS  # Fewer than those sweeps have.
 
@@ -30,7 +31,15 @@ Launches = list[tuple[str, Counter[str]]]
 def profile(programs: Path, clouds: Path, folder: Path) -> Launches:
     """Each kernel that a drive launches, and its counts. Only the last sweep is read."""
     log, daemon = folder / "counts.csv", folder / "gridmapd"
-    command = ["ncu", "--clock-control=none", "--csv", "--metrics", f"{ARITHMETIC},{SPECIAL}"]
+    command = [
+        "env",
+        f"GRIDMAPD_GPU_PROCESSORS={ORIN_PROCESSORS}",
+        "ncu",
+        "--clock-control=none",
+        "--csv",
+        "--metrics",
+        f"{ARITHMETIC},{SPECIAL}",
+    ]
     command += ["--launch-skip", str(LAUNCHES_TO_SKIP), "--log-file", str(log)]
     command.append(str(measure.find_program(programs, "gridmapd")))
     daemon.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')

@@ -34,14 +34,14 @@ bool gm_tile_renew(gm_tile *tile, unsigned channels, int channel, gm_pool *pool,
     return true;
 }
 
-gm_tile *gm_tile_hold(gm_tile *tile)
+static gm_tile *hold(gm_tile *tile)
 {
     if (tile)
         tile->holders++;
     return tile;
 }
 
-void gm_tile_release(gm_tile *tile)
+static void release(gm_tile *tile)
 {
     if (!tile || --tile->holders)
         return;
@@ -60,7 +60,7 @@ bool gm_tiles_add(gm_tile_list *list, gm_tile_entry entry, gm_error *err)
 {
     bool added = gm_buffer_append(list, &entry, sizeof entry, err);
     if (!added)
-        gm_tile_release(entry.tile);
+        release(entry.tile);
     return added;
 }
 
@@ -86,13 +86,20 @@ gm_tile_entry *gm_tiles_find(const gm_tile_list *list, gm_tile_place place)
 {
     size_t count;
     gm_tile_entry *entries = gm_tiles_items(list, &count);
-    /* With no branch to foresee, as a sweep looks up each of its tiles many times. */
-    for (size_t half; (half = count / 2); count -= half) {
-        const gm_tile_place *middle = &entries[half].place;
-        entries +=
-            half & -(size_t)((middle->y < place.y) | ((middle->y == place.y) & (middle->x <= place.x)));
-    }
-    return count && compare(&place, entries) == 0 ? entries : NULL;
+    return count ? bsearch(&place, entries, count, sizeof *entries, compare) : NULL;
+}
+
+gm_tile_entry *gm_tiles_walk(const gm_tile_list *list, gm_tile_place place, size_t *near)
+{
+    size_t count;
+    gm_tile_entry *entries = gm_tiles_items(list, &count);
+    size_t at = GM_MIN(*near, count);
+    while (at && compare(&entries[at - 1], &place) >= 0)
+        at--;
+    while (at < count && compare(&entries[at], &place) < 0)
+        at++;
+    *near = at;
+    return at < count && compare(&entries[at], &place) == 0 ? &entries[at] : NULL;
 }
 
 bool gm_tiles_put(gm_tile_list *list, const gm_tile_list *other, gm_error *err)
@@ -109,8 +116,8 @@ bool gm_tiles_put(gm_tile_list *list, const gm_tile_list *other, gm_error *err)
         while (next < count && compare(&own[next], entry) < 0)
             *to++ = own[next++];
         if (next < count && compare(&own[next], entry) == 0)
-            gm_tile_release(own[next++].tile);
-        *to++ = (gm_tile_entry){entry->place, gm_tile_hold(entry->tile), entry->changed};
+            release(own[next++].tile);
+        *to++ = (gm_tile_entry){entry->place, hold(entry->tile), entry->changed};
     }
     while (next < count)
         *to++ = own[next++];
@@ -128,7 +135,7 @@ void gm_tiles_evict(gm_tile_list *list, gm_tile_range kept, uint64_t since)
         if (gm_range_has(&kept, entries[i].place) || entries[i].changed > since)
             entries[left++] = entries[i];
         else
-            gm_tile_release(entries[i].tile);
+            release(entries[i].tile);
     }
     list->size = left * sizeof *entries;
 }
@@ -136,6 +143,6 @@ void gm_tiles_evict(gm_tile_list *list, gm_tile_range kept, uint64_t since)
 void gm_tiles_free(gm_tile_list *list)
 {
     GM_EACH(const gm_tile_entry, entry, list)
-        gm_tile_release(entry->tile);
+        release(entry->tile);
     gm_buffer_free(list);
 }

@@ -31,9 +31,6 @@ typedef struct {
 gm_tile *gm_tile_like(const gm_tile *other, gm_error *err);
 /* Gives one of the channels a plane of its own, with nothing in it yet. */
 bool gm_tile_renew(gm_tile *tile, unsigned channels, int channel, gm_pool *pool, gm_error *err);
-/* Both accept NULL. */
-gm_tile *gm_tile_hold(gm_tile *tile);
-void gm_tile_release(gm_tile *tile);
 
 typedef struct {
     gm_tile_place place;
@@ -51,6 +48,8 @@ bool gm_tiles_add(gm_tile_list *list, gm_tile_entry entry, gm_error *err);
 void gm_tiles_sort(gm_tile_list *list);
 /* The rest take sorted lists. */
 gm_tile_entry *gm_tiles_find(const gm_tile_list *list, gm_tile_place place); /* NULL if absent. */
+/* The same, and quicker for places in order: it walks from index *near, which it leaves where it ends. */
+gm_tile_entry *gm_tiles_walk(const gm_tile_list *list, gm_tile_place place, size_t *near);
 /* Puts the other's entries in, in place of any for the same places. */
 bool gm_tiles_put(gm_tile_list *list, const gm_tile_list *other, gm_error *err);
 /* Drops the entries outside the range that have not changed since a version. */

@@ -255,12 +255,21 @@ static bool start_device(struct cudaDeviceProp *device, gm_error *err)
                    cudaGetErrorString(status));
 }
 
+/* Work is dealt by this count, so a lower one lets a large GPU take a small one's paths. */
+static unsigned processors_of(const struct cudaDeviceProp *device)
+{
+    const char *limit = getenv("GRIDMAPD_GPU_PROCESSORS");
+    unsigned long most = limit ? strtoul(limit, NULL, 10) : 0,
+                  own = (unsigned long)device->multiProcessorCount;
+    return (unsigned)(most ? GM_MIN(most, own) : own);
+}
+
 gm_backend *gm_gpu_open(gm_error *err)
 {
     struct cudaDeviceProp device = {0};
     if (!start_device(&device, err))
         return NULL;
-    gpu_backend *backend = GM_NEW(gpu_backend, err, .processors = (unsigned)device.multiProcessorCount);
+    gpu_backend *backend = GM_NEW(gpu_backend, err, .processors = processors_of(&device));
     if (!backend)
         return NULL;
     size_t idle_limit = device.totalGlobalMem / IDLE_SHARE;

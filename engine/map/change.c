@@ -152,7 +152,7 @@ static size_t cells_shared(const gm_geometry *a, const gm_geometry *b)
     return gm_cell_count(&shared);
 }
 
-static bool may_lose_cells(const gm_draft *draft, gm_tile_place place, const gm_forget_cells_args *args)
+static bool may_lose_cells(gm_draft *draft, gm_tile_place place, const gm_forget_cells_args *args)
 {
     const gm_tile *tile = gm_draft_tile(draft, place);
     gm_geometry cells = gm_tile_grid(&args->kept, place),

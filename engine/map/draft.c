@@ -28,6 +28,16 @@ void gm_draft_free(gm_draft *draft)
     gm_snapshot_release(draft->next);
 }
 
+static gm_tile_entry *edited_at(gm_draft *draft, gm_tile_place place)
+{
+    return gm_tiles_walk(&draft->edited, place, &draft->near_edited);
+}
+
+static gm_tile_entry *unedited_at(gm_draft *draft, gm_tile_place place)
+{
+    return gm_tiles_walk(&draft->next->tiles, place, &draft->near_next);
+}
+
 /* Turns a 503 into a 413 if waiting cannot help: the draft and its window need too much by themselves. */
 static void judge_lack(gm_draft *draft, uint64_t more_bytes)
 {
@@ -63,16 +73,16 @@ void gm_draft_load_places(gm_draft *draft, const gm_tile_list *places)
 {
     gm_tile_list missing = {0};
     GM_EACH(const gm_tile_entry, entry, places)
-        if (gm_draft_ok(draft) && !gm_tiles_find(&draft->next->tiles, entry->place) &&
+        if (gm_draft_ok(draft) && !unedited_at(draft, entry->place) &&
             gm_snapshot_reaches_store(draft->base, &(gm_tile_range){entry->place, entry->place}))
             gm_tiles_add(&missing, (gm_tile_entry){.place = entry->place}, &draft->error);
     load(draft, &missing);
 }
 
-const gm_tile *gm_draft_tile(const gm_draft *draft, gm_tile_place place)
+const gm_tile *gm_draft_tile(gm_draft *draft, gm_tile_place place)
 {
-    const gm_tile_entry *entry = gm_tiles_find(&draft->edited, place);
-    entry = entry ? entry : gm_tiles_find(&draft->next->tiles, place);
+    const gm_tile_entry *entry = edited_at(draft, place);
+    entry = entry ? entry : unedited_at(draft, place);
     return entry ? entry->tile : NULL;
 }
 
@@ -94,7 +104,7 @@ static bool own_tiles(gm_draft *draft, const gm_tile_list *places)
             __builtin_prefetch(tile->blocks[channel], 1);
     }
     GM_EACH(const gm_tile_entry, entry, places) {
-        gm_tile *tile = gm_draft_ok(draft) && !gm_tiles_find(&draft->edited, entry->place)
+        gm_tile *tile = gm_draft_ok(draft) && !edited_at(draft, entry->place)
                             ? gm_tile_like(gm_draft_tile(draft, entry->place), &draft->error)
                             : NULL;
         if (tile)
@@ -139,7 +149,7 @@ uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned cha
     bool ok = gm_queue_check(queue, &draft->error) &&
               gm_buffer_append(&draft->edits, &own, sizeof own, &draft->error);
     for (size_t i = 0; ok && i < own.count; i++) {
-        gm_tile *tile = gm_tiles_find(&draft->edited, entries[i].place)->tile;
+        gm_tile *tile = edited_at(draft, entries[i].place)->tile;
         ok = own_channels(draft, tile, channels, &copies);
         own.jobs[i] = (gm_tile_job){.place = entries[i].place, .planes = tile->planes};
     }
@@ -151,8 +161,7 @@ uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned cha
     gm_buffer_free(&copies);
     uint64_t wanting = 0;
     for (size_t i = 0; !ok && i < own.count; i++)
-        wanting +=
-            gm_tile_bytes(channels & ~gm_tiles_find(&draft->edited, entries[i].place)->tile->own_channels);
+        wanting += gm_tile_bytes(channels & ~edited_at(draft, entries[i].place)->tile->own_channels);
     if (!ok)
         judge_lack(draft, wanting);
     return ok ? (uint32_t)own.count : 0;
@@ -161,7 +170,7 @@ uint32_t gm_draft_edit(gm_draft *draft, const gm_tile_list *places, unsigned cha
 static void take_outcome(gm_draft *draft, const pending_edit *edit)
 {
     for (const gm_tile_job *job = edit->jobs; job < edit->jobs + edit->count; job++) {
-        gm_tile_entry *entry = gm_tiles_find(&draft->edited, job->place);
+        gm_tile_entry *entry = edited_at(draft, job->place);
         double found = job->oldest ? gm_from_key(~job->oldest) : HUGE_VAL;
         entry->tile->oldest = gm_is_null(edit->oldest) ? found : fmin(entry->tile->oldest, edit->oldest);
         entry->changed = job->changed ? draft->next->head.version : entry->changed;
@@ -195,8 +204,7 @@ bool gm_draft_seal(gm_draft *draft, gm_tile_range resident, uint64_t stored_vers
         return false;
     }
     GM_EACH(const gm_tile_entry, entry, &draft->edited) {
-        const gm_tile_entry *before =
-            entry->changed ? NULL : gm_tiles_find(&draft->next->tiles, entry->place);
+        const gm_tile_entry *before = entry->changed ? NULL : unedited_at(draft, entry->place);
         if (before && before->tile)
             before->tile->oldest = entry->tile->oldest;
     }

@@ -13,6 +13,7 @@ typedef struct {
     gm_snapshot *next;   /* Its head is the caller's to change. */
     gm_tile_list edited; /* Tiles of its own, which may yet turn out not to differ. */
     gm_buffer edits;
+    size_t near_edited, near_next; /* Where the last looks into the two lists ended. */
     gm_error error;
 } gm_draft;
 
@@ -28,8 +29,8 @@ static inline bool gm_draft_ok(const gm_draft *draft)
 /* Brings the stored tiles in a range, or at some places, into the next version's list. */
 void gm_draft_load_range(gm_draft *draft, gm_tile_range range);
 void gm_draft_load_places(gm_draft *draft, const gm_tile_list *places);
-/* NULL if there is none in memory. */
-const gm_tile *gm_draft_tile(const gm_draft *draft, gm_tile_place place);
+/* NULL if there is none in memory. Quickest for places in order. */
+const gm_tile *gm_draft_tile(gm_draft *draft, gm_tile_place place);
 /* Leaves no tile at these places, which need not be loaded. */
 void gm_draft_remove(gm_draft *draft, gm_tile_list *places);
 

@@ -18,14 +18,15 @@ static bool rays_reach(const gm_scan *scan, gm_tile_place place, double range)
         return nearest <= range;
     double middle = gm_image_col(west + side / 2, south + side / 2), least = 0, most = 0;
     for (int corner = 0; corner < 4; corner++) {
-        double turn = remainder(
-            gm_image_col(west + (corner & 1) * side, south + (corner >> 1) * side) - middle, GM_IMAGE_COLS);
-        least = fmin(least, turn);
-        most = fmax(most, turn);
+        double turn = gm_image_col(west + (corner & 1) * side, south + (corner >> 1) * side) - middle;
+        turn -= fabs(turn) > GM_IMAGE_COLS / 2.0 ? copysign(GM_IMAGE_COLS, turn) : 0;
+        least = GM_MIN(least, turn);
+        most = GM_MAX(most, turn);
     }
     const int margin = GM_WIDEST_TARGET + GM_FLANK_SEARCH + 2;
+    uint64_t steps = (uint64_t)fmin(nearest * GM_IMAGE_STEPS_PER_UNIT, GM_VALUE_LIMIT);
     for (int col = (int)(middle + least) - margin; col <= (int)(middle + most) + margin; col++)
-        if ((double)scan->farthest[col & (GM_IMAGE_COLS - 1)] > nearest * GM_IMAGE_STEPS_PER_UNIT)
+        if (scan->farthest[col & (GM_IMAGE_COLS - 1)] > steps)
             return true;
     return false;
 }

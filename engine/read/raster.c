@@ -72,9 +72,3 @@ void gm_raster_send(const gm_raster *raster, bool float64, void *to)
         }
     }
 }
-
-bool gm_raster_copy_out(const gm_raster *raster, bool float64, uint8_t *to, gm_error *err)
-{
-    gm_raster_send(raster, float64, to);
-    return gm_wait(raster->queue, err);
-}

@@ -42,5 +42,3 @@ const void *gm_raster_fetch(const gm_raster *raster, size_t band, bool float64, 
 size_t gm_raster_size(const gm_raster *raster, bool float64);
 /* Puts all bands, one after another, in aligned host memory or a loan. They are there after gm_wait. */
 void gm_raster_send(const gm_raster *raster, bool float64, void *to);
-/* As gm_raster_send, and waits. */
-bool gm_raster_copy_out(const gm_raster *raster, bool float64, uint8_t *to, gm_error *err);

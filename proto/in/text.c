@@ -7,7 +7,7 @@
 #include "proto/in/rows.h"
 #include "proto/in/text_doubts.h"
 
-enum { LIST_SIZE = 200 };
+enum { LIST_SIZE = 200, TALLIED_BLOCK = 4096 };
 
 typedef struct {
     gm_stage stage;
@@ -19,6 +19,15 @@ typedef struct {
     gm_rows rows;
 } text_reader;
 
+/* With no branch, so that it vectorises: every binary sweep is looked at. */
+static size_t count_strays(const uint8_t *bytes, size_t size)
+{
+    uint16_t strays = 0;
+    for (size_t i = 0; i < size; i++)
+        strays += (bytes[i] < ' ') & !gm_is_space(bytes[i]);
+    return strays;
+}
+
 static gm_match detect_text(gm_cursor head)
 {
     gm_skip_byte_order_mark(&head);
@@ -28,8 +37,8 @@ static gm_match detect_text(gm_cursor head)
         return gm_survey_best(head).rows ? GM_SURE : GM_LIKELY;
     /* A label may hold a stray control character; about one byte in nine of binary data is one. */
     size_t strays = 0, allowed = gm_left(&head) / 32;
-    for (const uint8_t *at = head.at; at < head.end && strays <= allowed; at++)
-        strays += *at < ' ' && !gm_is_space(*at);
+    for (size_t done = 0; done < gm_left(&head) && strays <= allowed; done += TALLIED_BLOCK)
+        strays += count_strays(head.at + done, GM_MIN(gm_left(&head) - done, TALLIED_BLOCK));
     return strays <= allowed && gm_survey_best(head).rows ? GM_LIKELY : GM_NO_MATCH;
 }
 

@@ -12,6 +12,7 @@ gridmapd_backend_test(conformance_cpu_256_bits conformance cpu GRIDMAPD_VECTOR_B
 gridmapd_backend_test(conformance_cpu_128_bits conformance cpu GRIDMAPD_VECTOR_BITS=128 GRIDMAPD_THREADS=1)
 gridmapd_backend_test(conformance_strict conformance strict)
 gridmapd_backend_test(conformance_gpu conformance gpu)
+gridmapd_backend_test(conformance_small_gpu conformance gpu GRIDMAPD_GPU_PROCESSORS=4)
 
 if(GRIDMAPD_HAS_GPU)
   target_compile_definitions(conformance_tests PRIVATE HAS_GPU)

@@ -104,6 +104,38 @@ START_TEST(transfers_write_their_own_bytes_and_no_others)
 }
 END_TEST
 
+/* The GPU merges neighbouring transfers, and sends a sequence that it has seen before as a graph. It keeps
+ * fewer graphs than there are sequences here. Each step reads or overwrites what earlier ones wrote. */
+START_TEST(work_that_comes_again_with_other_arguments_keeps_its_order)
+{
+    enum { SEQUENCES = 70, REPEATS = 4, PARTS = 4, PART = 4096 };
+    const size_t size = (size_t)PARTS * PART;
+    double *model = make_values(size);
+    for (size_t i = 0; i < size; i++)
+        model[i] = (double)i;
+    double *memory = upload(queue, model, size * sizeof *model);
+    uint64_t seed = 0x9e3779b97f4a7c15;
+    for (uint64_t turn = 0; turn < (uint64_t)SEQUENCES * REPEATS; turn++) {
+        uint64_t kinds = (turn / REPEATS + 1) * 0x9e3779b97f4a7c15;
+        for (uint64_t step = 0; step < 3 + turn / REPEATS % 20; step++) {
+            size_t from = (size_t)random_between(&seed, 0, PARTS) * PART, to = (from + PART) % size;
+            size_t count = (size_t)random_between(&seed, 1, PART);
+            if (random_between(&kinds, 0, 1) < 0.5) {
+                gm_copy(queue, memory + to, memory + from, count * sizeof *memory);
+                memcpy(model + to, model + from, count * sizeof *model);
+                continue;
+            }
+            GM_RUN(queue, raise_heights, (uint32_t)count, 1, .from = memory + from, .rise = (double)turn,
+                   .to = memory + to);
+            for (size_t i = 0; i < count; i++)
+                model[to + i] = model[from + i] + (double)turn;
+        }
+        ck_assert_mem_eq(download(memory, size * sizeof *memory), model, size * sizeof *model);
+    }
+    free(model);
+}
+END_TEST
+
 START_TEST(selection_lists_the_set_flags_in_order)
 {
     size_t size = sizes[_i], selected;
@@ -294,6 +326,7 @@ void add_array_tests(TCase *tests)
     tcase_add_loop_test(tests, reductions_are_exact, 0, GM_COUNT_OF(sizes));
     tcase_add_loop_test(tests, each_part_has_its_own_statistics, 0, GM_COUNT_OF(splits));
     tcase_add_loop_test(tests, transfers_write_their_own_bytes_and_no_others, 0, 3 * GM_COUNT_OF(batches));
+    tcase_add_test(tests, work_that_comes_again_with_other_arguments_keeps_its_order);
     tcase_add_loop_test(tests, selection_lists_the_set_flags_in_order, 0, GM_COUNT_OF(sizes));
     tcase_add_loop_test(tests, tables_print_as_printf_does, 0, 2 * GM_COUNT_OF(sizes));
     tcase_add_loop_test(tests, long_rows_of_any_size_print_as_printf_does, 0, GM_MAX_DECIMALS + 1);

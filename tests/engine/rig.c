@@ -143,6 +143,7 @@ void rig_read(rig *self, const gm_snapshot *snapshot, const char *names, double 
     MUST(gm_parse_layers(names, NULL, &layers, &failure));
     MUST(gm_read(&task, snapshot, snapshot->options, &layers, NULL, &raster, &failure));
     ck_assert_uint_eq(gm_cell_count(&raster.grid) * raster.band_count, count);
-    MUST(gm_raster_copy_out(&raster, true, (uint8_t *)values, &failure));
+    gm_raster_send(&raster, true, values);
+    MUST(gm_wait(raster.queue, &failure));
     gm_task_end(&task);
 }

@@ -111,7 +111,8 @@ static double sample(drive *self, gm_map *map, const char *query, const double a
     gm_raster raster;
     double value;
     MUST(gm_sample_map(&task, snapshot, &options.engine, &options.output.layers, at, 1, &raster, &failure));
-    MUST(gm_raster_copy_out(&raster, true, (uint8_t *)&value, &failure));
+    gm_raster_send(&raster, true, &value);
+    MUST(gm_wait(raster.queue, &failure));
     gm_task_end(&task);
     gm_snapshot_release(snapshot);
     gm_options_free(&options.engine);

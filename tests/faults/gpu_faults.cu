@@ -14,7 +14,7 @@ static __global__ void spin_kernel(long long cycles)
 
 extern "C" void gpu_misbehave(gm_queue *queue, int64_t fault)
 {
-    cudaStream_t stream = ((gpu_queue *)queue)->stream;
+    cudaStream_t stream = gpu_stream(queue);
     if (fault == FAULT_STICKY)
         stray_kernel<<<1, 1, 0, stream>>>((int *)8);
     else
