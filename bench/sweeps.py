@@ -6,7 +6,7 @@ import re
 import statistics
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ MAPS: dict[str, dict[str, Any]] = {
 LAYERS = "elevation,traversability"
 READ = f"layers={LAYERS}&format=arrays&"
 NEAR = "max_range=29&"  # So that a wider window takes in no more points.
-WARM_UP = 10
+WARM_UP, TURN = 10, 8
 
 Work = Callable[[], object]
 Sweeps = list[NDArray[np.float32]]
@@ -125,32 +125,47 @@ ROWS: dict[str, Callable[[Side], Work]] = {
 }
 
 
-def time_row(sides: Mapping[str, Side], name: str, rounds: int, period: float) -> dict[str, str]:
-    work = {label: ROWS[name](side) for label, side in sides.items()}
+def turns(work: Mapping[str, Work], rounds: int, rest: float) -> Iterator[tuple[str, float]]:
+    """Each request's side and milliseconds. A side sends several in a row, and its first is not timed, as a
+    GPU takes a while to change from one daemon to the other."""
     measure.in_turns(work, WARM_UP)
-    written = {label: -bytes_written(side.daemon) for label, side in sides.items()}
+    for done in range(0, rounds, TURN):
+        for label, send in work.items():
+            send()
+            for _ in range(min(TURN, rounds - done)):
+                if rest:
+                    time.sleep(rest)
+                yield label, measure.in_turns({label: send}, 1)[label]
+
+
+def time_row(sides: Mapping[str, Side], name: str, rounds: int, rest: float) -> dict[str, str]:
+    work = {label: ROWS[name](side) for label, side in sides.items()}
     whole: dict[str, list[float]] = {label: [] for label in sides}
     own: dict[str, list[float]] = {label: [] for label in sides}
-    for _ in range(rounds):
-        for label, side in sides.items():
-            whole[label].append(measure.in_turns({label: work[label]}, 1)[label])
-            own[label].append(side.own_time())
-        time.sleep(period)
+    written: dict[str, list[int]] = {label: [] for label in sides}
+    for label, taken in turns(work, rounds, rest):
+        whole[label].append(taken)
+        own[label].append(sides[label].own_time())
+        written[label].append(bytes_written(sides[label].daemon))
+    requests = rounds - 1 + (rounds - 1) // TURN  # From the first timed one to the last.
     row = {"work": name}
     for label, side in sides.items():
         row[label] = milliseconds(statistics.median(whole[label]))
         row[f"{label}, daemon"] = milliseconds(statistics.median(own[label]))
-        row[f"{label}, MB written"] = f"{(written[label] + bytes_written(side.daemon)) / rounds / 1e6:.1f}"
+        row[f"{label}, MB written"] = (
+            f"{(written[label][-1] - written[label][0]) / max(requests, 1) / 1e6:.1f}"
+        )
         row[f"{label}, peak MiB"] = f"{side.peak_memory():.0f}"
     return row | {"now / earlier": ratio(*(statistics.median(times) for times in whole.values()))}
 
 
-def time_clients(sides: Mapping[str, Side], robot: str, rounds: int) -> dict[str, str]:
+def time_clients(sides: Mapping[str, Side], robot: str, rounds: int, rest: float) -> dict[str, str]:
     work = {f"{label}, client.empty": side.lent_sweep(robot) for label, side in sides.items()}
     work |= {f"{label}, bare socket": side.sweep(robot, READ) for label, side in sides.items()}
-    measure.in_turns(work, WARM_UP)
+    times = list(turns(work, rounds, rest))
     return {"robot": robot} | {
-        label: milliseconds(ms) for label, ms in measure.in_turns(work, rounds).items()
+        label: milliseconds(statistics.median(taken for side, taken in times if side == label))
+        for label in work
     }
 
 
@@ -174,7 +189,7 @@ def main() -> None:
             rows.append(time_row(new_sides(stack), name, arguments.rounds, arguments.rest))
     with ExitStack() as stack:
         sides = new_sides(stack)
-        clients = [time_clients(sides, robot, arguments.rounds) for robot in MAPS]
+        clients = [time_clients(sides, robot, arguments.rounds, arguments.rest) for robot in MAPS]
         print(f"{sides['now'].daemon.get('/healthz').json()['device']}; {measure.processor()}")
     measure.print_table("Whole requests over loopback, and the daemon's own time (median ms)", rows)
     measure.print_table("A sweep and read, from Python and from a lean client (median ms)", clients)

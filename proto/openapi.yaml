@@ -348,7 +348,7 @@ paths:
       operationId: makeBuffer
       summary: Make a shared buffer, over a Unix socket; its descriptors come with an interim 100
       parameters: [{name: bytes, in: query, required: true, example: 4096, schema: {type: integer, minimum: 1}},
-        {name: device, in: query, schema: {enum: [cpu, cuda], default: cpu}, description: "Whose memory: the host's, or the GPU's."}]
+        {name: device, in: query, schema: {enum: [cpu, cuda]}, description: "With cuda, the memory is on the GPU; otherwise it is on the host."}]
       responses: {"201": {$ref: "#/components/responses/Buffer"}, default: {$ref: "#/components/responses/Problem"}}
   /healthz:
     get:

@@ -169,7 +169,7 @@ def test_a_grid_on_a_gpu_is_saved_and_masked_like_any(client, plain, tmp_path):
 def test_an_array_is_indexed_as_numpy_s_are(client):
     values = np.arange(120.0).reshape(4, 5, 6)
     array = lent_copy(client, values)
-    for key in (np.s_[-1], np.s_[1, 2, 3], np.s_[1:, ::2, 4], np.s_[3:1], np.s_[:, :99]):
+    for key in (np.s_[-1], np.s_[1, 2, 3], np.s_[1:, ::2, 4], np.s_[3:1], np.s_[:, :99], np.s_[1, ..., 2]):
         array[key] = values[key] = -values[key]
         assert np.array_equal(array[key], values[key])
         assert np.array_equal(array, values)

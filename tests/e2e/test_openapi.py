@@ -21,7 +21,7 @@ OPERATIONS = [
     (method, path) for path, item in SPEC["paths"].items() for method in item if method != "parameters"
 ]
 # These name shared memory, and the server takes them before any table of options is asked.
-BUFFER_OPTIONS = {"bytes", "from", "into"}
+BUFFER_OPTIONS = {"bytes", "device", "from", "into"}
 CONFIG = """
 [limits]
 max_cells = 40000

@@ -86,7 +86,10 @@ class DeviceArray:
         raise TypeError("an array on a GPU cannot be pickled or copied; take numpy.asarray of it")
 
     def __getitem__(self, key: Any) -> "DeviceArray":
-        keys = () if key is Ellipsis else key if isinstance(key, tuple) else (key,)
+        keys = key if isinstance(key, tuple) else (key,)
+        if Ellipsis in keys:
+            at = keys.index(Ellipsis)
+            keys = (*keys[:at], *[slice(None)] * (self.ndim + 1 - len(keys)), *keys[at + 1 :])
         if len(keys) > len(self.shape):
             raise IndexError(f"{len(keys)} indices are too many for the shape {self.shape}")
         address, shape, strides = self.address, [], []
