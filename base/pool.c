@@ -5,12 +5,20 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { SMALLEST_BLOCK = 4096, SIZES_A_DOUBLING = 4, SIZE_CLASSES = 64 * SIZES_A_DOUBLING };
+#include "base/slabs.h"
+
+enum {
+    LEAST_BLOCKS_A_SLAB = 4,
+    SMALLEST_BLOCK = 4096,
+    SIZES_A_DOUBLING = 4,
+    SIZE_CLASSES = 64 * SIZES_A_DOUBLING
+};
 
 struct gm_pool {
     gm_cache cache;
     gm_budget *budget;
     gm_memory_source source;
+    gm_slabs slabs;
     atomic_size_t bytes_in_use;
 
     pthread_mutex_t mutex;
@@ -46,7 +54,10 @@ void gm_block_expose(const gm_block *block, size_t size)
 static void destroy(gm_block *block)
 {
     gm_block_expose(block, block->size);
-    block->pool->source.release(block->memory, block->size);
+    if (block->slab)
+        gm_slabs_give_back(&block->pool->slabs, block->slab, block->memory);
+    else
+        block->pool->source.release(block->memory, block->size);
     gm_budget_release(block->pool->budget, block->pool->source.kind, block->size);
     free(block);
 }
@@ -92,7 +103,11 @@ gm_pool *gm_pool_open(gm_budget *budget, gm_memory_source source)
     if (!pool)
         return NULL;
     *pool = (gm_pool){
-        .cache.evict = evict, .budget = budget, .source = source, .mutex = PTHREAD_MUTEX_INITIALIZER};
+        .cache.evict = evict,
+        .budget = budget,
+        .source = source,
+        .slabs = {source.obtain, source.release, source.slab_size, .mutex = PTHREAD_MUTEX_INITIALIZER},
+        .mutex = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&pool->idle);
     gm_budget_add_cache(budget, &pool->cache);
     return pool;
@@ -117,14 +132,22 @@ size_t gm_pool_bytes_in_use(const gm_pool *pool)
     return pool->bytes_in_use;
 }
 
-static void *obtain(gm_pool *pool, size_t size, gm_error *err)
+static void *ask_source(gm_pool *pool, gm_block *block)
 {
+    return block->size <= pool->source.slab_size / LEAST_BLOCKS_A_SLAB
+               ? gm_slabs_take(&pool->slabs, block->size, &block->slab)
+               : pool->source.obtain(block->size);
+}
+
+static void *obtain(gm_pool *pool, gm_block *block, gm_error *err)
+{
+    size_t size = block->size;
     gm_memory_kind kind = pool->source.kind;
     if (!gm_budget_claim(pool->budget, kind, size, err))
         return NULL;
-    void *memory = pool->source.obtain(size);
+    void *memory = ask_source(pool, block);
     while (!memory && gm_budget_evict(pool->budget, kind, SIZE_MAX))
-        memory = pool->source.obtain(size);
+        memory = ask_source(pool, block);
     if (memory)
         return memory;
     gm_budget_release(pool->budget, kind, size);
@@ -137,7 +160,7 @@ static void *obtain(gm_pool *pool, size_t size, gm_error *err)
 static gm_block *new_block(gm_pool *pool, size_t size, gm_error *err)
 {
     gm_block *block = GM_NEW(gm_block, err, .size = size, .pool = pool, .is_zero = pool->source.is_plain);
-    if (block && (block->memory = obtain(pool, size, err)))
+    if (block && (block->memory = obtain(pool, block, err)))
         return block;
     free(block);
     return NULL;

@@ -14,6 +14,7 @@ typedef struct {
     gm_memory_kind kind;
     bool is_plain;     /* Ordinary host memory that starts as zeros. */
     size_t idle_limit; /* Past this many idle bytes, the longest idle are released. */
+    size_t slab_size;  /* If set, much smaller blocks are obtained many at a time, up to this size. */
 } gm_memory_source;
 
 typedef struct gm_pool gm_pool;
@@ -24,6 +25,7 @@ typedef struct gm_block {
     bool is_zero; /* Known to hold only zeros, as it was taken. */
 
     gm_pool *pool;
+    struct gm_slab *slab; /* NULL if it was obtained by itself. */
     unsigned holders;
     TAILQ_ENTRY(gm_block) by_age;
     LIST_ENTRY(gm_block) by_size;

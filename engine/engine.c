@@ -336,11 +336,13 @@ gm_engine *gm_engine_open(gm_backend *backend, gm_workers *workers, const char *
         return NULL;
     }
     gm_budget *budget = gm_backend_budget(backend);
-    const gm_memory_source *memory = gm_pool_source(gm_backend_pool(backend));
+    gm_memory_source tiles = *gm_pool_source(gm_backend_pool(backend));
+    /* A new map takes thousands of planes, and a GPU's driver serves one call at a time. */
+    tiles.slab_size = tiles.is_plain ? 0 : 2 << 20;
     *engine = (gm_engine){.resources = {.backend = backend,
                                         .workers = workers,
                                         .budget = budget,
-                                        .tile_pool = gm_pool_open(budget, *memory),
+                                        .tile_pool = gm_pool_open(budget, tiles),
                                         .unload_a_map = unload_a_map,
                                         .dir = state_dir ? &engine->dir : NULL,
                                         .summing = PTHREAD_MUTEX_INITIALIZER,
@@ -352,7 +354,7 @@ gm_engine *gm_engine_open(gm_backend *backend, gm_workers *workers, const char *
                           .mutex = PTHREAD_MUTEX_INITIALIZER};
     /* A batch takes every processor, unless a device does its work. */
     engine->resources.traffic.crowd = gm_backend_device_bytes(backend) ? gm_workers_count(workers) : 1;
-    engine->resources.layers = gm_layer_cache_open(budget, memory->kind);
+    engine->resources.layers = gm_layer_cache_open(budget, tiles.kind);
     gm_share own = {.budget = budget, .rank = GM_URGENT}, *callers = gm_share_enter(&own);
     bool ok = ((engine->resources.tile_pool && engine->resources.layers) || gm_out_of_memory(err)) &&
               (!state_dir || (gm_state_dir_open(&engine->dir, state_dir, err) &&

@@ -51,10 +51,12 @@ GM_INLINE bool gm_is_a_sheet(const gm_drop_reflections_args *args, const gm_line
 /* Most cells with some depth are of a wall, which this shows after a step or two. */
 GM_INLINE bool gm_is_overtopped(const gm_drop_reflections_args *args, const gm_line *line, double surface)
 {
-    for (int step = 1; step <= line->steps; step++)
-        if ((gm_top_on(args, line, 1 + step * line->pace) - surface > GM_LEVEL_TOLERANCE) |
-            (gm_top_on(args, line, 1 + -step * line->pace) - surface > GM_LEVEL_TOLERANCE))
+    for (int step = 1; step <= line->steps; step++) {
+        double beyond = gm_top_on(args, line, 1 + step * line->pace),
+               before = gm_top_on(args, line, 1 + -step * line->pace);
+        if (beyond - surface > GM_LEVEL_TOLERANCE || before - surface > GM_LEVEL_TOLERANCE)
             return true;
+    }
     return false;
 }
 

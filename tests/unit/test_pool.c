@@ -3,7 +3,7 @@
 #include "base/pool.h"
 #include "tests/unit/suite.h"
 
-static size_t held, capacity;
+static size_t held, capacity, obtained;
 static gm_budget *budget;
 
 static void *obtain(size_t size)
@@ -11,6 +11,7 @@ static void *obtain(size_t size)
     if (held + size > capacity)
         return NULL;
     held += size;
+    obtained++;
     return malloc(size);
 }
 
@@ -111,8 +112,39 @@ START_TEST(shared_device_memory_keeps_both_limits)
 }
 END_TEST
 
+START_TEST(small_blocks_share_slabs_that_go_back_once_empty)
+{
+    enum { COUNT = 100, SLAB = 16 * 4096 };
+    capacity = SIZE_MAX;
+    obtained = 0;
+    budget = gm_budget_open();
+    gm_pool *pool =
+        gm_pool_open(budget, (gm_memory_source){.obtain = obtain, .release = release, .slab_size = SLAB});
+    gm_block *blocks[COUNT];
+    for (int round = 0; round < 2; round++) {
+        /* The second round fills the holes that it leaves. */
+        for (int i = 0; round && i < COUNT; i += 3)
+            gm_block_release(blocks[i]);
+        for (int i = 0; i < COUNT; i += round ? 3 : 1) {
+            blocks[i] = gm_pool_take(pool, i % 2 ? 4096 : 8192, &(gm_error){0});
+            memset(blocks[i]->memory, i, blocks[i]->size);
+        }
+        ck_assert_uint_eq(obtained, 4 + 7); /* Of 16 small blocks each, and of 8 large ones. */
+    }
+    for (int i = 0; i < COUNT; i++) {
+        const uint8_t *bytes = blocks[i]->memory;
+        ck_assert(bytes[0] == i && bytes[blocks[i]->size - 1] == i);
+        gm_block_release(blocks[i]);
+    }
+    ck_assert_uint_eq(held, 0);
+    gm_pool_close(pool);
+    gm_budget_close(budget);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     return SUITE_OF("pool", blocks_are_reused_up_to_the_idle_limit, idle_blocks_make_way_when_memory_runs_out,
-                    lower_ranks_leave_the_reserve_alone, shared_device_memory_keeps_both_limits);
+                    small_blocks_share_slabs_that_go_back_once_empty, lower_ranks_leave_the_reserve_alone,
+                    shared_device_memory_keeps_both_limits);
 }
