@@ -94,7 +94,7 @@ START_TEST(shared_device_memory_keeps_both_limits)
     gm_budget_set_limit(budget, GM_HOST_MEMORY, 16384);
     gm_budget_set_limit(budget, GM_DEVICE_MEMORY, 8192);
     gm_pool *device =
-        gm_pool_open(budget, (gm_memory_source){obtain, release, GM_DEVICE_MEMORY, false, 1 << 20});
+        gm_pool_open(budget, (gm_memory_source){obtain, release, GM_DEVICE_MEMORY, .idle_limit = 1 << 20});
     gm_error err;
     gm_block *on_device = gm_pool_take(device, 8192, &err);
     ck_assert_ptr_null(gm_pool_take(device, 4096, &err));
