@@ -84,10 +84,9 @@ static bool make(http_request *request, gm_error *err)
             err, GM_BAD_INPUT,
             "ask for a buffer with ?bytes=N over a Unix socket, such as the one that GET /v1/buffers names");
     if (asked.kind == GM_DEVICE_MEMORY && !lender)
-        return gm_fail(
-            err, GM_BAD_INPUT,
-            "device=cuda: this daemon runs on %s, and has no GPU memory to lend; ask for host memory",
-            gm_backend_device(request->service->backend));
+        return gm_fail(err, GM_BAD_INPUT,
+                       "device=cuda: this daemon's %s backend has no GPU memory to lend; ask for host memory",
+                       gm_backend_name(request->service->backend));
     int descriptors[2];
     const gm_shared *buffer =
         gm_buffers_make(request->service->buffers, asked.kind, asked.bytes, descriptors, err);

@@ -184,6 +184,8 @@ def test_mistakes_get_clear_errors_and_change_no_map(client):
     before = site.describe()["version"]
     with pytest.raises(ValueError, match="'cuda:N'"):
         site.add(CLOUD, layers="max", device="gpu")
+    with pytest.raises(TypeError, match="give layers"):
+        client.summarize(CLOUD, device="cuda")
     with pytest.raises(Error, match="no cuda:99"):
         site.add(CLOUD, layers="max", device="cuda:99")
     with pytest.raises(ValueError, match=r"\(N, 3\+\)"):

@@ -138,6 +138,8 @@ class Session:
         key: str | None = None,
     ) -> Reply:
         """`points` and `cells` are what may go through shared memory. `device` is where the cells belong."""
+        if options.get("device") is not None:
+            raise TypeError("device is for the calls that give layers: rasterize, add, cells and watch")
         upload = None
         if points is not None:
             if options.get("end_pose") is not None:
