@@ -62,7 +62,7 @@ step_daemon() {
 
 step_client() {
   "$work/client/bin/pytest" -q \
-    tests/e2e/test_client_{python*,serve,shared,deskew,mapper,sensors,replay,dask}.py tests/e2e/test_height_scans.py
+    tests/e2e/test_client_{python*,serve,shared,gpu,deskew,mapper,sensors,replay,dask}.py tests/e2e/test_height_scans.py
 }
 
 (($#)) || set -- tools build daemon client
